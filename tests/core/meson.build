@@ -1,0 +1,7 @@
+suites += {
+  'core': {
+    'sources': files(
+      'shape_test.cpp',
+    ),
+  },
+}

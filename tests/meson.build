@@ -1,0 +1,27 @@
+# Each layer adds {'name': {'sources': files(...)}}, optionally with 'dependencies', 'cpp_args'
+# and 'optimization'. A suite becomes the program test_<name>.
+suites = {}
+
+subdir('support')
+subdir('core')
+subdir('kernels')
+subdir('modules')
+subdir('graph')
+subdir('nn')
+subdir('optim')
+if with_formats
+  subdir('formats')
+endif
+
+foreach name, suite : suites
+  program = executable(
+    'test_' + name,
+    suite['sources'],
+    cpp_args: suite.get('cpp_args', []),
+    dependencies: [test_support, suite.get('dependencies', [])],
+    # The library is optimized; optimizing the tests too would only double their build time.
+    override_options: ['optimization=' + suite.get('optimization', '0')],
+  )
+  # Tests name their fixtures from the top of the source tree.
+  test(name, program, workdir: meson.project_source_root(), timeout: 600)
+endforeach

@@ -1,0 +1,16 @@
+cpp.has_header('doctest/doctest.h', required: true)
+
+test_include = include_directories('..')
+
+test_support = declare_dependency(
+  link_whole: static_library(
+    'test_support',
+    'allocations.cpp',
+    'main.cpp',
+    include_directories: test_include,
+    override_options: ['optimization=0'],
+  ),
+  compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  include_directories: [test_include, private_include],
+  dependencies: tickgraph_dep,
+)
