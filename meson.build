@@ -54,6 +54,8 @@ tickgraph_dep = declare_dependency(
 )
 meson.override_dependency('tickgraph', tickgraph_dep)
 
-if get_option('tests')
-  subdir('tests')
-endif
+foreach part : ['tests', 'examples', 'benchmarks']
+  if get_option(part)
+    subdir(part)
+  endif
+endforeach

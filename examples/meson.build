@@ -1,0 +1,6 @@
+# Each example is one file, NAME.cpp, and lists the libraries that only it needs.
+examples = {}
+
+foreach name, libraries : examples
+  executable(name, name + '.cpp', dependencies: [tickgraph_dep, libraries])
+endforeach
