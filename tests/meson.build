@@ -11,6 +11,7 @@ subdir('nn')
 subdir('optim')
 if with_formats
   subdir('formats')
+  subdir('docs')
 endif
 
 foreach name, suite : suites

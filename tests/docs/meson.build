@@ -1,0 +1,34 @@
+# What a block may ask for with needs=NAME.
+sample_libraries = {
+  'nlopt': dependency('nlopt', include_type: 'system', required: false),
+}
+
+samples = find_program('samples.py')
+sample_options = []
+sample_dependencies = [test_support]
+foreach name, library : sample_libraries
+  sample_options += [library.found() ? '--found' : '--missing', name]
+  sample_dependencies += library
+endforeach
+
+foreach page : run_command(samples, check: true).stdout().split()
+  name = 'docs_' + import('fs').stem(page).to_lower().underscorify()
+  program = executable(
+    'test_' + name,
+    custom_target(
+      input: meson.project_source_root() / page,
+      output: name + '.cpp',
+      command: [samples, '@INPUT@', sample_options],
+      capture: true,
+    ),
+    # Samples name results to show their types, and leave them there.
+    cpp_args: cpp.get_supported_arguments(
+      '-Wno-unused',
+      '-Wno-unused-parameter',
+      '-Wno-unused-result',
+    ),
+    dependencies: sample_dependencies,
+    override_options: ['optimization=0'],
+  )
+  test(name, program, workdir: meson.project_source_root(), timeout: 600)
+endforeach
