@@ -1,0 +1,51 @@
+#include "kernels/parallel.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "kernels/dispatch.hpp"
+#include "kernels/float_mode.hpp"
+#include "tickgraph/core/error.hpp"
+#include "tickgraph/kernels/machine.hpp"
+
+namespace tickgraph {
+namespace {
+
+std::atomic<int> thread_count{1};
+thread_local bool inside_part = false;
+
+}  // namespace
+
+void set_threads(long long count) {
+  if (count < 1 || count > static_cast<long long>(kernels::max_threads)) {
+    throw Error("set_threads: the count must be from 1 to ", kernels::max_threads, ", got ", count);
+  }
+  thread_count.store(static_cast<int>(count), std::memory_order_relaxed);
+}
+
+int threads() { return thread_count.load(std::memory_order_relaxed); }
+
+namespace kernels {
+
+std::size_t part_count(std::size_t count, std::size_t grain) {
+  const auto limit = static_cast<std::size_t>(threads());
+  if (limit == 1 || inside_part) return 1;
+  return std::clamp<std::size_t>(count / std::max<std::size_t>(grain, 1), 1, limit);
+}
+
+void run_parts(std::size_t count, std::size_t parts, void (*run)(const void*, Part),
+               const void* body) {
+  target();  // The first choice can throw, which no thread of the team may.
+  const std::uint64_t caller_mode = FloatMode::current();
+  // The team keeps one size however few the parts are, since OpenMP allocates when it changes.
+#pragma omp parallel for schedule(static, 1) num_threads(threads())
+  for (std::size_t i = 0; i < parts; ++i) {
+    const FloatMode mode(caller_mode);
+    inside_part = true;
+    run(body, {.begin = count * i / parts, .end = count * (i + 1) / parts, .index = i});
+    inside_part = false;
+  }
+}
+
+}  // namespace kernels
+}  // namespace tickgraph

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kernels/common.hpp"
+#include "kernels/function.hpp"
+
+namespace tickgraph::kernels {
+
+/// A row-major matrix whose rows lie `stride` values apart, or the transpose of one.
+template <class T>
+struct Factor {
+  const T* data = nullptr;
+  std::size_t stride = 0;
+  bool transposed = false;
+};
+
+/// c = activation(scale a b + bias), with the old c inside the parentheses if `write` adds.
+///
+/// After any transposition, a is [rows, depth] and b is [depth, columns]. c overlaps neither.
+/// The three products of a linear layer with a weight w of [in, out] are:
+///
+///     y  = x w     {batch, out, in,    {x, in},       {w, out},       y,  out}
+///     dx = dy w^T  {batch, in,  out,   {dy, out},     {w, out, true}, dx, in}
+///     dw = x^T dy  {in,    out, batch, {x, in, true}, {dy, out},      dw, out}
+template <class T>
+struct Product {
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::size_t depth = 0;
+  Factor<T> a{};
+  Factor<T> b{};
+  T* c = nullptr;
+  std::size_t c_stride = 0;
+  Write write = Write::store;
+  const T* bias = nullptr;  ///< a value for each column, or null
+  Function activation{};
+  T scale = 1;
+};
+
+/// Computes a product of any size, on several threads if it is large.
+template <class T>
+void multiply(const Product<T>& product);
+
+}  // namespace tickgraph::kernels

@@ -1,0 +1,120 @@
+#include "kernels/reduce.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "kernels/dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/reduce.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/reduce-inl.hpp"
+#include "kernels/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tickgraph::kernels::HWY_NAMESPACE {
+
+template <class T>
+double sum(const T* x, std::size_t size) {
+  return sum_terms<T>(
+      size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA { return load(x + i, count); });
+}
+
+template <class T>
+double dot(const T* a, const T* b, std::size_t size) {
+  return sum_terms<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    return hn::Mul(load(a + i, count), load(b + i, count));
+  });
+}
+
+template <class T>
+double squared_error(const T* a, const T* b, std::size_t size) {
+  return sum_terms<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    const auto difference = hn::Sub(load(a + i, count), load(b + i, count));
+    return hn::Mul(difference, difference);
+  });
+}
+
+template <class T>
+void column_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Write write) {
+  sum_rows(rows, columns, sums, write,
+           [=](std::size_t row, std::size_t i, auto count)
+               TICKGRAPH_LAMBDA { return load(x + row * columns + i, count); });
+}
+
+template <class T>
+void row_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Write write) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto total = static_cast<T>(sum(x + row * columns, columns));
+    sums[row] = write == Write::add ? sums[row] + total : total;
+  }
+}
+
+template <class T>
+void squared_error_backward(T factor, const T* a, const T* b, T* da, std::size_t size,
+                            Write write) {
+  for_each_vector<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    const auto difference = hn::Sub(load(a + i, count), load(b + i, count));
+    put(write, hn::Mul(splat(2 * factor), difference), da + i, count);
+  });
+}
+
+}  // namespace tickgraph::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tickgraph::kernels {
+
+template <class T>
+double sum(const T* x, std::size_t size) {
+  TICKGRAPH_DISPATCH(sum(x, size));
+}
+TICKGRAPH_INSTANTIATE(sum);
+
+template <class T>
+double dot(const T* a, const T* b, std::size_t size) {
+  TICKGRAPH_DISPATCH(dot(a, b, size));
+}
+TICKGRAPH_INSTANTIATE(dot);
+
+template <class T>
+double squared_norm(const T* x, std::size_t size) {
+  const double quick = dot(x, x, size);
+  if (!std::isinf(quick)) return quick;
+  // Gradients large enough to overflow when squared are just the ones that clipping is for.
+  double total = 0;
+  for (std::size_t i = 0; i < size; ++i) total += static_cast<double>(x[i]) * x[i];
+  return total;
+}
+TICKGRAPH_INSTANTIATE(squared_norm);
+
+template <class T>
+double squared_error(const T* a, const T* b, std::size_t size) {
+  TICKGRAPH_DISPATCH(squared_error(a, b, size));
+}
+TICKGRAPH_INSTANTIATE(squared_error);
+
+template <class T>
+void column_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Write write) {
+  if (columns == 1) return row_sums(x, std::size_t{1}, rows, sums, write);
+  TICKGRAPH_DISPATCH(column_sums<T>(x, rows, columns, sums, write));
+}
+TICKGRAPH_INSTANTIATE(column_sums);
+
+template <class T>
+void row_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Write write) {
+  TICKGRAPH_DISPATCH(row_sums<T>(x, rows, columns, sums, write));
+}
+TICKGRAPH_INSTANTIATE(row_sums);
+
+template <class T>
+void squared_error_backward(Given<T> factor, const T* a, const T* b, T* da, std::size_t size,
+                            Write write) {
+  TICKGRAPH_DISPATCH(squared_error_backward(factor, a, b, da, size, write));
+}
+TICKGRAPH_INSTANTIATE(squared_error_backward);
+
+}  // namespace tickgraph::kernels
+#endif

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "tickgraph/kernels/machine.hpp"
+
+namespace tickgraph::testing {
+
+/// Runs `test` once with each instruction set that the machine has.
+template <class Test>
+void for_each_instruction_set(Test&& test) {
+  const std::string before = instruction_set();
+  for (const std::string& name : instruction_sets()) {
+    INFO("instruction set ", name);
+    set_instruction_set(name);
+    test();
+  }
+  set_instruction_set(before);
+}
+
+/// Sets the thread count for a scope.
+class Threads {
+ public:
+  explicit Threads(int count) { set_threads(count); }
+  ~Threads() { set_threads(before_); }
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+
+ private:
+  int before_ = threads();
+};
+
+/// Seeded values, uniform in [low, high).
+template <class T>
+std::vector<T> random_values(std::size_t size, unsigned seed, double low = -1, double high = 1) {
+  std::minstd_rand engine(seed + 1);
+  engine.discard(2);
+  std::vector<T> values(size);
+  for (T& value : values) {
+    const double fraction = static_cast<double>(engine()) / std::minstd_rand::modulus;
+    value = static_cast<T>(low + (high - low) * fraction);
+  }
+  return values;
+}
+
+/// An unaligned array between guard values, which must be intact when it is destroyed.
+template <class T>
+class Guarded {
+ public:
+  explicit Guarded(const std::vector<T>& values) : storage_(values.size() + 2 * margin, guard) {
+    std::copy(values.begin(), values.end(), data());
+  }
+  /// Starts as NaN, which shows if a kernel reads what it should only write.
+  explicit Guarded(std::size_t size)
+      : Guarded(std::vector<T>(size, std::numeric_limits<T>::quiet_NaN())) {}
+  ~Guarded() {
+    const auto intact = std::count(storage_.begin(), storage_.begin() + margin, guard) +
+                        std::count(storage_.end() - margin, storage_.end(), guard);
+    CHECK_MESSAGE(intact == 2 * margin, "a kernel wrote outside its output");
+  }
+  Guarded(const Guarded&) = delete;
+  Guarded& operator=(const Guarded&) = delete;
+
+  T* data() { return storage_.data() + margin; }
+  [[nodiscard]] std::vector<T> values() const {
+    return {storage_.begin() + margin, storage_.end() - margin};
+  }
+
+ private:
+  static constexpr std::ptrdiff_t margin = 33;
+  static constexpr T guard = -12345;
+  std::vector<T> storage_;
+};
+
+/// Checks that each value is within `roundings` epsilons of T, relative to the larger of the
+/// expected value and `floor`. NaN must meet NaN, and an infinity the same infinity.
+template <class T, class Exact>
+void check_close(const std::vector<T>& actual, const std::vector<Exact>& expected, double roundings,
+                 double floor = 1) {
+  REQUIRE(actual.size() == expected.size());
+  const double tolerance = roundings * std::numeric_limits<T>::epsilon();
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    const auto rounded = static_cast<T>(expected[i]);
+    if (actual[i] == rounded || (std::isnan(actual[i]) && std::isnan(rounded))) continue;
+    const auto error = std::abs(actual[i] - expected[i]);
+    if (std::isfinite(rounded) && error <= tolerance * std::max<double>(std::abs(rounded), floor)) {
+      continue;
+    }
+    FAIL_CHECK("value ", i, " is ", actual[i], ", expected ", rounded, ", off by ", error);
+    return;
+  }
+}
+
+}  // namespace tickgraph::testing
