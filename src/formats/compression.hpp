@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "formats/source.hpp"
+#include "tickgraph/formats/read_limits.hpp"
+
+namespace tickgraph::formats {
+
+/// The most bytes that `compressed` bytes of deflate data can expand to.
+std::size_t most_inflated(std::size_t compressed);
+
+/// The content of a zlib or gzip stream, or of several in a row, expanded as it is read.
+/// `compressed` must outlive the result. Damage may show only at the end: call `expect_end`.
+std::unique_ptr<Source> inflated(Source& compressed, const ReadLimits& limits);
+
+/// `bytes` as one zlib stream.
+std::string deflated(std::string_view bytes);
+
+}  // namespace tickgraph::formats
