@@ -41,8 +41,9 @@ std::string join(const Parts&... parts) {
 /// throws one, the graph puts the module's type and name in front.
 class Error : public std::runtime_error {
  public:
-  template <class... Parts>
-  explicit Error(std::string_view first, const Parts&... rest)
+  template <class First, class... Rest>
+    requires(!std::derived_from<First, std::exception>)
+  explicit Error(const First& first, const Rest&... rest)
       : std::runtime_error(detail::join(first, rest...)) {}
 };
 

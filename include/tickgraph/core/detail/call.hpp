@@ -1,0 +1,74 @@
+#pragma once
+
+// The memory behind a module's contexts. It is here only so that their accessors can be inlined.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "tickgraph/core/mode.hpp"
+#include "tickgraph/core/random.hpp"
+#include "tickgraph/core/view.hpp"
+
+namespace tickgraph::detail {
+
+/// One array and its gradient.
+template <class T>
+struct Slot {
+  T* data = nullptr;
+  std::size_t size = 0;
+  T* gradient = nullptr;              ///< Null unless the gradient is wanted.
+  bool first = false;                 ///< The gradient's memory holds nothing yet.
+  bool claimed = false;               ///< The call about to run has been given this gradient once.
+  std::uint8_t open_axes = 0;         ///< One bit for each axis that was declared as `any`.
+  bool tracked = false;               ///< The user wants this gradient kept.
+  std::uint32_t gradient_buffer = 0;  ///< Which of its owner's buffers `gradient` points into.
+  Shape shape;
+
+  View<T> view() const { return {data, shape, size}; }
+  Gradient<T> gradient_view() const {
+    return gradient == nullptr ? Gradient<T>() : Gradient<T>({gradient, shape, size}, first);
+  }
+};
+
+/// What the calls of one graph have in common.
+struct Environment {
+  std::byte* scratch = nullptr;
+  bool training = false;
+  bool hold_statistics = false;
+  bool hold_noise = false;
+  bool drew_freely = false;  ///< Noise was drawn while it was not held.
+  Seed held_draw;            ///< Takes the place of each call's draw count while noise is held.
+};
+
+struct Local {
+  virtual ~Local() = default;
+};
+
+template <class Value>
+struct LocalOf final : Local {
+  Value value{};
+};
+
+/// One application of a module: everything that the module itself must not hold.
+template <class T>
+struct Call {
+  Slot<T>* const* inputs = nullptr;
+  Slot<T>* outputs = nullptr;
+  std::uint32_t input_count = 0;
+  std::uint32_t output_count = 0;
+  Environment* environment = nullptr;
+  std::byte* saved = nullptr;
+  std::unique_ptr<Local> local;
+  Seed seed;
+  std::uint64_t draws = 0;
+  Mode mode = Mode::follow;
+  bool draws_noise = false;
+  bool read_mode = false;  ///< The module has asked whether it trains, so its result may differ.
+
+  bool training() const {
+    return mode == Mode::follow ? environment->training : mode == Mode::training;
+  }
+};
+
+}  // namespace tickgraph::detail

@@ -1,0 +1,9 @@
+#pragma once
+
+// Everything but the adapters to solvers. Each header also works alone, and compiles much faster
+// without "tickgraph/xtensor.hpp".
+
+#include "tickgraph/core/module.hpp"
+#include "tickgraph/graph/check_gradient.hpp"
+#include "tickgraph/graph/graph.hpp"
+#include "tickgraph/xtensor.hpp"
