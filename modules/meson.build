@@ -1,1 +1,4 @@
-sources += files()
+sources += files(
+  'activation.cpp',
+  'linear.cpp',
+)

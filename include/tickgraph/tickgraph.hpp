@@ -6,4 +6,6 @@
 #include "tickgraph/core/module.hpp"
 #include "tickgraph/graph/check_gradient.hpp"
 #include "tickgraph/graph/graph.hpp"
+#include "tickgraph/modules/linear.hpp"
+#include "tickgraph/nn/registry.hpp"
 #include "tickgraph/xtensor.hpp"

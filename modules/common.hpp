@@ -1,0 +1,64 @@
+#pragma once
+
+// What the library's modules share.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "kernels/common.hpp"
+#include "tickgraph/core/module.hpp"
+
+namespace tickgraph::detail {
+
+/// "Linear 'hidden'", for an error outside setup, forward and backward, which get theirs for free.
+template <class Derived, class T>
+std::string place_of(const Module<Derived, T>& module) {
+  return module.name().empty() ? Derived::type : join(Derived::type, " '", module.name(), "'");
+}
+
+/// How a kernel must write this gradient, in a module that declares `stores_gradients`.
+template <class T>
+kernels::Write write_of(const Gradient<T>& gradient) {
+  return gradient.first() ? kernels::Write::store : kernels::Write::add;
+}
+
+/// Writes one element of such a gradient.
+template <class T>
+void put(T& destination, kernels::Given<T> value, kernels::Write write) {
+  destination = write == kernels::Write::store ? value : destination + value;
+}
+
+/// The product of the sizes from axis `first` up to, but without, `last`. They must be known.
+inline std::size_t size_of_axes(const Shape& shape, std::size_t first, std::size_t last) {
+  std::size_t size = 1;
+  for (std::size_t axis = first; axis < last; ++axis) size *= shape[axis];
+  return size;
+}
+
+/// How many rows an array has, taking its last axis as the columns.
+inline std::size_t rows_of(const Shape& shape) { return size_of_axes(shape, 0, shape.rank() - 1); }
+
+/// Throws unless a setting such as "units" is a count of at least 1.
+inline void require_positive(std::string_view setting, std::size_t count) {
+  if (count == 0 || count == any) throw Error(setting, " must be at least 1, got ", Size(count));
+}
+
+/// Throws unless the input has a last axis to work on.
+inline void require_an_axis(const Shape& shape) {
+  if (shape.rank() == 0) throw Error("the input must have at least one axis, got shape ", shape);
+}
+
+/// Throws unless every value is a whole number below `count`. `what` is, say, "a label".
+template <class T>
+void require_indices(std::string_view what, View<const T> values, std::size_t count) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double value = values[i];
+    const bool in_range = value >= 0 && value < static_cast<double>(count);
+    if (in_range && static_cast<double>(static_cast<std::ptrdiff_t>(value)) == value) continue;
+    throw Error(what, " must be a whole number from 0 to ", static_cast<std::ptrdiff_t>(count) - 1,
+                ", got ", values[i], " at position ", i);
+  }
+}
+
+}  // namespace tickgraph::detail

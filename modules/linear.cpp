@@ -1,0 +1,103 @@
+#include "tickgraph/modules/linear.hpp"
+
+#include "common.hpp"
+#include "fused_activation.hpp"
+#include "kernels/product.hpp"
+#include "kernels/reduce.hpp"
+
+namespace tickgraph::nn {
+
+using detail::FusedActivation;
+using detail::write_of;
+
+template <class T>
+Linear<T>::Linear(Size units, const LinearOptions& options)
+    : Module<Linear, T>(options.name),
+      units_(units),
+      has_bias_(options.bias),
+      transposed_(options.transposed),
+      activation_(options.activation),
+      weight_initializer_(options.weight_initializer),
+      bias_initializer_(options.bias_initializer) {}
+
+template <class T>
+const Parameter<T>& Linear<T>::bias() const {
+  if (has_bias_) return bias_;
+  throw Error(detail::place_of(*this), ": it was made without a bias");
+}
+
+template <class T>
+void Linear<T>::setup(Setup<T>& s) const {
+  Shape shape = s.input(0);
+  detail::require_positive("units", units_);
+  detail::require_an_axis(shape);
+  const std::size_t in = shape.back();
+  if (weight_.ready() && weight_.shape().rank() == 2) {
+    const std::size_t fixed = weight_.shape()[transposed_ ? 1 : 0];
+    if (!matches(in, fixed)) throw Error("the last axis must be ", fixed, ", got shape ", shape);
+  } else if (in == any || in == 0) {
+    throw Error("the last axis must have a fixed size of at least 1, got shape ", shape);
+  }
+  s.parameter(weight_, transposed_ ? Shape{units_, in} : Shape{in, units_}, weight_initializer_);
+  if (has_bias_) s.parameter(bias_, {units_}, bias_initializer_);
+
+  shape.back() = units_;
+  s.output(shape);
+  const FusedActivation activation(activation_);
+  s.save(activation.saved_size(shape.size()));
+  s.scratch(activation.scratch_size(shape.size()));
+}
+
+template <class T>
+void Linear<T>::forward(Forward<T>& c) const {
+  const auto x = c.input(0);
+  const auto y = c.output(0);
+  const std::size_t in = x.shape().back();
+  const FusedActivation activation(activation_);
+  kernels::multiply<T>({.rows = detail::rows_of(x.shape()),
+                        .columns = units_,
+                        .depth = in,
+                        .a = {x.data(), in},
+                        .b = {c.value(weight_).data(), c.value(weight_).shape()[1], transposed_},
+                        .c = activation.target(c.saved(), y.data()),
+                        .c_stride = units_,
+                        .bias = has_bias_ ? c.value(bias_).data() : nullptr,
+                        .activation = activation.in_store()});
+  activation.finish(c.saved(), y.data(), y.size());
+}
+
+template <class T>
+void Linear<T>::backward(Backward<T>& c) const {
+  const auto x = c.input(0);
+  const auto y = c.output(0);
+  const auto w = c.value(weight_);
+  const std::size_t rows = detail::rows_of(x.shape());
+  const std::size_t in = x.shape().back();
+  const std::size_t out = units_;
+  const T* dz = FusedActivation(activation_)
+                    .backward(c.saved(), y.data(), c.output_grad(0).data(), c.scratch(), y.size());
+
+  if (const auto dx = c.input_grad(0)) {
+    const kernels::Factor<T> w_transposed{w.data(), w.shape()[1], !transposed_};
+    kernels::multiply<T>({rows, in, out, {dz, out}, w_transposed, dx.data(), in, write_of(dx)});
+  }
+  if (const auto dw = c.grad(weight_); dw && transposed_) {
+    kernels::multiply<T>(
+        {out, in, rows, {dz, out, true}, {x.data(), in}, dw.data(), in, write_of(dw)});
+  } else if (dw) {
+    kernels::multiply<T>(
+        {in, out, rows, {x.data(), in, true}, {dz, out}, dw.data(), out, write_of(dw)});
+  }
+  if (!has_bias_) return;
+  if (const auto db = c.grad(bias_)) kernels::column_sums(dz, rows, out, db.data(), write_of(db));
+}
+
+template <class T>
+double Linear<T>::operations(const Forward<T>& c) const {
+  return 2.0 * static_cast<double>(c.input(0).size()) * static_cast<double>(units_);
+}
+
+template class Linear<float>;
+template class Linear<double>;
+
+}  // namespace tickgraph::nn

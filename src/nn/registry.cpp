@@ -1,0 +1,49 @@
+#include "tickgraph/nn/registry.hpp"
+
+#include "core/text.hpp"
+#include "nn/registry/families.hpp"
+
+namespace tickgraph::nn {
+
+template <class T>
+Registry<T>::Registry() {
+  families::add_basic(*this);
+  families::add_elementwise(*this);
+  families::add_loss(*this);
+  families::add_image(*this);
+  families::add_normalization(*this);
+  families::add_attention(*this);
+  families::add_recurrent(*this);
+}
+
+template <class T>
+std::vector<std::string> Registry<T>::types() const {
+  std::vector<std::string> types;
+  types.reserve(entries_.size());
+  for (const auto& [type, entry] : entries_) types.push_back(type);
+  return types;
+}
+
+template <class T>
+AnyModule<T> Registry<T>::make(std::string_view type, const Settings& settings) const {
+  return find(type).make().with(settings);
+}
+
+template <class T>
+void Registry<T>::insert(std::string_view type, Entry entry) {
+  if (contains(type)) throw Error("Registry: there already is a module of type '", type, "'");
+  entries_.emplace(type, std::move(entry));
+}
+
+template <class T>
+auto Registry<T>::find(std::string_view type) const -> const Entry& {
+  const auto found = entries_.find(type);
+  if (found != entries_.end()) return found->second;
+  throw Error("Registry: there is no module of type '", type, "'; the types are ",
+              detail::listed(types()));
+}
+
+template class Registry<float>;
+template class Registry<double>;
+
+}  // namespace tickgraph::nn
