@@ -1,1 +1,19 @@
-suites += {}
+# Other suites can run every module too: depend on this, and see table/rig.hpp.
+module_table = declare_dependency(
+  link_with: static_library(
+    'module_table',
+    'rows/attention.cpp',
+    'rows/basic.cpp',
+    'rows/elementwise.cpp',
+    'rows/image.cpp',
+    'rows/loss.cpp',
+    'rows/normalization.cpp',
+    'rows/recurrent.cpp',
+    'table/array.cpp',
+    'table/fixture.cpp',
+    'table/rig.cpp',
+    'table/row.cpp',
+    dependencies: test_support.partial_dependency(compile_args: true, includes: true),
+    override_options: ['optimization=0'],
+  ),
+)

@@ -1,0 +1,7 @@
+#include "modules/table/row.hpp"
+
+namespace tickgraph::testing {
+
+Rows elementwise_rows() { return {}; }
+
+}  // namespace tickgraph::testing
