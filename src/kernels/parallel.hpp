@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 namespace tickgraph::kernels {
@@ -38,6 +39,18 @@ void parallel_for(std::size_t count, std::size_t grain, const Body& body) {
   run_parts(
       count, parts,
       [](const void* erased, Part part) { (*static_cast<const Body*>(erased))(part); }, &body);
+}
+
+/// A `parallel_for` whose parts each return a number. They are added in order.
+template <class Body>
+double parallel_sum(std::size_t count, std::size_t grain, const Body& body) {
+  const std::size_t parts = count < 2 * grain ? 1 : part_count(count, grain);
+  if (parts == 1) return body(Part{.end = count});
+  std::array<double, max_threads> sums{};
+  parallel_for(count, grain, [&](Part part) { sums[part.index] = body(part); });
+  double total = 0;
+  for (std::size_t i = 0; i < parts; ++i) total += sums[i];
+  return total;
 }
 
 }  // namespace tickgraph::kernels

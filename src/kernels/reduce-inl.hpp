@@ -15,7 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
 
 /// How many terms a lane adds up before its total moves somewhere more exact.
-inline constexpr std::size_t run_length = 64;
+inline constexpr std::size_t run_length = 32;
 
 /// Independent sums that hide the latency of an addition.
 inline constexpr std::size_t chains = 4;

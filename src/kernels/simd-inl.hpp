@@ -115,6 +115,26 @@ HWY_INLINE V first_or(V values, std::size_t count, V rest) {
   return hn::IfThenElse(hn::FirstN(hn::DFromV<V>(), count), values, rest);
 }
 
+/// max(x, limit), which keeps a NaN in x. Highway's Max leaves that to the processor.
+template <class V>
+HWY_INLINE V at_least(V x, V limit) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return hn::Max(limit, x);
+#else
+  return hn::IfThenElse(hn::Lt(x, limit), limit, x);
+#endif
+}
+
+/// min(x, limit), which keeps a NaN in x.
+template <class V>
+HWY_INLINE V at_most(V x, V limit) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return hn::Min(limit, x);
+#else
+  return hn::IfThenElse(hn::Gt(x, limit), limit, x);
+#endif
+}
+
 template <class V>
 HWY_INLINE auto sum_of_lanes(V values) {
   return hn::GetLane(hn::SumOfLanes(hn::DFromV<V>(), values));
@@ -139,9 +159,12 @@ HWY_INLINE void for_each_vector(std::size_t size, Body body) {
   }
 }
 
+template <std::size_t Value>
+using Constant = std::integral_constant<std::size_t, Value>;
+
 template <class Body, std::size_t... Index>
 HWY_INLINE void unroll(Body& body, std::index_sequence<Index...> /*indices*/) {
-  (body(std::integral_constant<std::size_t, Index>{}), ...);
+  (body(Constant<Index>{}), ...);
 }
 
 /// Calls `body(i)` for each constant i below `Count`, so that arrays of vectors stay in registers.

@@ -1,1 +1,16 @@
-suites += {}
+suites += {
+  'kernels': {
+    'sources': files(
+      'broadcast_test.cpp',
+      'function_test.cpp',
+      'machine_test.cpp',
+      'product_test.cpp',
+      'reduce_test.cpp',
+      'softmax_test.cpp',
+      'update_test.cpp',
+    ),
+    'dependencies': [highway, openblas],
+    # The naive references are most of the running time.
+    'optimization': '1',
+  },
+}

@@ -6,10 +6,12 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <numeric>
 #include <random>
 #include <string>
 #include <vector>
 
+#include "kernels/common.hpp"
 #include "tickgraph/kernels/machine.hpp"
 
 namespace tickgraph::testing {
@@ -37,6 +39,13 @@ class Threads {
  private:
   int before_ = threads();
 };
+
+/// 0, 1, ... `last`.
+inline std::vector<std::size_t> sizes_up_to(std::size_t last) {
+  std::vector<std::size_t> sizes(last + 1);
+  std::iota(sizes.begin(), sizes.end(), 0);
+  return sizes;
+}
 
 /// Seeded values, uniform in [low, high).
 template <class T>
@@ -97,6 +106,23 @@ void check_close(const std::vector<T>& actual, const std::vector<Exact>& expecte
     FAIL_CHECK("value ", i, " is ", actual[i], ", expected ", rounded, ", off by ", error);
     return;
   }
+}
+
+/// Checks that `kernel(output, write)` stores `expected`, and adds it, with each instruction set.
+template <class T, class Exact, class Kernel>
+void check_writes(std::vector<Exact> expected, double roundings, Kernel kernel) {
+  const std::vector<T> start = random_values<T>(expected.size(), 99);
+  for_each_instruction_set([&] {
+    Guarded<T> output(start.size());
+    kernel(output.data(), kernels::Write::store);
+    check_close(output.values(), expected, roundings);
+  });
+  for (std::size_t i = 0; i < start.size(); ++i) expected[i] += start[i];
+  for_each_instruction_set([&] {
+    Guarded<T> output(start);
+    kernel(output.data(), kernels::Write::add);
+    check_close(output.values(), expected, 2 * roundings + 1);
+  });
 }
 
 }  // namespace tickgraph::testing

@@ -1,0 +1,86 @@
+#include "kernels/blas.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <string>
+#include <xtensor-blas/xblas.hpp>
+
+#include "kernels/dispatch.hpp"
+#include "tickgraph/kernels/machine.hpp"
+
+// OpenBLAS declares these in cblas.h, whose enumerations clash with xtensor-blas's.
+extern "C" {
+int openblas_get_num_threads();
+void openblas_set_num_threads(int count);
+char* openblas_get_corename();
+char* openblas_get_config();
+}
+
+namespace tickgraph {
+
+std::string blas_core() { return openblas_get_corename(); }
+
+std::string blas_version() {
+  const std::string config = openblas_get_config();  // the name, the version, then options
+  return config.substr(0, config.find(' ', config.find(' ') + 1));
+}
+
+namespace kernels {
+namespace {
+
+/// Holds OpenBLAS to one thread. Its pool would allocate, and fight ours for the cores.
+///
+/// The count belongs to the process, so the first of overlapping calls saves it and the last
+/// restores it.
+class SerialBlas {
+ public:
+  SerialBlas() {
+    const std::scoped_lock lock(mutex_);
+    if (users_++ > 0) return;
+    host_count_ = openblas_get_num_threads();
+    if (host_count_ != 1) openblas_set_num_threads(1);
+  }
+  ~SerialBlas() {
+    const std::scoped_lock lock(mutex_);
+    if (--users_ == 0 && host_count_ != 1) openblas_set_num_threads(host_count_);
+  }
+  SerialBlas(const SerialBlas&) = delete;
+  SerialBlas& operator=(const SerialBlas&) = delete;
+
+ private:
+  static inline std::mutex mutex_;
+  static inline int users_ = 0;
+  static inline int host_count_ = 1;
+};
+
+template <class T>
+cxxblas::Transpose transposition(const Factor<T>& factor) {
+  return factor.transposed ? cxxblas::Trans : cxxblas::NoTrans;
+}
+
+}  // namespace
+
+template <class T>
+bool blas_can_multiply(const Product<T>& product) {
+  const auto& [rows, columns, depth, a, b, c, c_stride, write, bias, activation, scale] = product;
+  constexpr std::size_t limit = std::numeric_limits<xt::blas_index_t>::max();
+  return std::max({rows, columns, depth, a.stride, b.stride, c_stride}) <= limit &&
+         a.stride >= (a.transposed ? rows : depth) && b.stride >= (b.transposed ? depth : columns);
+}
+TICKGRAPH_INSTANTIATE(blas_can_multiply);
+
+template <class T>
+void blas_multiply(const Product<T>& product) {
+  const auto& [rows, columns, depth, a, b, c, c_stride, write, bias, activation, scale] = product;
+  const auto index = [](std::size_t size) { return static_cast<xt::blas_index_t>(size); };
+  const SerialBlas serial;
+  // xtensor-blas's lower layer takes strides as they are, where xt::blas::gemm may copy.
+  cxxblas::gemm(cxxblas::RowMajor, transposition(a), transposition(b), index(rows), index(columns),
+                index(depth), scale, a.data, index(a.stride), b.data, index(b.stride),
+                static_cast<T>(write == Write::add ? 1 : 0), c, index(c_stride));
+}
+TICKGRAPH_INSTANTIATE(blas_multiply);
+
+}  // namespace kernels
+}  // namespace tickgraph

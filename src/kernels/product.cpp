@@ -1,0 +1,134 @@
+#include "kernels/product.hpp"
+
+#include <algorithm>
+
+#include "kernels/blas.hpp"
+#include "kernels/dispatch.hpp"
+#include "kernels/parallel.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/product.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/product_thin-inl.hpp"
+#include "kernels/product_tiled-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tickgraph::kernels::HWY_NAMESPACE {
+namespace {
+
+/// Without any depth the sums are zero, and neither factor may be touched.
+template <class T>
+HWY_NOINLINE void finish_empty(const Product<T>& product, const Destination<T>& to) {
+  for (std::size_t row = 0; row < product.rows; ++row) {
+    for_each_vector<T>(product.columns, [&](std::size_t column, auto count) TICKGRAPH_LAMBDA {
+      to.finish(zeros<T>(), row, column, count);
+    });
+  }
+}
+
+/// Any activation but ReLU costs so much more than a store that fusing it would gain nothing.
+template <class T>
+HWY_NOINLINE void activate(const Product<T>& product) {
+  if (product.c_stride == product.columns) {
+    return apply(product.activation, product.c, product.c, product.rows * product.columns);
+  }
+  for (std::size_t row = 0; row < product.rows; ++row) {
+    T* c = product.c + row * product.c_stride;
+    apply(product.activation, c, c, product.columns);
+  }
+}
+
+template <class T>
+HWY_NOINLINE void multiply_large(const Product<T>& product, Destination<T> to) {
+  blas_multiply(product);
+  if (to.bias == nullptr && !to.relu) return;
+  to.add = true;
+  to.scale = 1;
+  finish_empty(product, to);
+}
+
+template <class T>
+void multiply_on_one_thread(const Product<T>& product) {
+  const auto& [rows, columns, depth, a, b, c, c_stride, write, bias, activation, scale] = product;
+  const Destination<T> to{
+      c, c_stride, bias, scale, write == Write::add, activation.kind == Function::relu};
+  const bool is_deep = depth >= 2 * lanes<T>;
+  if (depth == 0) {
+    finish_empty(product, to);
+  } else if (rows == 1 && !b.transposed && (columns > 1 || !is_deep)) {
+    if (depth * columns * sizeof(T) <= block_bytes) {
+      multiply_row(a.data, strided(a).step, b.data, b.stride, depth, columns, to);
+    } else {
+      multiply_long_row(strided(a), b.data, b.stride, depth, columns, to);
+    }
+  } else if (columns <= dot_rows && columns < lanes<T> &&
+             (a.transposed ? rows >= lanes<T> : is_deep)) {
+    multiply_narrow(product, to);
+  } else if (b.transposed && !a.transposed && rows <= 2 * dot_rows &&
+             depth >= 2 * rows * lanes<T>) {
+    multiply_by_dots(product, to);
+  } else if (std::min({rows, columns, depth}) >= blas_size && blas_can_multiply(product)) {
+    multiply_large(product, to);
+  } else {
+    multiply_tiled(product, to);
+  }
+  if (activation.kind != Function::identity && !to.relu) activate(product);
+}
+
+}  // namespace
+}  // namespace tickgraph::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tickgraph::kernels {
+namespace {
+
+template <class T>
+void multiply_part(const Product<T>& product) {
+  TICKGRAPH_DISPATCH(multiply_on_one_thread(product));
+}
+
+template <class T>
+Product<T> rows_of(Product<T> product, std::size_t begin, std::size_t end) {
+  product.rows = std::min(end, product.rows) - begin;
+  product.a.data += product.a.transposed ? begin : begin * product.a.stride;
+  product.c += begin * product.c_stride;
+  return product;
+}
+
+template <class T>
+Product<T> columns_of(Product<T> product, std::size_t begin, std::size_t end) {
+  product.columns = std::min(end, product.columns) - begin;
+  product.b.data += product.b.transposed ? begin * product.b.stride : begin;
+  product.c += begin;
+  if (product.bias != nullptr) product.bias += begin;
+  return product;
+}
+
+/// Cuts the longer side of c, so that the factor which every thread reads is the smaller one.
+template <class T>
+[[gnu::noinline]] void multiply_in_parts(const Product<T>& product) {
+  const bool by_columns = product.columns >= product.rows;
+  const std::size_t unit = by_columns ? 64 / sizeof(T) : 4;  // a cache line, or an efficient tile
+  const std::size_t unit_work = unit * product.depth * std::min(product.rows, product.columns);
+  parallel_for(divide_up(std::max(product.rows, product.columns), unit),
+               divide_up(multiply_adds_per_thread, unit_work), [&](Part part) {
+                 multiply_part((by_columns ? columns_of<T> : rows_of<T>)(product, part.begin * unit,
+                                                                         part.end * unit));
+               });
+}
+
+}  // namespace
+
+template <class T>
+void multiply(const Product<T>& product) {
+  const std::size_t outputs = product.rows * product.columns;
+  if (outputs == 0) return;
+  if (outputs * product.depth >= 2 * multiply_adds_per_thread) return multiply_in_parts(product);
+  multiply_part(product);
+}
+TICKGRAPH_INSTANTIATE(multiply);
+
+}  // namespace tickgraph::kernels
+#endif

@@ -1,0 +1,184 @@
+#include "kernels/softmax.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/dispatch.hpp"
+#include "kernels/parallel.hpp"
+#include "kernels/reduce.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/softmax.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/math-inl.hpp"
+#include "kernels/reduce-inl.hpp"
+#include "kernels/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tickgraph::kernels::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+HWY_INLINE T largest(const T* x, std::size_t size) {
+  const auto lowest = splat(-std::numeric_limits<T>::infinity());
+  auto top = lowest;
+  for_each_vector<T>(size, [&](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    top = hn::Max(top, first_or(load(x + i, count), count, lowest));
+  });
+  return max_of_lanes(top);
+}
+
+/// The sum of exp(x - top). `y` receives the terms divided by their sum, unless it is null.
+template <class T>
+double normalize(const T* x, T top, Given<T>* y, std::size_t size) {
+  const double total = sum_terms<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    // Spare lanes hold zero, since an underflow is slow even where it is ignored.
+    const auto term = exp(first_or(hn::Sub(load(x + i, count), splat(top)), count, zeros<T>()));
+    if (y != nullptr) store(term, y + i, count);
+    return term;
+  });
+  if (y == nullptr) return total;
+  const auto factor = splat(static_cast<T>(1 / total));
+  for_each_vector<T>(size, [&](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    store(hn::Mul(load(y + i, count), factor), y + i, count);
+  });
+  return total;
+}
+
+template <class T>
+void softmax_row(const T* x, T* y, std::size_t size) {
+  normalize(x, largest(x, size), y, size);
+}
+
+template <class T>
+void log_softmax_row(const T* x, T* y, std::size_t size) {
+  const T top = largest(x, size);
+  const T shift = std::log(static_cast<T>(normalize(x, top, nullptr, size)));
+  for_each_vector<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    store(hn::Sub(hn::Sub(load(x + i, count), splat(top)), splat(shift)), y + i, count);
+  });
+}
+
+template <class T>
+void softmax_row_backward(const T* y, const T* dy, T* dx, std::size_t size, Write write) {
+  const auto mean = static_cast<T>(dot(y, dy, size));
+  for_each_vector<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    put(write, hn::Mul(load(y + i, count), hn::Sub(load(dy + i, count), splat(mean))), dx + i,
+        count);
+  });
+}
+
+template <class T>
+void log_softmax_row_backward(const T* y, const T* dy, T* dx, std::size_t size, Write write) {
+  const auto total = static_cast<T>(sum(dy, size));
+  for_each_vector<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    put(write, hn::NegMulAdd(exp(load(y + i, count)), splat(total), load(dy + i, count)), dx + i,
+        count);
+  });
+}
+
+template <class T>
+double cross_entropy_rows(const T* logits, const T* labels, T* probabilities, Part rows,
+                          std::size_t columns) {
+  double loss = 0;
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    const T* x = logits + row * columns;
+    const T top = largest(x, columns);
+    const double margin = static_cast<double>(top) - x[static_cast<std::size_t>(labels[row])];
+    T* y = probabilities == nullptr ? nullptr : probabilities + row * columns;
+    loss += margin + std::log(static_cast<T>(normalize(x, top, y, columns)));
+  }
+  return loss;
+}
+
+template <class T>
+void cross_entropy_row_backward(T factor, const T* probabilities, std::size_t label, T* dx,
+                                std::size_t size, Write write) {
+  const T at_label = factor * (probabilities[label] - 1) + (write == Write::add ? dx[label] : 0);
+  for_each_vector<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    put(write, hn::Mul(load(probabilities + i, count), splat(factor)), dx + i, count);
+  });
+  dx[label] = at_label;
+}
+
+}  // namespace
+}  // namespace tickgraph::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tickgraph::kernels {
+namespace {
+
+/// Beside its values, a row costs about as much as this many more.
+constexpr std::size_t row_overhead = 64;
+
+std::size_t rows_per_thread(std::size_t columns) {
+  return divide_up(values_per_thread, columns + row_overhead);
+}
+
+template <class Body>
+void for_each_row(std::size_t rows, std::size_t columns, Body body) {
+  parallel_for(rows, rows_per_thread(columns), [&](Part part) {
+    for (std::size_t row = part.begin; row < part.end; ++row) body(row, row * columns);
+  });
+}
+
+}  // namespace
+
+template <class T>
+void softmax(const T* x, T* y, std::size_t rows, std::size_t columns) {
+  for_each_row(rows, columns, [=](std::size_t /*row*/, std::size_t i) {
+    TICKGRAPH_DISPATCH(softmax_row(x + i, y + i, columns));
+  });
+}
+TICKGRAPH_INSTANTIATE(softmax);
+
+template <class T>
+void softmax_backward(const T* y, const T* dy, T* dx, std::size_t rows, std::size_t columns,
+                      Write write) {
+  for_each_row(rows, columns, [=](std::size_t /*row*/, std::size_t i) {
+    TICKGRAPH_DISPATCH(softmax_row_backward(y + i, dy + i, dx + i, columns, write));
+  });
+}
+TICKGRAPH_INSTANTIATE(softmax_backward);
+
+template <class T>
+void log_softmax(const T* x, T* y, std::size_t rows, std::size_t columns) {
+  for_each_row(rows, columns, [=](std::size_t /*row*/, std::size_t i) {
+    TICKGRAPH_DISPATCH(log_softmax_row(x + i, y + i, columns));
+  });
+}
+TICKGRAPH_INSTANTIATE(log_softmax);
+
+template <class T>
+void log_softmax_backward(const T* y, const T* dy, T* dx, std::size_t rows, std::size_t columns,
+                          Write write) {
+  for_each_row(rows, columns, [=](std::size_t /*row*/, std::size_t i) {
+    TICKGRAPH_DISPATCH(log_softmax_row_backward(y + i, dy + i, dx + i, columns, write));
+  });
+}
+TICKGRAPH_INSTANTIATE(log_softmax_backward);
+
+template <class T>
+double cross_entropy(const T* logits, const T* labels, Given<T>* probabilities, std::size_t rows,
+                     std::size_t columns) {
+  return parallel_sum(rows, rows_per_thread(columns), [=](Part part) {
+    TICKGRAPH_DISPATCH(cross_entropy_rows(logits, labels, probabilities, part, columns));
+  });
+}
+TICKGRAPH_INSTANTIATE(cross_entropy);
+
+template <class T>
+void cross_entropy_backward(Given<T> factor, const T* probabilities, const T* labels, T* dlogits,
+                            std::size_t rows, std::size_t columns, Write write) {
+  for_each_row(rows, columns, [=](std::size_t row, std::size_t i) {
+    const auto label = static_cast<std::size_t>(labels[row]);
+    TICKGRAPH_DISPATCH(
+        cross_entropy_row_backward(factor, probabilities + i, label, dlogits + i, columns, write));
+  });
+}
+TICKGRAPH_INSTANTIATE(cross_entropy_backward);
+
+}  // namespace tickgraph::kernels
+#endif

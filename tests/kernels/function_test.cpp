@@ -1,0 +1,192 @@
+#include "kernels/function.hpp"
+
+#include <numbers>
+
+#include "kernels/support.hpp"
+
+namespace tickgraph::kernels {
+namespace {
+
+using namespace testing;
+using Exact = long double;
+
+struct Reference {
+  Function function;
+  Exact (*value)(Exact);
+  double roundings = 0;  ///< the value's relative error, in epsilons
+  double floor = 0;      ///< where smaller values are judged by their absolute error
+};
+
+Exact logistic(Exact x) { return 1 / (1 + std::exp(-x)); }
+
+Exact gelu_by_tanh(Exact x) {
+  return x *
+         (1 + std::tanh(std::sqrt(2 / std::numbers::pi_v<Exact>) * (x + 0.044715L * x * x * x))) /
+         2;
+}
+
+template <int Halves>
+Reference power() {
+  return {{Function::power, Halves / 2.0},
+          [](Exact x) {
+            return std::abs(Halves) == 1 ? std::pow(std::sqrt(x), Halves)
+                                         : std::pow(x, Halves / 2.0L);
+          },
+          1.5};
+}
+
+std::vector<Reference> references() {
+  return {
+      {{Function::identity}, [](Exact x) { return x; }},
+      {{Function::relu}, [](Exact x) { return x < 0 ? 0 : x; }},
+      {{Function::leaky_relu, 0.25}, [](Exact x) { return x > 0 ? x : x / 4; }},
+      {{Function::leaky_relu, -0.25}, [](Exact x) { return x > 0 ? x : -x / 4; }},
+      {{Function::tanh}, [](Exact x) { return std::tanh(x); }, 3},
+      {{Function::sigmoid}, logistic, 3},
+      {{Function::gelu}, [](Exact x) { return x * std::erfc(-x / std::sqrt(2.0L)) / 2; }, 4, 0.1},
+      {{Function::gelu_tanh}, gelu_by_tanh, 4, 0.1},
+      {{Function::silu}, [](Exact x) { return x * logistic(x); }, 3, 1e-28},
+      {{Function::elu, 1.5}, [](Exact x) { return x > 0 ? x : 1.5L * std::expm1(x); }, 2},
+      {{Function::elu, -1.5}, [](Exact x) { return x > 0 ? x : -1.5L * std::expm1(x); }, 2},
+      {{Function::softplus}, [](Exact x) { return x > 100 ? x : std::log1p(std::exp(x)); }, 3},
+      {{Function::exp}, [](Exact x) { return std::exp(x); }, 1.5},
+      {{Function::log}, [](Exact x) { return std::log(x); }, 1.5},
+      {{Function::sqrt}, [](Exact x) { return std::sqrt(x); }, 0.5},
+      {{Function::abs}, [](Exact x) { return std::abs(x); }},
+      {{Function::clamp, -0.5, 2}, [](Exact x) { return std::clamp(x, -0.5L, 2.0L); }},
+      power<-4>(),
+      power<-2>(),
+      power<-1>(),
+      power<0>(),
+      power<1>(),
+      power<2>(),
+      power<4>(),
+      power<5>(),
+      power<6>(),
+  };
+}
+
+/// Special values, then values of every magnitude, densest where the functions bend.
+template <class T>
+std::vector<T> hard_inputs() {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> x{0,
+                   1,
+                   Limits::quiet_NaN(),
+                   Limits::infinity(),
+                   Limits::max(),
+                   Limits::min(),
+                   Limits::denorm_min()};
+  for (const double limit : {1.0, 6.0, 110.0, 750.0}) {
+    for (const T value : random_values<T>(1500, 1, 0, limit)) x.push_back(value);
+  }
+  for (const double exponent : random_values<double>(1000, 2, Limits::min_exponent - Limits::digits,
+                                                     Limits::max_exponent)) {
+    x.push_back(static_cast<T>(std::exp2(exponent)));
+  }
+  for (std::size_t i = 0, size = x.size(); i < size; ++i) x.push_back(-x[i]);
+  return x;
+}
+
+template <class T>
+std::vector<T> applied(const Function& function, std::vector<T> x) {
+  apply(function, x.data(), x.data(), x.size());
+  return x;
+}
+
+/// The derivative at x, from whichever of x and y the function asks for.
+float slope(const Function& function, float x) {
+  const float saved = backward_reads_output(function) ? applied<float>(function, {x})[0] : x;
+  float gradient = 1;
+  apply_backward(function, &saved, &gradient, &gradient, 1, Write::store);
+  return gradient;
+}
+
+TEST_CASE_TEMPLATE("functions are good to a few roundings, and exact on NaN and infinity", T, float,
+                   double) {
+  const std::vector<T> x = hard_inputs<T>();
+  for (const Reference& reference : references()) {
+    INFO("function ", int{reference.function.kind}, " of ", reference.function.first);
+    std::vector<Exact> expected(x.size());
+    std::transform(x.begin(), x.end(), expected.begin(), reference.value);
+    // Sigmoid may round a denormal result to zero.
+    const double tiny =
+        std::numeric_limits<T>::min() /
+        (reference.function.kind == Function::sigmoid ? std::numeric_limits<T>::epsilon() : 1);
+    for_each_instruction_set([&] {
+      check_close(applied(reference.function, x), expected, std::max(reference.roundings, 0.5),
+                  std::max(reference.floor, tiny));
+    });
+  }
+}
+
+TEST_CASE_TEMPLATE("functions and their derivatives are right at every length", T, float, double) {
+  for (const Reference& reference : references()) {
+    const Function function = reference.function;
+    const bool positive = function.kind == Function::log || function.kind == Function::sqrt ||
+                          function.kind == Function::power;
+    for (const std::size_t size : sizes_up_to(35)) {
+      INFO("function ", int{function.kind}, " of ", function.first, ", size ", size);
+      auto x = random_values<T>(size, size, positive ? 0.5 : -3, 3);
+      for (T& value : x) value = (std::floor(value * 256) + T{0.5}) / 256;  // clear of any kink
+      const auto dy = random_values<T>(size, 50);
+      std::vector<Exact> y(size);
+      std::vector<Exact> dx(size);
+      for (std::size_t i = 0; i < size; ++i) {
+        constexpr Exact h = 0x1p-14L;
+        const auto rise = [&](Exact step) {
+          return reference.value(x[i] + step) - reference.value(x[i] - step);
+        };
+        y[i] = reference.value(x[i]);
+        dx[i] = dy[i] * (8 * rise(h) - rise(2 * h)) / (12 * h);
+      }
+      for_each_instruction_set([&] {
+        Guarded<T> output(size);
+        apply(function, x.data(), output.data(), size);
+        check_close(output.values(), y, 4);
+      });
+      const auto saved = backward_reads_output(function) ? applied(function, x) : x;
+      // The finite differences themselves are good to only 1e-13.
+      check_writes<T>(dx, sizeof(T) == sizeof(float) ? 8 : 500, [&](T* output, Write write) {
+        apply_backward(function, saved.data(), dy.data(), output, size, write);
+      });
+    }
+  }
+}
+
+TEST_CASE("derivatives at kinks are PyTorch's") {
+  for_each_instruction_set([] {
+    CHECK(slope({Function::relu}, 0) == 0);
+    CHECK(slope({Function::leaky_relu, 0.25}, 0) == 0.25);
+    CHECK(slope({Function::elu, 0.5}, 0) == 0.5);
+    CHECK(slope({Function::abs}, 0) == 0);
+    CHECK(slope({Function::clamp, -1, 2}, -1) == 1);
+    CHECK(slope({Function::clamp, -1, 2}, 2) == 1);
+    CHECK(slope({Function::power, 0}, 0) == 0);
+    CHECK(std::isinf(slope({Function::sqrt}, 0)));
+  });
+}
+
+TEST_CASE_TEMPLATE("tanh and sigmoid reach their limits and never pass them", T, float, double) {
+  const auto x = random_values<T>(5000, 3, 5, 45);
+  for_each_instruction_set([&] {
+    for (const Function::Kind kind : {Function::tanh, Function::sigmoid}) {
+      CHECK(std::ranges::max(applied({kind}, x)) == 1);
+    }
+  });
+}
+
+TEST_CASE("threads give the same function values as one") {
+  const auto x = random_values<float>(100003, 4);
+  const auto results = [&] {
+    auto y = applied({Function::tanh}, x);
+    apply_backward({Function::tanh}, y.data(), x.data(), y.data(), y.size(), Write::store);
+    return y;
+  };
+  const auto alone = results();
+  const Threads threads(2);
+  CHECK(results() == alone);
+}
+
+}  // namespace
+}  // namespace tickgraph::kernels
