@@ -48,11 +48,10 @@ HWY_INLINE double sum_terms(std::size_t size, Term term) {
 template <std::size_t Width, class T, class Count, class Term>
 HWY_INLINE void sum_rows_of_strip(std::size_t rows, std::size_t column, Count count, T* sums,
                                   Write write, Term term) {
-  // Three levels of runs keep the error small without converting every total to double.
   std::array<Vector<T>, Width> run;
-  std::array<Vector<T>, Width> runs;
   std::array<Vector<T>, Width> total;
-  unroll<Width>([&](auto j) TICKGRAPH_LAMBDA { runs[j] = total[j] = zeros<T>(); });
+  std::array<Vector<T>, Width> lost;
+  unroll<Width>([&](auto j) TICKGRAPH_LAMBDA { total[j] = lost[j] = zeros<T>(); });
   for (std::size_t row = 0; row < rows;) {
     unroll<Width>([&](auto j) TICKGRAPH_LAMBDA { run[j] = zeros<T>(); });
     for (const std::size_t end = std::min(rows, row + run_length); row < end; ++row) {
@@ -60,16 +59,16 @@ HWY_INLINE void sum_rows_of_strip(std::size_t rows, std::size_t column, Count co
         run[j] = hn::Add(run[j], term(row, column + j * lanes<T>, count));
       });
     }
-    unroll<Width>([&](auto j) TICKGRAPH_LAMBDA { runs[j] = hn::Add(runs[j], run[j]); });
-    if (row % (run_length * run_length) != 0) continue;
+    // Kahan's summation: what rounding takes from the total joins the next run.
     unroll<Width>([&](auto j) TICKGRAPH_LAMBDA {
-      total[j] = hn::Add(total[j], runs[j]);
-      runs[j] = zeros<T>();
+      const auto addend = hn::Add(run[j], lost[j]);
+      const auto next = hn::Add(total[j], addend);
+      lost[j] = hn::IfThenElseZero(hn::IsFinite(next), hn::Sub(addend, hn::Sub(next, total[j])));
+      total[j] = next;
     });
   }
-  unroll<Width>([&](auto j) TICKGRAPH_LAMBDA {
-    put(write, hn::Add(total[j], runs[j]), sums + column + j * lanes<T>, count);
-  });
+  unroll<Width>(
+      [&](auto j) TICKGRAPH_LAMBDA { put(write, total[j], sums + column + j * lanes<T>, count); });
 }
 
 /// sums[column] = the sum over the rows of `term(row, column, count)`.

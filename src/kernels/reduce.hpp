@@ -2,8 +2,7 @@
 
 #include "kernels/common.hpp"
 
-/// Sums. Short runs are summed in T and their totals in double, so millions of floats lose no
-/// more than a few hundred do.
+/// Sums. Only short runs are added plainly, so millions of floats lose no more than a few dozen do.
 namespace tickgraph::kernels {
 
 template <class T>
