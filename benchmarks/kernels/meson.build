@@ -1,1 +1,11 @@
 # Times the kernels.
+
+onednn = cpp.find_library('dnnl', has_headers: ['dnnl.h'], required: false)
+if onednn.found()
+  executable(
+    'product_sweep',
+    'product_sweep.cpp',
+    include_directories: private_include,
+    dependencies: [tickgraph_dep, openblas, onednn, dependency('openmp')],
+  )
+endif

@@ -4,6 +4,7 @@
 #include <limits>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <xtensor-blas/xblas.hpp>
 
 #include "kernels/dispatch.hpp"
@@ -62,13 +63,16 @@ cxxblas::Transpose transposition(const Factor<T>& factor) {
 }  // namespace
 
 template <class T>
-bool blas_can_multiply(const Product<T>& product) {
+bool blas_is_better(const Product<T>& product) {
   const auto& [rows, columns, depth, a, b, c, c_stride, write, bias, activation, scale] = product;
+  // This is what OpenBLAS calls a processor that is newer than itself, and then it uses only SSE3.
+  const bool misdetected = std::string_view(openblas_get_corename()) == "Prescott";
+  if (depth < blas_size / 4 || (misdetected && target() != Target::baseline)) return false;
   constexpr std::size_t limit = std::numeric_limits<xt::blas_index_t>::max();
   return std::max({rows, columns, depth, a.stride, b.stride, c_stride}) <= limit &&
          a.stride >= (a.transposed ? rows : depth) && b.stride >= (b.transposed ? depth : columns);
 }
-TICKGRAPH_INSTANTIATE(blas_can_multiply);
+TICKGRAPH_INSTANTIATE(blas_is_better);
 
 template <class T>
 void blas_multiply(const Product<T>& product) {

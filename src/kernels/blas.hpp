@@ -4,12 +4,12 @@
 
 namespace tickgraph::kernels {
 
-/// OpenBLAS copies both factors, which pays only once the rows, columns and depth all reach this.
+/// OpenBLAS copies both factors, which pays only once the rows and the columns reach this.
 inline constexpr std::size_t blas_size = 512;
 
-/// Whether the sizes and strides are ones that BLAS accepts.
+/// Whether OpenBLAS accepts a product with that many rows and columns, and is the faster at it.
 template <class T>
-bool blas_can_multiply(const Product<T>& product);
+bool blas_is_better(const Product<T>& product);
 
 /// The product without its bias and activation, by OpenBLAS on the calling thread alone.
 template <class T>

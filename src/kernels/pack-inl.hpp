@@ -84,6 +84,7 @@ HWY_NOINLINE void pack_panel(const T* b, std::size_t stride, std::size_t depth, 
       unroll<Vectors - 1>(
           [&](auto j) TICKGRAPH_LAMBDA { store(load(b + j * lanes<T>), panel + j * lanes<T>); });
       store(load(b + last, count), panel + last);
+      __builtin_prefetch(b + 2 * Vectors * lanes<T> - 1, 0, 2);  // the next panel
     }
   };
   if (columns == Vectors * lanes<T>) return copy(Whole{});
@@ -99,20 +100,24 @@ HWY_NOINLINE void pack_transposed_panel(const T* b, std::size_t stride, std::siz
   for (std::size_t first = 0; first < width; first += lanes<T>) {
     std::array<const T*, lanes<T>> starts;
     unroll<lanes<T>>([&](auto j) TICKGRAPH_LAMBDA {
-      starts[j] = b + std::min(first + j, columns - 1) * stride;
+      starts[j] = b;
+      if (first + j + 1 < columns) b += stride;
     });
-    std::size_t k = 0;
-    for (; k + side <= depth; k += side) {
+    if (depth < side) {
+      for (std::size_t k = 0; k < depth; ++k) {
+        unroll<lanes<T>>([&](auto j)
+                             TICKGRAPH_LAMBDA { panel[k * width + first + j] = starts[j][k]; });
+      }
+      continue;
+    }
+    for (std::size_t next = 0; next < depth; next += side) {
+      const std::size_t k = std::min(next, depth - side);  // the last square may overlap
       Square<T> square;
       const auto address = [&](std::size_t j) TICKGRAPH_LAMBDA { return starts[j] + k; };
       unroll<side>([&](auto i) TICKGRAPH_LAMBDA { square[i] = load_blocks(Tag<T>(), address, i); });
       transpose_blocks<T>(square);
       unroll<side>([&](auto i)
                        TICKGRAPH_LAMBDA { store(square[i], panel + (k + i) * width + first); });
-    }
-    for (; k < depth; ++k) {
-      unroll<lanes<T>>([&](auto j)
-                           TICKGRAPH_LAMBDA { panel[k * width + first + j] = starts[j][k]; });
     }
   }
 }

@@ -12,6 +12,7 @@
 
 #include "kernels/product_thin-inl.hpp"
 #include "kernels/product_tiled-inl.hpp"
+#include "kernels/reduce-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
@@ -49,31 +50,73 @@ HWY_NOINLINE void multiply_large(const Product<T>& product, Destination<T> to) {
 }
 
 template <class T>
-void multiply_on_one_thread(const Product<T>& product) {
+HWY_INLINE Destination<T> destination_of(const Product<T>& product) {
+  return {product.c,
+          product.c_stride,
+          product.bias,
+          product.scale,
+          product.write == Write::add,
+          product.activation.kind == Function::relu};
+}
+
+/// A row of a times a b that is untransposed and small. Networks that run a sample at a time spend
+/// their lives here, so it makes no call that it can avoid.
+template <class T>
+HWY_NOINLINE void multiply_short_row(const Product<T>& product) {
+  multiply_row(strided(product.a), product.b.data, product.b.stride, product.depth, product.columns,
+               destination_of(product));
+}
+
+template <class T>
+HWY_NOINLINE void multiply_vectors(const Product<T>& product) {
+  const T* a = product.a.data;
+  const T* b = product.b.data;
+  const double sum = sum_terms<T>(product.depth, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    return hn::Mul(load(a + i, count), load(b + i, count));
+  });
+  destination_of(product).finish(static_cast<T>(sum), 0);
+}
+
+/// Picks a method by the shape. benchmarks/kernels/product_sweep.cpp shows where each one wins.
+template <class T>
+HWY_NOINLINE void multiply_matrices(const Product<T>& product) {
   const auto& [rows, columns, depth, a, b, c, c_stride, write, bias, activation, scale] = product;
-  const Destination<T> to{
-      c, c_stride, bias, scale, write == Write::add, activation.kind == Function::relu};
-  const bool is_deep = depth >= 2 * lanes<T>;
+  const Destination<T> to = destination_of(product);
+  const bool is_narrow = columns <= dot_rows && columns < lanes<T>;
+  const std::size_t few_rows = columns < tile_vectors * lanes<T> ? 3 : 1;
   if (depth == 0) {
     finish_empty(product, to);
-  } else if (rows == 1 && !b.transposed && (columns > 1 || !is_deep)) {
-    if (depth * columns * sizeof(T) <= block_bytes) {
-      multiply_row(a.data, strided(a).step, b.data, b.stride, depth, columns, to);
-    } else {
-      multiply_long_row(strided(a), b.data, b.stride, depth, columns, to);
-    }
-  } else if (columns <= dot_rows && columns < lanes<T> &&
-             (a.transposed ? rows >= lanes<T> : is_deep)) {
+  } else if (is_narrow &&
+             (a.transposed ? rows >= lanes<T> : rows > few_rows && depth >= 2 * lanes<T>)) {
     multiply_narrow(product, to);
+  } else if (!b.transposed && rows <= few_rows) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      multiply_long_row(strided(a).at(row, 0), b.data, b.stride, depth, columns, to.at(row, 0));
+    }
   } else if (b.transposed && !a.transposed && rows <= 2 * dot_rows &&
              depth >= 2 * rows * lanes<T>) {
     multiply_by_dots(product, to);
-  } else if (std::min({rows, columns, depth}) >= blas_size && blas_can_multiply(product)) {
+  } else if (std::min(rows, columns) >= blas_size && blas_is_better(product)) {
     multiply_large(product, to);
   } else {
     multiply_tiled(product, to);
   }
-  if (activation.kind != Function::identity && !to.relu) activate(product);
+}
+
+template <class T>
+void multiply_on_one_thread(const Product<T>& product) {
+  const bool is_row = product.rows == 1 && product.depth > 0;
+  if (is_row && product.columns == 1 && strided(product.a).step == 1 &&
+      strided(product.b).row_stride == 1) {
+    multiply_vectors(product);
+  } else if (is_row && !product.b.transposed &&
+             product.depth * product.columns * sizeof(T) <= 2 * panel_bytes) {
+    multiply_short_row(product);
+  } else {
+    multiply_matrices(product);
+  }
+  const Function::Kind kind = product.activation.kind;
+  if (kind != Function::identity && kind != Function::relu) activate(product);
 }
 
 }  // namespace

@@ -21,7 +21,9 @@ inline constexpr std::size_t busy_sums = 8;
 /// between several sums.
 template <std::size_t Vectors, class T, class Count>
 HWY_INLINE void row_piece(const T* a, std::size_t step, const T* b, std::size_t b_stride,
-                          std::size_t depth, const Destination<T>& to, Count count) {
+                          std::size_t depth, std::size_t column, Count count,
+                          const Destination<T>& to) {
+  b += column;
   constexpr std::size_t splits = std::min<std::size_t>(busy_sums / Vectors, 4);
   Tile<T, splits, Vectors> tile;
   const auto add_row = [&](auto split) TICKGRAPH_LAMBDA {
@@ -42,19 +44,22 @@ HWY_INLINE void row_piece(const T* a, std::size_t step, const T* b, std::size_t 
     unroll<splits - 1>([&](auto i) TICKGRAPH_LAMBDA { sum = hn::Add(sum, tile.sums[i + 1][j]); });
   });
   if constexpr (std::is_same_v<Count, Whole>) {
-    total.finish(to);
+    total.finish(to.at(0, column));
   } else {
-    total.finish(to, (Vectors - 1) * lanes<T> + count);
+    unroll<Vectors - 1>([&](auto j) TICKGRAPH_LAMBDA {
+      to.finish(total.sums[0][j], 0, column + j * lanes<T>, Whole{});
+    });
+    to.finish(total.sums[0][Vectors - 1], 0, column + (Vectors - 1) * lanes<T>, count);
   }
 }
 
 /// One row of c from a row of a and an untransposed b.
 template <class T>
-HWY_INLINE void multiply_row(const T* a, std::size_t step, const T* b, std::size_t b_stride,
-                             std::size_t depth, std::size_t columns, const Destination<T>& to) {
+HWY_INLINE void multiply_row(Strided<T> a, const T* b, std::size_t b_stride, std::size_t depth,
+                             std::size_t columns, const Destination<T>& to) {
   std::size_t column = 0;
   const auto piece = [&](auto vectors, auto count) TICKGRAPH_LAMBDA {
-    row_piece<vectors>(a, step, b + column, b_stride, depth, to.at(0, column), count);
+    row_piece<vectors>(a.data, a.step, b, b_stride, depth, column, count, to);
     column += vectors * lanes<T>;
   };
   const auto fits = [&](std::size_t vectors) { return column + vectors * lanes<T> <= columns; };
@@ -71,10 +76,11 @@ template <class T>
 HWY_NOINLINE void multiply_long_row(Strided<T> a, const T* b, std::size_t b_stride,
                                     std::size_t depth, std::size_t columns,
                                     const Destination<T>& to) {
-  const std::size_t depth_step = columns > 2 * busy_sums * lanes<T> ? 16 : 1024;
+  const std::size_t few_rows = columns * sizeof(T) < 2048 ? 32 : 8;
+  const std::size_t depth_step = columns > busy_sums * lanes<T> ? few_rows : 1024;
   for (std::size_t k = 0; k < depth; k += depth_step) {
     const std::size_t end = std::min(depth, k + depth_step);
-    multiply_row(a.at(0, k).data, a.step, b + k * b_stride, b_stride, end - k, columns,
+    multiply_row(a.at(0, k), b + k * b_stride, b_stride, end - k, columns,
                  for_piece(to, k, end, depth));
   }
 }
@@ -150,12 +156,7 @@ template <class T>
 HWY_NOINLINE void finish_column(const T* sums, std::size_t rows,
                                 const Destination<T>& destination) {
   const Destination<T> to = destination;
-  const T bias = to.bias == nullptr ? 0 : *to.bias;
-  for (std::size_t row = 0; row < rows; ++row) {
-    T& c = to.c[row * to.stride];
-    const T value = to.scale * sums[row] + bias + (to.add ? c : 0);
-    c = to.relu && value < 0 ? 0 : value;
-  }
+  for (std::size_t row = 0; row < rows; ++row) to.finish(sums[row], row);
 }
 
 /// At most `dot_rows` columns. They are computed as rows of the transposed product, so that the

@@ -16,7 +16,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
 
-/// A panel of b leaves a third of a 32 KiB cache to the rows of a that stream past it.
+/// The panels of b leave a third of a 32 KiB cache to the rows of a that stream past it.
 inline constexpr std::size_t panel_bytes = std::size_t{20} * 1024;
 
 /// A block of a, which every panel meets, takes about half of a small second cache.
@@ -40,31 +40,43 @@ HWY_INLINE Strided<T> strided(const Factor<T>& factor) {
                            : Strided<T>{factor.data, factor.stride, 1};
 }
 
-/// The part of a product that one panel of b gives.
+/// The part of a product that a few neighbouring panels of b give. A panel is as wide as a tile.
 template <class T>
 struct Strip {
   Strided<T> a;
   const T* b;
   std::size_t b_stride;
-  std::size_t depth;
+  std::size_t panel_stride;
+  std::size_t rows;
   std::size_t columns;
+  std::size_t depth;
   Destination<T> to;
 };
 
 /// Computes the rows from `first` to `last`, a multiple of `Rows` apart.
 template <std::size_t Rows, std::size_t Vectors, class T>
 HWY_NOINLINE void run_tiles(const Strip<T>& strip, std::size_t first, std::size_t last) {
+  constexpr std::size_t width = Vectors * lanes<T>;
   for (std::size_t row = first; row < last; row += Rows) {
-    Tile<T, Rows, Vectors> tile;
-    tile.add_product(strip.depth, strip.a.at(row, 0).data, strip.a.row_stride, strip.a.step,
-                     strip.b, strip.b_stride);
-    tile.finish(strip.to.at(row, 0), strip.columns);
+    const T* a = strip.a.at(row, 0).data;
+    const T* b = strip.b;
+    for (std::size_t column = 0; column < strip.columns; column += width, b += strip.panel_stride) {
+      if (strip.depth >= 64) {  // long enough for c to arrive meanwhile
+        unroll<Rows>([&](auto i) TICKGRAPH_LAMBDA {
+          __builtin_prefetch(strip.to.at(row + i, column + width - 1).c);
+        });
+      }
+      Tile<T, Rows, Vectors> tile;
+      tile.add_product(strip.depth, a, strip.a.row_stride, strip.a.step, b, strip.b_stride);
+      tile.finish(strip.to.at(row, column), strip.columns - column);
+    }
   }
 }
 
 template <std::size_t Vectors, class T>
-HWY_INLINE void run_strip(const Strip<T>& strip, std::size_t rows) {
+HWY_INLINE void run_strip(const Strip<T>& strip) {
   // A tile of few rows waits on its own sums, so a short remainder shares with the tile before it.
+  const std::size_t rows = strip.rows;
   std::size_t rest = rows % tile_rows;
   if (rest != 0 && rest < tile_rows / 2 && rows > tile_rows) rest += tile_rows;
   std::size_t row = rows - rest;
@@ -77,17 +89,24 @@ HWY_INLINE void run_strip(const Strip<T>& strip, std::size_t rows) {
   }
 }
 
-/// Runs a strip whose `b` is still the caller's, through a copy if it must or if `pack` says so.
+/// Runs a strip of the caller's b through a copy in `panels`.
 template <std::size_t Vectors, class T>
-HWY_INLINE void run_panel(Strip<T> strip, std::size_t rows, bool transposed, bool pack, T* panel) {
-  if (pack || strip.columns < Vectors * lanes<T>) {
-    (transposed
-         ? pack_transposed_panel<Vectors, T>
-         : pack_panel<Vectors, T>)(strip.b, strip.b_stride, strip.depth, strip.columns, panel);
-    strip.b = panel;
-    strip.b_stride = Vectors * lanes<T>;
+HWY_INLINE void run_packed(Strip<T>& strip, bool transposed, T* panels) {
+  constexpr std::size_t width = Vectors * lanes<T>;
+  for (std::size_t column = 0; column < strip.columns; column += width) {
+    const std::size_t columns = std::min(width, strip.columns - column);
+    T* panel = panels + column * strip.depth;
+    if (transposed) {
+      pack_transposed_panel<Vectors>(strip.b + column * strip.b_stride, strip.b_stride, strip.depth,
+                                     columns, panel);
+    } else {
+      pack_panel<Vectors>(strip.b + column, strip.b_stride, strip.depth, columns, panel);
+    }
   }
-  run_strip<Vectors>(strip, rows);
+  strip.b = panels;
+  strip.b_stride = width;
+  strip.panel_stride = width * strip.depth;
+  run_strip<Vectors>(strip);
 }
 
 /// The size of even pieces of `count` that are at most `limit`, a multiple of `unit`.
@@ -107,39 +126,74 @@ HWY_INLINE Destination<T> for_piece(Destination<T> to, std::size_t k, std::size_
   return to;
 }
 
+/// How a product is cut up to suit the caches.
+struct Blocking {
+  bool transposed;  ///< whether b is, which the transpose of one column need not count as
+  bool pack;
+  std::size_t rows;
+  std::size_t depth;
+  std::size_t columns;
+};
+
+template <class T>
+HWY_INLINE Blocking blocking_of(const Product<T>& product) {
+  constexpr std::size_t width = tile_vectors * lanes<T>;
+  constexpr std::size_t capacity = panel_bytes / sizeof(T);
+  constexpr std::size_t max_depth = std::min<std::size_t>(capacity / width, 320);
+  constexpr std::size_t max_rows = block_bytes / sizeof(T) / max_depth / tile_rows * tile_rows;
+
+  const Strided<T> b = strided(product.b);
+  const bool transposed = b.step != 1;
+  const bool b_is_large = product.depth * b.row_stride > capacity;
+  // With few rows, reading b is much of the work. Shallow, wide blocks read it nearly in order.
+  const bool streams =
+      b_is_large && !transposed && product.rows < 48 && product.columns > 2 * width;
+  const std::size_t depth = even_piece(product.depth, streams ? 64 : max_depth, 4);
+  return {.transposed = transposed,
+          .pack = transposed || (b_is_large && product.rows > 2 * tile_rows),
+          .rows = even_piece(product.rows, max_rows, tile_rows),
+          .depth = depth,
+          .columns = capacity / width / depth * width};
+}
+
+/// Runs a block of a's rows and depth against every column of b.
+template <class T>
+HWY_INLINE void run_block(const Strip<T>& block, const Blocking& blocking) {
+  constexpr std::size_t width = tile_vectors * lanes<T>;
+  alignas(64) std::array<T, panel_bytes / sizeof(T)> panels;
+  for (std::size_t column = 0, count = 0; column < block.columns; column += count) {
+    count = std::min(blocking.columns, block.columns - column);
+    // The last panel goes alone if only it needs a copy, or if it takes a narrower tile.
+    if (count > width && (!blocking.pack || count % width <= lanes<T>)) count -= count % width;
+    Strip<T> strip = block;
+    strip.b += blocking.transposed ? column * block.b_stride : column;
+    strip.columns = count;
+    strip.to = block.to.at(0, column);
+    if (count <= lanes<T>) {
+      run_packed<1>(strip, blocking.transposed, panels.data());
+    } else if (blocking.pack || count < width) {
+      run_packed<tile_vectors>(strip, blocking.transposed, panels.data());
+    } else {
+      run_strip<tile_vectors>(strip);
+    }
+  }
+}
+
 template <class T>
 HWY_NOINLINE void multiply_tiled(const Product<T>& product, const Destination<T>& to) {
-  constexpr std::size_t width = tile_vectors * lanes<T>;
-  constexpr std::size_t max_depth = std::min<std::size_t>(panel_bytes / sizeof(T) / width, 320);
-  alignas(64) std::array<T, max_depth * width> panel;
-
-  const Strided<T> a = strided(product.a);
-  const Strided<T> b = strided(product.b);
-  const bool transposed = product.b.transposed;
-  const bool b_is_small = product.depth * product.b.stride * sizeof(T) <= panel_bytes;
-  const bool pack = transposed || (product.rows > 2 * tile_rows && !b_is_small);
-  const std::size_t depth_step = even_piece(product.depth, pack || b_is_small ? max_depth : 32, 4);
-  const std::size_t row_step = even_piece(
-      product.rows, block_bytes / sizeof(T) / max_depth / tile_rows * tile_rows, tile_rows);
-
-  for (std::size_t row = 0; row < product.rows; row += row_step) {
-    const std::size_t rows = std::min(row_step, product.rows - row);
-    for (std::size_t k = 0; k < product.depth; k += depth_step) {
-      const std::size_t depth = std::min(depth_step, product.depth - k);
-      const Destination<T> piece = for_piece(to, k, k + depth, product.depth);
-      for (std::size_t column = 0; column < product.columns; column += width) {
-        const Strip<T> strip{a.at(row, k),
-                             b.at(k, column).data,
-                             product.b.stride,
-                             depth,
-                             std::min(width, product.columns - column),
-                             piece.at(row, column)};
-        if (strip.columns > lanes<T>) {
-          run_panel<tile_vectors>(strip, rows, transposed, pack, panel.data());
-        } else {
-          run_panel<1>(strip, rows, transposed, pack, panel.data());
-        }
-      }
+  const Blocking blocking = blocking_of(product);
+  for (std::size_t row = 0; row < product.rows; row += blocking.rows) {
+    for (std::size_t k = 0; k < product.depth; k += blocking.depth) {
+      const std::size_t end = std::min(product.depth, k + blocking.depth);
+      run_block<T>({.a = strided(product.a).at(row, k),
+                    .b = strided(product.b).at(k, 0).data,
+                    .b_stride = product.b.stride,
+                    .panel_stride = tile_vectors * lanes<T>,
+                    .rows = std::min(blocking.rows, product.rows - row),
+                    .columns = product.columns,
+                    .depth = end - k,
+                    .to = for_piece(to, k, end, product.depth).at(row, 0)},
+                   blocking);
     }
   }
 }

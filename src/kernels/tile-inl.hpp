@@ -46,6 +46,13 @@ struct Destination {
     if (add) sum = hn::Add(sum, load(to, count));
     store(relu ? at_least(sum, zeros<T>()) : sum, to, count);
   }
+
+  /// Finishes one value of the first column.
+  HWY_INLINE void finish(T sum, std::size_t row) const {
+    T& to = c[row * stride];
+    const T value = scale * sum + (bias == nullptr ? 0 : *bias) + (add ? to : 0);
+    to = relu && value < 0 ? 0 : value;
+  }
 };
 
 /// Finishes `columns` of each row of sums that wait in memory, padded to whole vectors.
@@ -101,7 +108,7 @@ struct Tile {
     }
   }
 
-  /// Writes the first `count` columns.
+  /// Writes at most `count` columns.
   HWY_INLINE void finish(const Destination<T>& to, std::size_t count = columns) {
     if (count < columns) {
       HWY_ALIGN std::array<T, Rows * columns> waiting;

@@ -136,7 +136,8 @@ TEST_CASE_TEMPLATE("thin products are exact at every edge of a vector", T, float
 TEST_CASE_TEMPLATE("products are exact across blocks of rows and of depth", T, float, double) {
   check_sizes<T>({1, 2, 13, 31}, {5, 41, 300}, {161, 321, 700});
   check_sizes<T>({421, 2100}, {19}, {3, 330});
-  check_sizes<T>({1, 2}, {7}, {20000});
+  check_sizes<T>({1, 2}, {1, 7}, {20000});
+  check_sizes<T>({1, 14}, {1299, 2570}, {2, 70});
 }
 
 TEST_CASE_TEMPLATE("a product's options combine freely", T, float, double) {
@@ -189,8 +190,8 @@ TEST_CASE("a product repeats bit for bit on two threads") {
 
 TEST_CASE_TEMPLATE("products large enough for BLAS take every option", T, float, double) {
   constexpr std::size_t size = blas_size;
-  Case<T>(size + 1, size + 2, size + 3, 0b0101'0101).check();
-  Case<T>(size + 2, size + 1, size, 0b0011'1010).check();
+  Case<T>(size + 1, size + 2, size / 4, 0b0101'0101).check();
+  Case<T>(size + 2, size + 1, size / 4 + 1, 0b0011'1010).check();
 }
 
 TEST_CASE("the host finds OpenBLAS's thread count as it left it, after calls from many threads") {
