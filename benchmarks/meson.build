@@ -4,6 +4,7 @@ microbenchmark = declare_dependency(
   dependencies: [tickgraph_dep, dependency('benchmark', include_type: 'system')],
 )
 
+subdir('workloads')
 subdir('kernels')
 if with_formats
   subdir('formats')

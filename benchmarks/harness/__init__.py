@@ -1,0 +1,1 @@
+"""Runs workloads beside their peers. benchmarks/README.md has the method."""

@@ -1,0 +1,45 @@
+# Each NAME/SIDE.cpp becomes the program NAME_SIDE. A side that is named after a peer links that
+# peer and is left out where it is absent; any other side links tickgraph.
+
+peers = {
+  'eigen': declare_dependency(
+    compile_args: ['-DNDEBUG', cpp.get_supported_arguments('-march=' + get_option('peer_march'))],
+    dependencies: dependency('eigen3', include_type: 'system', required: false, disabler: true),
+  ),
+  'libtorch': disabler(),
+  'onnxruntime': disabler(),
+}
+prebuilt_peers = {
+  'libtorch': {'include': 'include/torch/csrc/api/include', 'link': ['-ltorch_cpu', '-lc10']},
+  'onnxruntime': {'include': 'include/onnxruntime', 'link': ['-lonnxruntime']},
+}
+fs = import('fs')
+foreach prefix : get_option('peer_prefixes')
+  foreach name, peer : prebuilt_peers
+    if fs.is_dir(prefix / peer['include'])
+      peers += {
+        name: declare_dependency(
+          compile_args: ['-isystem' + prefix / 'include', '-isystem' + prefix / peer['include']],
+          link_args: ['-L' + prefix / 'lib', '-Wl,-rpath,' + prefix / 'lib', peer['link']],
+        ),
+      }
+    endif
+  endforeach
+endforeach
+
+harness_include = include_directories('..')
+harness = declare_dependency(
+  link_with: static_library('harness', '../harness/side.cpp', include_directories: harness_include),
+  include_directories: harness_include,
+)
+
+list_sides = 'import glob; print(*sorted(glob.glob("*/*.cpp", root_dir=r"@0@")))'
+sides = run_command('python3', '-c', list_sides.format(meson.current_source_dir()), check: true)
+foreach source : sides.stdout().split()
+  executable(
+    fs.parent(source) + '_' + fs.stem(source),
+    source,
+    include_directories: private_include,
+    dependencies: [harness, peers.get(fs.stem(source), tickgraph_dep)],
+  )
+endforeach
