@@ -9,6 +9,7 @@ project(
     'buildtype=release',
     'warning_level=3',
     'default_library=static',
+    'pkgconfig.relocatable=true',
   ],
 )
 
@@ -53,6 +54,8 @@ tickgraph_dep = declare_dependency(
   dependencies: xtensor,
 )
 meson.override_dependency('tickgraph', tickgraph_dep)
+
+subdir('packaging')
 
 foreach part : ['tests', 'examples', 'benchmarks']
   if get_option(part)

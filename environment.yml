@@ -1,0 +1,26 @@
+# Everything for the library, the demo and the tests, from conda-forge:
+#   conda env create -f environment.yml && conda activate tickgraph && scripts/test.sh
+name: tickgraph
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - meson
+  - ninja
+  - pkg-config
+  - xtensor
+  - xtensor-blas
+  - openblas
+  - libhwy
+  # Files
+  - zlib
+  - libzip
+  - nlohmann_json
+  - fast_float
+  # Tests
+  - doctest
+  - cmake
+  - git
+  - nlopt
+  - ceres-solver
