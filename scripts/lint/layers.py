@@ -27,6 +27,8 @@ LAYERS: dict[str, set[str]] = {
 def layer_of(file: Path) -> str | None:
     """None for a file outside the library, such as a test."""
     match file.parts:
+        case ("include", "tickgraph", "xtensor.hpp"):
+            return "core"
         case ("include", "tickgraph", _):
             return "umbrella"
         case ("include", "tickgraph", layer, *_) | ("src", layer, *_):

@@ -1,0 +1,1 @@
+test('scripts', find_program('checks_test.py'))
