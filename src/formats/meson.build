@@ -1,15 +1,32 @@
+cpp.has_header('fast_float/fast_float.h', required: true)
+
 private_dependencies += [
+  dependency('libzip', version: '>=1.7', include_type: 'system'),
+  dependency('nlohmann_json', version: '>=3.11', include_type: 'system'),
   dependency('zlib', include_type: 'system'),
 ]
 
 sources += files(
+  'archive.cpp',
   'arrays.cpp',
   'atomic_file.cpp',
+  'columns.cpp',
   'compression.cpp',
   'detect.cpp',
   'dtype.cpp',
   'idx.cpp',
+  'json.cpp',
   'layout.cpp',
   'npy.cpp',
+  'npz.cpp',
+  'safetensors.cpp',
   'source.cpp',
+  'text/encoding.cpp',
+  'text/labels.cpp',
+  'text/lines.cpp',
+  'text/numbers.cpp',
+  'text/rows.cpp',
+  'text/sample.cpp',
+  'text/structure.cpp',
+  'text/table.cpp',
 )

@@ -103,6 +103,10 @@ std::string Source::read_rest() {
   return bytes;
 }
 
+void Source::skip(std::size_t count, std::string_view what) {
+  for (; count > 0; count -= std::min(count, block_bytes)) read(std::min(count, block_bytes), what);
+}
+
 std::string_view Source::peek(std::size_t count) {
   if (peeked_.size() < count) {
     std::string more(count - peeked_.size(), '\0');
@@ -152,6 +156,16 @@ std::string excerpt(std::string_view text) {
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
   return "'" + shown + (length < text.size() ? "...'" : "'");
+}
+
+std::string excerpts(std::span<const std::string> texts) {
+  constexpr std::size_t most = 20;
+  std::string list;
+  for (const std::string& text : texts.first(std::min(most, texts.size()))) {
+    list += (list.empty() ? "" : ", ") + excerpt(text);
+  }
+  if (texts.size() > most) list += detail::join(" and ", texts.size() - most, " more");
+  return texts.empty() ? "none" : list;
 }
 
 }  // namespace tickgraph::formats

@@ -29,6 +29,7 @@ class Source {
   void read(std::span<char> out, std::string_view what);
   std::string read(std::size_t count, std::string_view what);
   std::string read_rest();
+  void skip(std::size_t count, std::string_view what);
 
   /// The next `count` bytes, or fewer at the end, which stay to be read.
   std::string_view peek(std::size_t count);
@@ -77,6 +78,9 @@ void check_header_size(std::size_t bytes, std::string_view what, const ReadLimit
 
 /// Text from a file as it may stand in a message: in quotes, short, and without control codes.
 std::string excerpt(std::string_view text);
+
+/// The excerpts of the first few `texts`, with commas between them.
+std::string excerpts(std::span<const std::string> texts);
 
 /// Runs `action`, and puts `place` in front of the message of any error.
 template <class Action>

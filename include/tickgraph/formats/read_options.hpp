@@ -49,7 +49,8 @@ struct ReadOptions {
   std::vector<Labels> labels{};
   /// What an empty field, "NA", "NaN" or the like reads as. By default it is an error.
   std::optional<double> missing{};
-  /// How many rows stand above the data, once titles are skipped. The first names the columns.
+  /// How many rows stand above the data; the first names the columns. If this is set, only
+  /// `skip_lines` drops titles.
   std::optional<Size> header_rows{};
   /// How many lines to drop unseen from the top of the file.
   Size skip_lines = 0;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tickgraph/formats/read_limits.hpp"
+
+namespace tickgraph::formats {
+
+/// Parses JSON from a file. Throws an Error for bad syntax, a key that one object has twice, or
+/// nesting beyond the limit. `top_keys` receives the outermost object's keys in the text's order.
+nlohmann::json parse_json(std::string_view text, const ReadLimits& limits,
+                          std::vector<std::string>* top_keys = nullptr);
+
+}  // namespace tickgraph::formats
