@@ -1,1 +1,1 @@
-# Times the readers.
+executable('bench_text', 'text.cpp', dependencies: microbenchmark)
