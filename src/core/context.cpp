@@ -12,6 +12,7 @@ template <class T>
 void request(detail::Needs<T>& needs, const Weight<T>& weight, const Shape& shape,
              const Initializer& initializer) {
   const auto& state = detail::state_of(weight);
+  needs.weights.push_back(&state);
   const Shape* fixed = weight.ready() ? &state.shape : nullptr;
   for (const auto& earlier : needs.new_weights) {
     if (earlier.weight == weight) fixed = &earlier.shape;
@@ -81,6 +82,7 @@ template <class T>
 Random Forward<T>::random() const {
   detail::Call<T>& call = this->call();
   if (!call.draws_noise) throw Error("a module that calls random() must declare draws_noise");
+  call.drew = true;
   detail::Environment& environment = *call.environment;
   // Held draws come from a family of their own, so that none repeats a free one.
   if (environment.hold_noise) return Random(environment.held_draw.derive(call.seed));

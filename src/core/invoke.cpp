@@ -25,6 +25,7 @@ void rethrow_at(const std::string& place) {
 template <class T>
 void run_setup(const AnyModule<T>& module, Call<T>& call, Needs<T>& needs) {
   needs.outputs.clear();
+  needs.weights.clear();
   needs.new_weights.clear();
   needs.saved_bytes = needs.scratch_bytes = 0;
   const ModuleTraits& traits = erased(module).traits();
@@ -61,11 +62,14 @@ void create_weights(const AnyModule<T>& module, const Needs<T>& needs, Seed seed
         throw Error("setup gave no shape to '", own.name, "'");
       }
     }
-    for (const auto& request : needs.new_weights) {
-      const auto own = std::ranges::find(listed, request.weight, &NamedWeight<T>::weight);
-      if (own == listed.end()) {
+    for (const WeightCell<T>* used : needs.weights) {
+      const auto is_used = [&](const auto& own) { return &state_of(own.weight) == used; };
+      if (std::ranges::none_of(listed, is_used)) {
         throw Error("setup uses a weight that neither parameters() nor statistics() visits");
       }
+    }
+    for (const auto& request : needs.new_weights) {
+      const auto own = std::ranges::find(listed, request.weight, &NamedWeight<T>::weight);
       drawn.push_back(draw<T>(request.initializer, request.shape, seed.derive(full_name(*own))));
     }
   } catch (...) {

@@ -31,7 +31,8 @@ struct Needs {
   };
 
   std::vector<Shape> outputs;
-  std::vector<NewWeight> new_weights;
+  std::vector<const WeightCell<T>*> weights;
+  std::vector<NewWeight> new_weights;  ///< Those that are not ready yet.
   std::size_t saved_bytes = 0;
   std::size_t scratch_bytes = 0;
 };

@@ -1,1 +1,19 @@
-sources += files()
+sources += files(
+  'build.cpp',
+  'check_gradient.cpp',
+  'clock.cpp',
+  'clone.cpp',
+  'delay.cpp',
+  'describe.cpp',
+  'differentiator.cpp',
+  'engine.cpp',
+  'evaluator.cpp',
+  'flat.cpp',
+  'flatten.cpp',
+  'graph.cpp',
+  'names.cpp',
+  'node.cpp',
+  'print.cpp',
+  'var.cpp',
+  'weight_table.cpp',
+)

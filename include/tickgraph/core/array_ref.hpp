@@ -81,6 +81,8 @@ class ArrayRef {
   /// The shape of the values as they were given.
   const Shape& shape() const { return shape_; }
 
+  bool is_number() const { return form_ == Form::number; }
+
   /// The shape that the values take in a destination of shape `wanted`. It may not fit.
   Shape shape_in(const Shape& wanted) const;
 

@@ -64,6 +64,7 @@ struct Call {
   std::uint64_t draws = 0;
   Mode mode = Mode::follow;
   bool draws_noise = false;
+  bool drew = false;       ///< Its outputs may hold noise.
   bool read_mode = false;  ///< The module has asked whether it trains, so its result may differ.
 
   bool training() const {

@@ -1,0 +1,140 @@
+#include "graph/clock.hpp"
+
+#include <algorithm>
+
+namespace tickgraph::detail {
+
+template <class T>
+void Clock<T>::add(Node<T>& node, const ArrayRef<T>& initial, std::size_t steps) {
+  const Shape shape = node.outputs()[0].shape;
+  const Shape row = shape.axes(1, shape.rank());
+  if (!row.known()) throw Error("only the first size of a delay may be any, got shape ", shape);
+  if (steps == 0 || steps == any) throw Error("a delay needs at least 1 step, got ", Size(steps));
+  Shape start = shape;
+  if (!shape.known()) start[0] = 1;
+  if (initial.shape_in(start) != start && (shape.known() || initial.shape() != row)) {
+    throw Error(names_.place({&node}), ": the initial value must have shape ", start, ", got ",
+                initial.shape());
+  }
+  Buffer staged;
+  T* values = staged.reserve<T>(start.size());
+  initial.copy_to(values, start.size());
+  auto delay = std::make_unique<Delay<T>>(node, std::vector(values, values + start.size()), steps);
+  by_node_.emplace(&node, delay.get());
+  delays_.push_back(std::move(delay));
+}
+
+template <class T>
+void Clock<T>::forget(Node<T>& node) {
+  for (const auto& delay : delays_) {
+    if (delay->source.node == &node) delay->source = {};
+  }
+  if (const auto entry = by_node_.extract(&node)) erase_last(delays_, entry.mapped());
+}
+
+template <class T>
+void Clock<T>::feed(Node<T>& node, Output<T> source) {
+  if (node.kind != NodeKind::delay) {
+    throw Error("only a delay can be fed, not ", names_.place({&node}));
+  }
+  Delay<T>& fed = delay(node);
+  if (!declared_shape(fed.slot()).matches(declared_shape(source.slot()))) {
+    throw Error(place(fed), ": what feeds it must have shape ", declared_shape(fed.slot()),
+                ", got ", declared_shape(source.slot()));
+  }
+  fed.source = source;
+}
+
+template <class T>
+void Clock<T>::set(Node<T>& node, View<const T> values) {
+  Delay<T>& changed = delay(node);
+  if (values.shape() != changed.slot().shape) {
+    changed.reserve(values.shape());
+    changed.reset(values.shape());
+  }
+  std::copy(values.begin(), values.end(), changed.at(0));
+}
+
+template <class T>
+void Clock<T>::invalidate() {
+  for (const auto& delay : delays_) evaluator_.invalidate(delay->node());
+  evaluator_.note_change();
+}
+
+template <class T>
+void Clock<T>::tick() {
+  std::vector<Node<T>*>& sources = evaluator_.begin_targets();
+  for (const auto& delay : delays_) {
+    if (delay->source.node == nullptr) throw Error("tick: nothing feeds ", place(*delay));
+    sources.push_back(delay->source.node);
+  }
+  evaluator_.update(sources);
+  for (const auto& delay : delays_) {
+    const Slot<T>& next = delay->source.slot();
+    if (next.shape != delay->slot().shape) {
+      throw Error("tick: ", place(*delay), " holds shape ", delay->slot().shape, ", but is fed ",
+                  next.shape, "; reset(batch) changes the batch size of delays");
+    }
+    std::copy_n(next.data, next.size, delay->at(delay->steps()));
+  }
+  for (const auto& delay : delays_) delay->advance();
+  invalidate();
+}
+
+template <class T>
+void Clock<T>::reset(std::optional<std::size_t> batch) {
+  evaluator_.check_idle();
+  if (batch == any) throw Error("reset: the batch size must be a number, got any");
+  const auto new_shape = [&](const Delay<T>& delay) {
+    Shape shape = delay.slot().shape;
+    if (batch && delay.slot().open_axes != 0) shape[0] = *batch;
+    return shape;
+  };
+  for (const auto& delay : delays_) delay->reserve(new_shape(*delay));
+  for (const auto& delay : delays_) delay->reset(new_shape(*delay));
+  invalidate();
+}
+
+template <class T>
+State<T> Clock<T>::state() const {
+  State<T> state;
+  for (const auto& delay : delays_) {
+    auto& saved = state.delays.emplace_back();
+    saved.shape = delay->slot().shape;
+    for (std::size_t step = 0; step < delay->steps(); ++step) {
+      saved.values.insert(saved.values.end(), delay->at(step),
+                          delay->at(step) + delay->slot().size);
+    }
+  }
+  return state;
+}
+
+template <class T>
+void Clock<T>::restore(const State<T>& state) {
+  evaluator_.check_idle();
+  if (state.delays.size() != delays_.size()) {
+    throw Error("restore: the graph has ", delays_.size(), " delays, but the state has ",
+                state.delays.size());
+  }
+  for (std::size_t i = 0; i < delays_.size(); ++i) {
+    const Delay<T>& delay = *delays_[i];
+    const auto& [shape, values] = state.delays[i];
+    if (!declared_shape(delay.slot()).matches(shape) || !shape.known() ||
+        values.size() != Shape{delay.steps(), shape.size()}.size()) {
+      throw Error("restore: ", place(delay), " needs ", delay.steps(), " steps of shape ",
+                  declared_shape(delay.slot()), ", got ", values.size(), " values of shape ",
+                  shape);
+    }
+  }
+  for (std::size_t i = 0; i < delays_.size(); ++i) delays_[i]->reserve(state.delays[i].shape);
+  for (std::size_t i = 0; i < delays_.size(); ++i) {
+    delays_[i]->reset(state.delays[i].shape);
+    std::ranges::copy(state.delays[i].values, delays_[i]->at(0));
+  }
+  invalidate();
+}
+
+template class Clock<float>;
+template class Clock<double>;
+
+}  // namespace tickgraph::detail

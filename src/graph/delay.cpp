@@ -1,0 +1,39 @@
+#include "graph/delay.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tickgraph::detail {
+
+template <class T>
+Delay<T>::Delay(Node<T>& node, std::vector<T> initial, std::size_t steps)
+    : node_(node), initial_(std::move(initial)), steps_(steps) {
+  Shape shape = slot().shape;
+  if (slot().open_axes != 0) shape[0] = 1;
+  reserve(shape);
+  reset(shape);
+}
+
+template <class T>
+void Delay<T>::reserve(const Shape& shape) {
+  const std::size_t bytes = Shape{steps_ + 1, shape.size(), sizeof(T)}.size();
+  if (ring_.data() != nullptr && bytes <= ring_.capacity_bytes()) return;
+  Buffer larger;
+  std::copy_n(ring_.data(), ring_.capacity_bytes(), larger.reserve_bytes(bytes));
+  ring_ = std::move(larger);
+  slot().data = at(0);
+}
+
+template <class T>
+void Delay<T>::reset(const Shape& shape) {
+  node_.reshape(slot(), shape);
+  head_ = 0;
+  slot().data = at(0);
+  const T* end = at(0) + steps_ * slot().size;
+  for (T* row = at(0); row != end;) row = std::copy(initial_.begin(), initial_.end(), row);
+}
+
+template class Delay<float>;
+template class Delay<double>;
+
+}  // namespace tickgraph::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace tickgraph::detail {
+
+/// The memory of one delay: a ring of `steps` values, and a spare place for the next.
+template <class T>
+class Delay {
+ public:
+  /// `initial` fills the node's output with 1 for an open first size.
+  Delay(Node<T>& node, std::vector<T> initial, std::size_t steps);
+
+  Node<T>& node() const { return node_; }
+  Slot<T>& slot() const { return node_.outputs()[0]; }
+  const std::vector<T>& initial() const { return initial_; }
+  std::size_t steps() const { return steps_; }
+
+  /// The value that comes out after `ticks` ticks. `at(steps())` is the spare place.
+  T* at(std::size_t ticks) const {
+    const std::size_t place = head_ + ticks;
+    return ring_.data<T>() + (place > steps_ ? place - steps_ - 1 : place) * slot().size;
+  }
+
+  /// Drops the present value, and takes in what the spare place holds.
+  void advance() {
+    head_ = head_ == steps_ ? 0 : head_ + 1;
+    slot().data = at(0);
+  }
+
+  /// Makes room for values of this shape, and keeps the present ones.
+  void reserve(const Shape& shape);
+
+  /// Takes a shape for which there is room, and fills the ring with the initial value.
+  void reset(const Shape& shape);
+
+  Output<T> source;  ///< Its node is null until the delay is fed.
+
+ private:
+  Node<T>& node_;
+  std::vector<T> initial_;
+  std::size_t steps_;
+  std::size_t head_ = 0;
+  Buffer ring_;
+};
+
+}  // namespace tickgraph::detail

@@ -1,0 +1,159 @@
+#include <limits>
+#include <unordered_map>
+#include <utility>
+
+#include "graph/blueprint.hpp"
+
+namespace tickgraph::detail {
+namespace {
+
+template <class T>
+class Describer {
+ public:
+  explicit Describer(const Engine<T>& engine)
+      : engine_(engine), step_of_(engine.nodes().size(), none) {}
+
+  void cut_at(Output<T> output) {
+    const Port port{.step = static_cast<std::uint32_t>(blueprint_.steps.size())};
+    if (!cuts_.emplace(&output.slot(), port).second) {
+      throw Error(engine_.names.place(output), " is listed twice among the inputs");
+    }
+    blueprint_.steps.push_back(
+        {.kind = NodeKind::input, .outputs = {result(output)}, .origin = output});
+    blueprint_.inputs.push_back(port);
+  }
+
+  /// By id: whether `outputs` need the node.
+  std::vector<bool> needed_by(std::span<const Output<T>> outputs) const {
+    std::vector<bool> needed(step_of_.size());
+    std::vector<Output<T>> pending(outputs.begin(), outputs.end());
+    while (!pending.empty()) {
+      const Output<T> output = pending.back();
+      pending.pop_back();
+      Node<T>& node = *output.node;
+      if (is_cut(output) || needed[node.id]) continue;
+      if (node.kind == NodeKind::input) {
+        throw Error(engine_.names.place(output), " is needed, but is not among the inputs");
+      }
+      needed[node.id] = true;
+      for (std::size_t i = 0; i < node.call.input_count; ++i) pending.push_back(node.input(i));
+      if (const Output<T> source = source_of(node); source.node != nullptr) {
+        pending.push_back(source);
+      }
+    }
+    return needed;
+  }
+
+  /// Adds the node, after whatever it reads.
+  void add(Node<T>& start) {
+    if (step_of_[start.id] == none) stack_.emplace_back(&start, 0);
+    while (!stack_.empty()) {
+      auto& [node, next] = stack_.back();
+      if (next == node->call.input_count) {
+        append(*node);
+        stack_.pop_back();
+        continue;
+      }
+      const Output<T> input = node->input(next++);
+      if (!is_cut(input) && step_of_[input.node->id] == none) stack_.emplace_back(input.node, 0);
+    }
+  }
+
+  Blueprint<T> finish(std::span<const Output<T>> outputs) && {
+    for (Step<T>& step : blueprint_.steps) {
+      if (step.kind != NodeKind::delay) continue;
+      const Output<T> source = source_of(*step.origin.node);
+      if (source.node != nullptr) step.inputs.push_back(port(source));
+    }
+    for (const Output<T> output : outputs) blueprint_.outputs.push_back(port(output));
+    return std::move(blueprint_);
+  }
+
+ private:
+  static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+
+  bool is_cut(Output<T> output) const { return cuts_.contains(&output.slot()); }
+
+  Port port(Output<T> output) const {
+    return is_cut(output) ? cuts_.at(&output.slot())
+                          : Port{step_of_[output.node->id], output.index};
+  }
+
+  Output<T> source_of(const Node<T>& node) const {
+    return node.kind == NodeKind::delay ? engine_.clock.delay(node).source : Output<T>{};
+  }
+
+  typename Step<T>::Result result(Output<T> output) const {
+    const Slot<T>& slot = output.slot();
+    // Where the cut goes through one output of a node that is still needed, the input has the name.
+    const bool taken = is_cut(output) && cuts_.at(&slot).step < blueprint_.steps.size();
+    return {declared_shape(slot), taken ? std::string() : engine_.names.of(output), slot.tracked};
+  }
+
+  void append(Node<T>& node) {
+    Step<T> step{.kind = node.kind,
+                 .module = node.module,
+                 .mode = node.call.mode,
+                 .noise_seed = node.call.seed,
+                 .noise_draws = node.call.draws,
+                 .origin = {&node}};
+    for (std::uint32_t i = 0; i < node.call.output_count; ++i) {
+      step.outputs.push_back(result({&node, i}));
+    }
+    for (std::size_t i = 0; i < node.call.input_count; ++i) {
+      step.inputs.push_back(port(node.input(i)));
+    }
+    step_of_[node.id] = static_cast<std::uint32_t>(blueprint_.steps.size());
+    if (node.kind == NodeKind::input) {
+      blueprint_.inputs.push_back({.step = step_of_[node.id]});
+    } else if (node.kind == NodeKind::constant) {
+      const View<T> values = node.outputs()[0].view();
+      step.values.assign(values.begin(), values.end());
+    } else if (node.kind == NodeKind::parameter) {
+      const WeightUse<T>& use = *node.weight_uses()[0];
+      step.parameter = {use.name, use.weight()};
+    } else if (node.kind == NodeKind::delay) {
+      step.values = engine_.clock.delay(node).initial();
+      step.delay_steps = engine_.clock.delay(node).steps();
+    }
+    blueprint_.steps.push_back(std::move(step));
+  }
+
+  const Engine<T>& engine_;
+  Blueprint<T> blueprint_;
+  std::vector<std::uint32_t> step_of_;
+  std::unordered_map<const Slot<T>*, Port> cuts_;
+  std::vector<std::pair<Node<T>*, std::size_t>> stack_;
+};
+
+}  // namespace
+
+template <class T>
+Blueprint<T> describe(const Engine<T>& engine) {
+  Describer<T> describer(engine);
+  for (const auto& node : engine.nodes()) {
+    if (node) describer.add(*node);
+  }
+  return std::move(describer).finish({});
+}
+
+template <class T>
+Blueprint<T> describe(const Engine<T>& engine, std::span<const Output<T>> inputs,
+                      std::span<const Output<T>> outputs) {
+  Describer<T> describer(engine);
+  for (const Output<T> input : inputs) describer.cut_at(input);
+  const std::vector<bool> needed = describer.needed_by(outputs);
+  for (const auto& node : engine.nodes()) {
+    if (node && needed[node->id]) describer.add(*node);
+  }
+  return std::move(describer).finish(outputs);
+}
+
+template Blueprint<float> describe(const Engine<float>&);
+template Blueprint<double> describe(const Engine<double>&);
+template Blueprint<float> describe(const Engine<float>&, std::span<const Output<float>>,
+                                   std::span<const Output<float>>);
+template Blueprint<double> describe(const Engine<double>&, std::span<const Output<double>>,
+                                    std::span<const Output<double>>);
+
+}  // namespace tickgraph::detail

@@ -1,0 +1,267 @@
+#include "graph/engine.hpp"
+
+#include <limits>
+#include <utility>
+
+namespace tickgraph::detail {
+namespace {
+
+/// Runs a module's first setup, on its inputs' shapes as they were declared.
+template <class T>
+void first_setup(const AnyModule<T>& module, std::span<const Output<T>> inputs, Call<T>& call,
+                 Needs<T>& needs) {
+  std::vector<Slot<T>> slots(inputs.size());
+  std::vector<Slot<T>*> pointers(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    slots[i].shape = declared_shape(inputs[i].slot());
+    pointers[i] = &slots[i];
+  }
+  call.inputs = pointers.data();
+  call.input_count = static_cast<std::uint32_t>(inputs.size());
+  run_setup(module, call, needs);
+  call.inputs = nullptr;
+}
+
+}  // namespace
+
+template <class T>
+Engine<T>::Transaction::Transaction(Engine& engine)
+    : engine_(engine), nodes_(engine.nodes_.size()), new_weights_(engine.new_weights_.size()) {
+  engine.evaluator.check_idle();
+  ++engine.open_transactions_;
+}
+
+template <class T>
+Engine<T>::Transaction::~Transaction() {
+  auto& new_weights = engine_.new_weights_;
+  if (!committed_) {
+    for (std::size_t id = engine_.nodes_.size(); id-- > nodes_;) {
+      if (engine_.nodes_[id]) engine_.remove(*engine_.nodes_[id]);
+    }
+    for (; new_weights.size() > new_weights_; new_weights.pop_back()) {
+      WeightState<T>& state = state_of(new_weights.back().weight);
+      // Another graph may have begun to use it meanwhile.
+      if (state.watchers != nullptr) continue;
+      state.name.clear();
+      if (new_weights.back().was_ready) continue;
+      state.storage.reset();
+      state.gradient = nullptr;
+    }
+  }
+  if (--engine_.open_transactions_ == 0) new_weights.clear();
+}
+
+template <class T>
+Node<T>& Engine<T>::adopt(typename Node<T>::Pointer node) {
+  if (nodes_.size() == std::numeric_limits<std::uint32_t>::max()) {
+    throw Error("a graph can have at most ", nodes_.size(), " nodes");
+  }
+  node->id = static_cast<std::uint32_t>(nodes_.size());
+  node->call.environment = &evaluator.environment;
+  Node<T>& adopted = *nodes_.emplace_back(std::move(node));
+  adopted.connect();
+  evaluator.reserve(nodes_.capacity());
+  return adopted;
+}
+
+template <class T>
+Node<T>& Engine<T>::add_source(NodeKind kind, const std::string& name, const Shape& shape) {
+  Node<T>& node = adopt(Node<T>::make(kind, {}, {&shape, 1}));
+  node.valid = kind != NodeKind::input;
+  names.give({&node}, name);
+  return node;
+}
+
+template <class T>
+Node<T>& Engine<T>::add_input(const std::string& name, const Shape& shape) {
+  Transaction transaction(*this);
+  Node<T>& node = add_source(NodeKind::input, name, shape);
+  transaction.commit();
+  return node;
+}
+
+template <class T>
+Node<T>& Engine<T>::add_constant(const ArrayRef<T>& values) {
+  Transaction transaction(*this);
+  Node<T>& node = add_source(NodeKind::constant, {}, values.shape());
+  store(node, values, values.shape());
+  transaction.commit();
+  return node;
+}
+
+template <class T>
+Node<T>& Engine<T>::add_parameter(const std::string& weight_name, const Parameter<T>& parameter) {
+  Transaction transaction(*this);
+  weights.check({weight_name, parameter});
+  Node<T>& node = add_source(NodeKind::parameter, {}, parameter.shape());
+  WeightState<T>& state = state_of(parameter);
+  node.outputs()[0].data = state.data;
+  if (state.name.empty()) {
+    new_weights_.push_back({parameter, true});
+    state.name = weight_name;
+    state.seed = seed.derive(weight_name);
+  }
+  weights.add(node, {weight_name, parameter});
+  transaction.commit();
+  return node;
+}
+
+template <class T>
+Node<T>& Engine<T>::add_delay(const std::string& name, const Shape& shape,
+                              const ArrayRef<T>& initial, std::size_t steps) {
+  Transaction transaction(*this);
+  Node<T>& node = add_source(NodeKind::delay, name, shape);
+  clock.add(node, initial, steps);
+  transaction.commit();
+  return node;
+}
+
+template <class T>
+Node<T>& Engine<T>::add_module(AnyModule<T> module, std::span<const Output<T>> inputs, Mode mode) {
+  if (!module) throw Error("an empty AnyModule cannot be applied");
+  Transaction transaction(*this);
+  std::vector<NamedWeight<T>> own = module.weights();
+  if (!own.empty() && module.name().empty()) erased(module).rename(weights.module_name(own));
+  for (NamedWeight<T>& named : own) {
+    named.name = module.name() + '.' + named.name;
+    try {
+      weights.check(named);
+    } catch (...) {
+      rethrow_at(place_of(module));
+    }
+    if (named.weight.name().empty()) new_weights_.push_back({named.weight, named.weight.ready()});
+  }
+
+  Call<T> first;
+  first.environment = &evaluator.environment;
+  first.mode = mode;
+  first_setup(module, inputs, first, evaluator.needs);
+  create_weights(module, evaluator.needs, seed);
+  evaluator.needs.new_weights.clear();
+
+  Node<T>& node = adopt(Node<T>::make(NodeKind::module, inputs, evaluator.needs.outputs));
+  node.module = std::move(module);
+  node.call.local = std::move(first.local);
+  node.call.mode = mode;
+  node.call.read_mode = first.read_mode;
+  node.call.draws_noise = erased(node.module).draws_noise();
+  evaluator.add(node);
+  if (node.call.draws_noise) {
+    const std::string& name = node.module.name();
+    node.call.seed = seed.derive(name).derive(noise_counts_[name]++);
+  }
+  for (const NamedWeight<T>& named : own) weights.add(node, named);
+  transaction.commit();
+  return node;
+}
+
+template <class T>
+void Engine<T>::remove(Node<T>& node) {
+  node.disconnect();
+  evaluator.forget(node);
+  weights.forget(node);
+  clock.forget(node);
+  for (std::uint32_t i = 0; i < node.call.output_count; ++i) {
+    names.give({&node, i}, {});
+    differentiator.track({&node, i}, false);
+  }
+  nodes_[node.id].reset();
+}
+
+template <class T>
+View<const T> Engine<T>::stage(const ArrayRef<T>& values, const Shape& shape) {
+  const View<T> staged(staging_.reserve<T>(shape.size()), shape);
+  values.copy_to(staged.data(), staged.size());
+  return staged;
+}
+
+template <class T>
+void Engine<T>::store(Node<T>& node, const ArrayRef<T>& values, const Shape& shape) {
+  Slot<T>& slot = node.outputs()[0];
+  const std::size_t size = shape == slot.shape ? slot.size : shape.size();
+  // The values may be a view of the node's own, so these must last until all have been read.
+  if (slot.data == nullptr || size * sizeof(T) > node.storage.capacity_bytes()) {
+    Buffer larger;
+    if (!values.plain() && node.kind == NodeKind::input) staging_.reserve<T>(size);
+    values.copy_to(larger.reserve<T>(size), size);
+    node.storage = std::move(larger);
+    slot.data = node.storage.template data<T>();
+  } else if (values.plain()) {
+    values.copy_to(slot.data, size);
+  } else {
+    std::ranges::copy(stage(values, shape), slot.data);
+  }
+  node.reshape(slot, shape);
+}
+
+template <class T>
+void Engine<T>::set(Node<T>& node, const ArrayRef<T>& values) {
+  evaluator.check_idle();
+  if (node.kind == NodeKind::parameter) {
+    node.weight_uses()[0]->weight().set(values);
+    return;
+  }
+  if (node.kind != NodeKind::input && node.kind != NodeKind::delay) {
+    throw Error("only an input, a delay or a parameter can be set, not ", names.place({&node}));
+  }
+  const Slot<T>& slot = node.outputs()[0];
+  Shape shape = slot.shape;
+  // Nothing is left to check when the last values had this shape, or a number fills a delay.
+  const bool as_before = slot.data != nullptr && !values.is_number() && values.shape() == shape;
+  if (!as_before && !(node.kind == NodeKind::delay && values.is_number())) {
+    const Shape declared = declared_shape(slot);
+    shape = values.shape_in(declared);
+    if (!declared.matches(shape)) {
+      throw Error(names.place({&node}), ": the shape must be ", declared, ", got ", shape);
+    }
+  }
+  if (node.kind == NodeKind::input) {
+    store(node, values, shape);
+  } else {
+    clock.set(node, stage(values, shape));
+  }
+  node.valid = true;
+  invalidate(node);
+}
+
+template <class T>
+void Engine<T>::unset(Node<T>& node) {
+  if (node.kind != NodeKind::input) {
+    throw Error("only an input can be unset, not ", names.place({&node}));
+  }
+  invalidate(node);
+  node.valid = false;
+}
+
+template <class T>
+void Engine<T>::invalidate(Node<T>& node) {
+  evaluator.check_idle();
+  evaluator.invalidate(node);
+  evaluator.note_change();
+}
+
+template <class T>
+void Engine<T>::set_training(bool training) {
+  evaluator.check_idle();
+  if (std::exchange(evaluator.environment.training, training) == training) return;
+  for (const auto& node : nodes_) {
+    if (node && node->call.mode == Mode::follow) evaluator.note_mode_change(*node);
+  }
+  evaluator.note_change();
+}
+
+template <class T>
+void Engine<T>::pin(Node<T>& node, Mode mode) {
+  evaluator.check_idle();
+  if (!node.module) throw Error("only a module's node has a mode, not ", names.place({&node}));
+  const bool trained = node.call.training();
+  node.call.mode = mode;
+  if (node.call.training() == trained) return;
+  evaluator.note_mode_change(node);
+  evaluator.note_change();
+}
+
+template class Engine<float>;
+template class Engine<double>;
+
+}  // namespace tickgraph::detail

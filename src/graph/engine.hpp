@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/clock.hpp"
+#include "graph/differentiator.hpp"
+#include "graph/evaluator.hpp"
+#include "graph/names.hpp"
+#include "graph/weight_table.hpp"
+
+namespace tickgraph::detail {
+
+/// What `Graph` and `Var` are handles to. It owns the nodes, and adds, changes and removes them.
+template <class T>
+class Engine {
+ public:
+  /// Unless it is committed, its end removes the nodes that were added while it lived, and takes
+  /// back the shapes and values that they gave to weights. Transactions nest.
+  class Transaction {
+   public:
+    explicit Transaction(Engine& engine);
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    ~Transaction();
+
+    void commit() { committed_ = true; }
+
+   private:
+    Engine& engine_;
+    std::size_t nodes_;
+    std::size_t new_weights_;
+    bool committed_ = false;
+  };
+
+  /// Where a clone came from, and what became of the source's outputs.
+  struct Origin {
+    std::weak_ptr<const Engine> source;
+    std::unordered_map<std::uint64_t, std::uint64_t> outputs;  ///< By `key`.
+  };
+
+  explicit Engine(Seed seed) : seed(seed) {}
+
+  /// By id. A removed node leaves a null, so that a Var of it can tell.
+  const std::vector<typename Node<T>::Pointer>& nodes() const { return nodes_; }
+
+  /// An output as a number, which is safe to keep when its node may be removed.
+  static std::uint64_t key(Output<T> output) {
+    return std::uint64_t{output.node->id} << 32 | output.index;
+  }
+
+  // Each of these adds nothing if it throws. A name may be empty.
+  Node<T>& add_input(const std::string& name, const Shape& shape);
+  Node<T>& add_constant(const ArrayRef<T>& values);
+  Node<T>& add_parameter(const std::string& weight_name, const Parameter<T>& parameter);
+  Node<T>& add_delay(const std::string& name, const Shape& shape, const ArrayRef<T>& initial,
+                     std::size_t steps);
+  Node<T>& add_module(AnyModule<T> module, std::span<const Output<T>> inputs,
+                      Mode mode = Mode::follow);
+
+  /// Destroys a node that has no consumers.
+  void remove(Node<T>& node);
+
+  void set(Node<T>& node, const ArrayRef<T>& values);
+  void unset(Node<T>& node);
+  void invalidate(Node<T>& node);
+  void set_training(bool training);
+  void pin(Node<T>& node, Mode mode);
+
+  const Seed seed;
+  std::uint64_t children = 0;
+  Origin origin;
+
+  Names<T> names;
+  Evaluator<T> evaluator{names};
+  WeightTable<T> weights{evaluator};
+  Clock<T> clock{evaluator, names};
+  Differentiator<T> differentiator{evaluator, weights, names};
+
+ private:
+  struct NewWeight {
+    Weight<T> weight;
+    bool was_ready;
+  };
+
+  Node<T>& adopt(typename Node<T>::Pointer node);
+  Node<T>& add_source(NodeKind kind, const std::string& name, const Shape& shape);
+  void store(Node<T>& node, const ArrayRef<T>& values, const Shape& shape);
+  View<const T> stage(const ArrayRef<T>& values, const Shape& shape);
+
+  std::vector<typename Node<T>::Pointer> nodes_;
+  std::unordered_map<std::string, std::uint64_t> noise_counts_;  ///< By module name.
+  std::vector<NewWeight> new_weights_;  ///< First used within the open transactions.
+  std::size_t open_transactions_ = 0;
+  Buffer staging_;
+};
+
+}  // namespace tickgraph::detail

@@ -1,0 +1,215 @@
+#include "graph/evaluator.hpp"
+
+#include <utility>
+
+namespace tickgraph::detail {
+
+template <class T>
+Evaluator<T>::Hold::Hold(Evaluator& evaluator, Seed draw) : evaluator_(evaluator) {
+  evaluator.check_idle();
+  Environment& environment = evaluator.environment;
+  if (environment.drew_freely || environment.held_draw != draw) evaluator.invalidate_noise();
+  environment.drew_freely = evaluator.redraw_ = false;
+  environment.held_draw = draw;
+  environment.hold_noise = environment.hold_statistics = true;
+}
+
+template <class T>
+Evaluator<T>::Hold::~Hold() {
+  evaluator_.environment.hold_noise = evaluator_.environment.hold_statistics = false;
+}
+
+template <class T>
+void Evaluator<T>::refuse_reentry() {
+  throw Error("a module must not change or evaluate the graph that is running it");
+}
+
+template <class T>
+void Evaluator<T>::add(Node<T>& node) {
+  if (node.call.draws_noise) noise_nodes_.push_back(&node);
+  // A chain under construction would otherwise fill the list with former sinks.
+  if (!stale_sinks_.empty() && stale_sinks_.back()->consumers != nullptr) {
+    stale_sinks_.back()->listed_as_sink = false;
+    stale_sinks_.pop_back();
+  }
+  list_if_sink(node);
+}
+
+template <class T>
+void Evaluator<T>::forget(Node<T>& node) {
+  if (node.call.draws_noise) erase_last(noise_nodes_, &node);
+  if (node.listed_as_sink) erase_last(stale_sinks_, &node);
+  for (const Edge<T>& edge : node.edges()) {
+    if (edge.producer->module && !edge.producer->valid) list_if_sink(*edge.producer);
+  }
+}
+
+template <class T>
+void Evaluator<T>::list_if_sink(Node<T>& node) {
+  if (node.consumers != nullptr || node.listed_as_sink) return;
+  stale_sinks_.push_back(&node);
+  node.listed_as_sink = true;
+}
+
+template <class T>
+void Evaluator<T>::invalidate(Node<T>& node) {
+  if (node.module && !node.valid) return;
+  if (running_) {
+    deferred_.push_back(&node);
+  } else {
+    mark_stale(node);
+  }
+}
+
+template <class T>
+void Evaluator<T>::mark_stale(Node<T>& start) {
+  if (start.module) {
+    start.valid = false;
+    list_if_sink(start);
+  }
+  start.link = nullptr;
+  for (Node<T>* pending = &start; pending != nullptr;) {
+    const Edge<T>* edge = pending->consumers;
+    for (pending = pending->link; edge != nullptr; edge = edge->next) {
+      Node<T>& consumer = *edge->consumer;
+      if (!consumer.valid) continue;
+      consumer.valid = false;
+      list_if_sink(consumer);
+      consumer.link = std::exchange(pending, &consumer);
+    }
+  }
+}
+
+template <class T>
+void Evaluator<T>::invalidate_deferred() {
+  for (Node<T>* node : deferred_) mark_stale(*node);
+  deferred_.clear();
+  disturbed_ = true;
+}
+
+template <class T>
+void Evaluator<T>::invalidate_noise() {
+  redraw_ = false;
+  for (Node<T>* node : noise_nodes_) {
+    if (std::exchange(node->call.drew, false)) invalidate(*node);
+  }
+}
+
+template <class T>
+void Evaluator<T>::note_mode_change(Node<T>& node) {
+  if (!node.call.read_mode) return;
+  node.needs_setup = true;
+  invalidate(node);
+}
+
+// A node in training may move statistics that a node pinned to inference has already read. Those
+// readers then run a second time, with the statistics held so that they move only once.
+template <class T>
+template <class Pass>
+void Evaluator<T>::settle(Pass&& pass) {
+  check_idle();
+  if (open_edits != 0) {
+    throw Error("the graph cannot be evaluated while edit() has its flat vector open");
+  }
+  const bool held = environment.hold_statistics;
+  disturbed_ = false;
+  try {
+    for (int round = 0; round == 0 || (round == 1 && disturbed_); ++round) {
+      environment.hold_statistics = held || round == 1;
+      const Running running(*this);
+      pass();
+    }
+  } catch (...) {
+    environment.hold_statistics = held;
+    throw;
+  }
+  environment.hold_statistics = held;
+}
+
+template <class T>
+void Evaluator<T>::update(std::span<Node<T>* const> targets) {
+  settle([&] {
+    for (Node<T>* target : targets) {
+      if (!target->valid) compute(target);
+    }
+  });
+}
+
+template <class T>
+void Evaluator<T>::update_all() {
+  settle([&] {
+    for (Node<T>* sink : stale_sinks_) {
+      if (!sink->valid) compute(sink);
+    }
+    for (Node<T>* sink : stale_sinks_) sink->listed_as_sink = false;
+    stale_sinks_.clear();
+  });
+}
+
+template <class T>
+void Evaluator<T>::compute(Node<T>* target) {
+  target->link = nullptr;
+  target->cursor = 0;
+  for (Node<T>* node = target; node != nullptr;) {
+    const std::span<Edge<T>> edges = node->edges();
+    std::uint32_t next = node->cursor;
+    while (next < edges.size() && edges[next].producer->valid) ++next;
+    if (next < edges.size()) {
+      node->cursor = next + 1;
+      Node<T>* stale = edges[next].producer;
+      stale->cursor = 0;
+      stale->link = std::exchange(node, stale);
+      continue;
+    }
+    if (node->needs_setup) [[unlikely]] {
+      prepare(*node);
+    }
+    ++evaluations;
+    try {
+      erased(node->module).forward(node->call);
+    } catch (...) {
+      rethrow_at(place_of(node->module));
+    }
+    node->valid = true;
+    node = node->link;
+  }
+}
+
+template <class T>
+void Evaluator<T>::prepare(Node<T>& node) {
+  if (!node.module) throw Error(names_.place({&node}), " has no value; set it first");
+  run_setup(node.module, node.call, needs);
+  const std::span<Slot<T>> slots = node.outputs();
+  const auto bytes_of = [&](std::size_t output) {
+    return node.inline_values ? 0 : round_up(needs.outputs[output].size() * sizeof(T), cache_line);
+  };
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    if (!declared_shape(slots[i]).matches(needs.outputs[i])) {
+      throw Error(place_of(node.module), ": setup declared shape ", declared_shape(slots[i]),
+                  " when the node was added, but gives ", needs.outputs[i], " now");
+    }
+    bytes += bytes_of(i);
+  }
+  std::byte* memory = nullptr;
+  try {
+    environment.scratch = scratch_.reserve_bytes(needs.scratch_bytes);
+    if (!node.inline_values || needs.saved_bytes != 0) {
+      memory = node.storage.reserve_bytes(bytes + needs.saved_bytes);
+    }
+  } catch (...) {
+    rethrow_at(place_of(node.module));
+  }
+  for (std::size_t i = 0; i < slots.size() && !node.inline_values; ++i) {
+    node.reshape(slots[i], needs.outputs[i]);
+    slots[i].data = reinterpret_cast<T*>(memory);
+    memory += bytes_of(i);
+  }
+  node.call.saved = memory;
+  node.needs_setup = false;
+}
+
+template class Evaluator<float>;
+template class Evaluator<double>;
+
+}  // namespace tickgraph::detail

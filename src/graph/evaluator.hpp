@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/invoke.hpp"
+#include "graph/names.hpp"
+#include "graph/node.hpp"
+
+namespace tickgraph::detail {
+
+/// Keeps the invariants of validity: marks what a change makes stale, and computes what is needed.
+template <class T>
+class Evaluator {
+ public:
+  /// While it lives, modules are running: the graph refuses changes, and invalidation that comes
+  /// from a weight waits until the end.
+  class Running {
+   public:
+    explicit Running(Evaluator& evaluator) : evaluator_(evaluator) { evaluator.running_ = true; }
+    Running(const Running&) = delete;
+    Running& operator=(const Running&) = delete;
+    ~Running() {
+      evaluator_.running_ = false;
+      if (!evaluator_.deferred_.empty()) evaluator_.invalidate_deferred();
+    }
+
+   private:
+    Evaluator& evaluator_;
+  };
+
+  /// While it lives, the graph is a fixed function: statistics stay still, and noise is a function
+  /// of `draw`. Holding again with the same draw makes nothing stale.
+  class Hold {
+   public:
+    Hold(Evaluator& evaluator, Seed draw);
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold();
+
+   private:
+    Evaluator& evaluator_;
+  };
+
+  explicit Evaluator(const Names<T>& names) : names_(names) {}
+
+  /// Takes in a new module node, which is stale, and forgets one that has been disconnected.
+  void add(Node<T>& node);
+  void forget(Node<T>& node);
+
+  /// Makes room so that invalidation never allocates in a graph of this many nodes.
+  void reserve(std::size_t nodes) { stale_sinks_.reserve(nodes); }
+
+  /// Makes a module node stale, and what depends on it. Of any other node, only what depends on it.
+  void invalidate(Node<T>& node);
+
+  /// Follows every change from outside. The first one after a backward makes noise stale.
+  void note_change() {
+    if (redraw_) invalidate_noise();
+  }
+  void note_backward() { redraw_ = !environment.hold_noise; }
+
+  /// Has the node run again if its result depends on whether it trains.
+  void note_mode_change(Node<T>& node);
+
+  /// An empty list for gathering the targets of an update without allocating.
+  std::vector<Node<T>*>& begin_targets() {
+    check_idle();
+    targets_.clear();
+    return targets_;
+  }
+
+  void update(std::span<Node<T>* const> targets);
+  void update(Node<T>* target) {
+    if (!target->valid || open_edits != 0) update({&target, 1});
+  }
+  void update_all();
+
+  /// Throws if a module of this graph is running.
+  void check_idle() const {
+    if (running_) refuse_reentry();
+  }
+
+  Environment environment;
+  Needs<T> needs;  ///< Reused by every setup.
+  std::uint64_t evaluations = 0;
+  std::size_t open_edits = 0;  ///< Of weights that this graph reads.
+
+ private:
+  [[noreturn]] static void refuse_reentry();
+
+  void mark_stale(Node<T>& start);
+  void list_if_sink(Node<T>& node);
+  void invalidate_deferred();
+  void invalidate_noise();
+
+  template <class Pass>
+  void settle(Pass&& pass);
+  void compute(Node<T>* target);
+  void prepare(Node<T>& node);
+
+  const Names<T>& names_;
+  Buffer scratch_;
+  std::vector<Node<T>*> stale_sinks_;  ///< Has every stale module node that nothing consumes.
+  std::vector<Node<T>*> noise_nodes_;
+  std::vector<Node<T>*> targets_;
+  std::vector<Node<T>*> deferred_;
+  bool running_ = false;
+  bool redraw_ = false;
+  bool disturbed_ = false;  ///< Deferred invalidation has taken place.
+};
+
+}  // namespace tickgraph::detail

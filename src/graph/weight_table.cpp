@@ -1,0 +1,135 @@
+#include "graph/weight_table.hpp"
+
+#include <algorithm>
+
+namespace tickgraph::detail {
+namespace {
+
+std::string prefix_of(const std::string& name) { return name.substr(0, name.find('.')); }
+
+}  // namespace
+
+template <class T>
+WeightUse<T>::WeightUse(Evaluator<T>& evaluator, const NamedWeight<T>& named)
+    : Watcher<T>(named.weight), name(named.name), evaluator_(evaluator) {
+  evaluator_.open_edits += state().open_edits;
+}
+
+template <class T>
+WeightUse<T>::~WeightUse() {
+  evaluator_.open_edits -= state().open_edits;
+}
+
+template <class T>
+void WeightUse<T>::notify(WeightEvent event) {
+  if (event == WeightEvent::edit_began) {
+    ++evaluator_.open_edits;
+    return;
+  }
+  if (event == WeightEvent::edit_ended) --evaluator_.open_edits;
+  const bool written = event == WeightEvent::written || event == WeightEvent::edit_ended;
+  for (Node<T>* reader : readers) {
+    if (reader->kind == NodeKind::parameter) reader->outputs()[0].data = state().data;
+    if (written || (event == WeightEvent::moved && !reader->call.training())) {
+      evaluator_.invalidate(*reader);
+    }
+  }
+  if (written) evaluator_.note_change();
+}
+
+template <class T>
+WeightUse<T>* WeightTable<T>::find(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+template <class T>
+WeightUse<T>* WeightTable<T>::first_use(const Weight<T>& weight) const {
+  const auto found = by_origin_.find(WeightAccess<T>::origin(weight));
+  return found == by_origin_.end() ? nullptr : found->second;
+}
+
+template <class T>
+bool WeightTable<T>::holds(const std::string& name, const Weight<T>& weight) const {
+  const WeightUse<T>* use = find(name);
+  return use != nullptr && use->weight() == weight;
+}
+
+template <class T>
+std::string WeightTable<T>::fresh_name() {
+  while (prefix_counts_.contains(std::to_string(next_number_))) ++next_number_;
+  return std::to_string(next_number_);
+}
+
+template <class T>
+std::string WeightTable<T>::module_name(const std::vector<NamedWeight<T>>& weights) {
+  const WeightUse<T>* use = first_use(weights.front().weight);
+  const std::string suffix = '.' + weights.front().name;
+  if (use != nullptr && use->name.ends_with(suffix)) {
+    std::string name = use->name.substr(0, use->name.size() - suffix.size());
+    const auto is_here = [&](const auto& own) { return holds(name + '.' + own.name, own.weight); };
+    if (std::ranges::all_of(weights, is_here)) return name;
+  }
+  return fresh_name();
+}
+
+template <class T>
+std::string WeightTable<T>::parameter_name(const Parameter<T>& parameter) {
+  if (const WeightUse<T>* use = first_use(parameter)) return use->name;
+  const std::string& own = parameter.name();
+  return !own.empty() && (find(own) == nullptr || holds(own, parameter)) ? own : fresh_name();
+}
+
+template <class T>
+void WeightTable<T>::check(const NamedWeight<T>& named) const {
+  if (find(named.name) != nullptr && !holds(named.name, named.weight)) {
+    throw Error("the name '", named.name,
+                "' belongs to another weight; apply one module twice to share its weights");
+  }
+  const WeightState<T>& state = state_of(named.weight);
+  const std::shared_ptr<FlatLock> lock = flat_lock.lock();
+  if (!lock || !state.is_parameter) return;
+  if (state.flat_handles == 0 || state.storage.get() != lock->storage) {
+    throw Error("parameter '", named.name,
+                "' is new, but the graph's flat vector is in use; add it before flatten, or drop "
+                "the flat handles and optimizers first");
+  }
+}
+
+template <class T>
+void WeightTable<T>::add(Node<T>& reader, const NamedWeight<T>& named) {
+  WeightUse<T>* use = find(named.name);
+  if (use == nullptr) {
+    use = uses_.emplace_back(std::make_unique<WeightUse<T>>(evaluator_, named)).get();
+    by_name_.emplace(use->name, use);
+    by_origin_.emplace(WeightAccess<T>::origin(named.weight), use);
+    ++prefix_counts_[prefix_of(named.name)];
+  } else if (use->weight() != named.weight) {
+    throw Error("two weights are both named '", named.name, "'");
+  }
+  if (!reader.weights) reader.weights = std::make_unique<std::vector<WeightUse<T>*>>();
+  reader.weights->push_back(use);
+  use->readers.push_back(&reader);
+}
+
+template <class T>
+void WeightTable<T>::forget(Node<T>& reader) {
+  for (WeightUse<T>* use : reader.weight_uses()) {
+    erase_last(use->readers, &reader);
+    if (!use->readers.empty()) continue;
+    by_name_.erase(use->name);
+    if (first_use(use->weight()) == use) by_origin_.erase(WeightAccess<T>::origin(use->weight()));
+    const auto prefix = prefix_counts_.find(prefix_of(use->name));
+    if (--prefix->second == 0) prefix_counts_.erase(prefix);
+    next_number_ = 0;
+    erase_last(uses_, use);
+  }
+  reader.weights.reset();
+}
+
+template class WeightUse<float>;
+template class WeightUse<double>;
+template class WeightTable<float>;
+template class WeightTable<double>;
+
+}  // namespace tickgraph::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/weight_state.hpp"
+#include "graph/evaluator.hpp"
+
+namespace tickgraph::detail {
+
+/// A weight under one name in one graph. It makes its readers stale when the weight changes.
+template <class T>
+class WeightUse final : public Watcher<T> {
+ public:
+  WeightUse(Evaluator<T>& evaluator, const NamedWeight<T>& named);
+  WeightUse(const WeightUse&) = delete;
+  WeightUse& operator=(const WeightUse&) = delete;
+  ~WeightUse() override;
+
+  WeightState<T>& state() const { return state_of(this->weight()); }
+
+  const std::string name;
+  std::vector<Node<T>*> readers;
+
+ private:
+  void notify(WeightEvent event) override;
+
+  Evaluator<T>& evaluator_;
+};
+
+/// Lives as long as a flat vector of a graph does, and says which buffer that is.
+struct FlatLock {
+  const WeightStorage* storage = nullptr;
+};
+
+/// The weights of one graph, by name and in the order of first use.
+template <class T>
+class WeightTable {
+ public:
+  explicit WeightTable(Evaluator<T>& evaluator) : evaluator_(evaluator) {}
+
+  /// The name for an unnamed module with these weights: the one it already has here, or a new one.
+  std::string module_name(const std::vector<NamedWeight<T>>& weights);
+
+  /// The name under which a parameter that comes without a module is known here.
+  std::string parameter_name(const Parameter<T>& parameter);
+
+  /// The first of "0", "1", ... with which no weight's name starts.
+  std::string fresh_name();
+
+  /// Throws if the name belongs to another weight, or if a flat vector would miss this one.
+  void check(const NamedWeight<T>& named) const;
+
+  void add(Node<T>& reader, const NamedWeight<T>& named);
+  void forget(Node<T>& reader);
+
+  /// Null if there is none.
+  WeightUse<T>* find(const std::string& name) const;
+
+  const std::vector<std::unique_ptr<WeightUse<T>>>& uses() const { return uses_; }
+
+  std::weak_ptr<FlatLock> flat_lock;
+
+ private:
+  bool holds(const std::string& name, const Weight<T>& weight) const;
+  WeightUse<T>* first_use(const Weight<T>& weight) const;
+
+  Evaluator<T>& evaluator_;
+  std::vector<std::unique_ptr<WeightUse<T>>> uses_;
+  std::unordered_map<std::string_view, WeightUse<T>*> by_name_;
+  std::unordered_map<const void*, WeightUse<T>*> by_origin_;
+  std::unordered_map<std::string, std::size_t> prefix_counts_;
+  std::size_t next_number_ = 0;
+};
+
+}  // namespace tickgraph::detail
