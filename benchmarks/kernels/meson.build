@@ -8,4 +8,10 @@ if onednn.found()
     include_directories: private_include,
     dependencies: [tickgraph_dep, openblas, onednn, dependency('openmp')],
   )
+  executable(
+    'convolution_sweep',
+    'convolution_sweep.cpp',
+    include_directories: private_include,
+    dependencies: [tickgraph_dep, onednn, dependency('openmp')],
+  )
 endif

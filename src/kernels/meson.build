@@ -6,9 +6,12 @@ sources += files(
   'float_mode.cpp',
   'function.cpp',
   'parallel.cpp',
+  'pool.cpp',
   'product.cpp',
   'reduce.cpp',
+  'resample.cpp',
   'softmax.cpp',
   'update.cpp',
 )
 private_dependencies += dependency('openmp')
+subdir('convolution')

@@ -14,3 +14,6 @@ suites += {
     'optimization': '1',
   },
 }
+suites += {
+  'image_kernels': {'sources': files('convolution_test.cpp', 'pool_test.cpp'), 'optimization': '1'},
+}

@@ -1,0 +1,228 @@
+#include "kernels/convolution.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/broadcast.hpp"
+#include "kernels/convolution/direct.hpp"
+#include "kernels/convolution/winograd.hpp"
+#include "kernels/parallel.hpp"
+
+namespace tickgraph::kernels {
+namespace {
+
+Grid dense(std::size_t rows, std::size_t columns, std::size_t channels) {
+  return {0, rows * columns * channels, columns * channels, channels};
+}
+
+Correlation forward_correlation(const Convolution& convolution) {
+  const auto& [window, inputs, outputs, groups, threads] = convolution;
+  const bool depthwise = groups > 1 && groups == inputs && groups == outputs;
+  return {.window = window,
+          .groups = depthwise ? 1 : groups,
+          .inputs = inputs / groups,
+          .outputs = depthwise ? outputs : outputs / groups,
+          .channelwise = depthwise,
+          .weights = dense(window.columns.kernel, inputs / groups, outputs),
+          .weights_per_group = outputs / groups,
+          .target = dense(window.rows.output, window.columns.output, outputs)};
+}
+
+/// The input positions that leave one remainder of the stride. The same taps reach all of them,
+/// and in reverse order those taps make a window of stride 1 over the output.
+struct Phase {
+  Axis axis;
+  std::size_t last_tap = 0;
+  std::size_t tap_step = 1;
+
+  Phase(const Axis& forward, std::size_t remainder) {
+    const std::size_t common = std::gcd(forward.stride, forward.dilation);
+    const auto stride = static_cast<std::ptrdiff_t>(forward.stride);
+    const auto distance = [&](std::size_t tap) {
+      return forward.position(0, tap) - static_cast<std::ptrdiff_t>(remainder);
+    };
+    tap_step = forward.stride / common;
+    axis = {.input = forward.output,
+            .output = divide_up(forward.input - remainder, forward.stride),
+            .kernel = 0,
+            .dilation = forward.dilation / common};
+    for (std::size_t tap = 0; tap < forward.kernel; ++tap) {
+      if (distance(tap) % stride != 0) continue;
+      ++axis.kernel;
+      axis.before = distance(tap) / stride;
+      last_tap = tap;
+    }
+  }
+};
+
+/// Calls `body(correlation)` for each of those that make up a transposed convolution.
+template <class Body>
+void for_each_phase(const Convolution& convolution, Body body) {
+  const auto& [batch, rows, columns] = convolution.window;
+  const Correlation forward = forward_correlation(convolution);
+  const Grid x = dense(rows.input, columns.input, convolution.inputs);
+  Correlation phase = forward;
+  if (!forward.channelwise) {
+    std::swap(phase.inputs, phase.outputs);
+    phase.weights_per_output = convolution.outputs;
+  }
+  for (std::size_t row = 0; batch > 0 && row < std::min(rows.stride, rows.input); ++row) {
+    const Phase down(rows, row);
+    for (std::size_t column = 0; column < std::min(columns.stride, columns.input); ++column) {
+      const Phase across(columns, column);
+      phase.window = {batch, down.axis, across.axis};
+      phase.weights = {forward.weights.at(down.last_tap, across.last_tap, 0),
+                       -(down.tap_step * forward.weights.outer),
+                       -(across.tap_step * forward.weights.middle), 1};
+      phase.target = {x.at(0, row, column), x.outer, x.middle * rows.stride,
+                      x.inner * columns.stride};
+      body(phase);
+    }
+  }
+}
+
+/// A correlation's work, shared among threads by blocks of pixels and by output channels.
+template <class Method>
+class Schedule {
+ public:
+  Schedule(const Correlation& correlation, std::size_t threads, bool cuts_channels)
+      : correlation_(correlation),
+        threads_(useful_threads(correlation, threads)),
+        channels_(cut_channels(correlation, cuts_channels ? threads_ : 1)),
+        blocks_(Method::cut(correlation, threads_ / channels_.count)),
+        teams_{blocks_.size(), std::min(blocks_.size(), threads_ / channels_.count)} {
+    Arena arena;
+    [[maybe_unused]] const Method counted(correlation, blocks_, arena);
+    share_bytes_ = arena.used();
+  }
+
+  /// A team is the threads that work on the same blocks.
+  [[nodiscard]] std::size_t teams() const { return teams_.count; }
+  [[nodiscard]] std::size_t bytes() const { return teams() * channels_.count * share_bytes_; }
+
+  /// Runs the method on `arrays_of(team)`.
+  template <class ArraysOf>
+  void run(std::byte* scratch, ArraysOf arrays_of) const {
+    parallel_for(teams() * channels_.count, 1, [&](Part part) {
+      Arena arena(scratch + part.index * share_bytes_);
+      const Method method(correlation_, blocks_, arena);
+      for (std::size_t share = part.begin; share < part.end; ++share) {
+        const std::size_t team = share / channels_.count;
+        method.run(arrays_of(team), {teams_[team], channels_[share % channels_.count]});
+      }
+    });
+  }
+
+ private:
+  static std::size_t useful_threads(const Correlation& correlation, std::size_t threads) {
+    const std::size_t per_pixel = (correlation.depth() + 1) * correlation.target_channels();
+    const std::size_t grain = divide_up(multiply_adds_per_thread, per_pixel);
+    return std::clamp<std::size_t>(correlation.window.output_pixels() / grain, 1, threads);
+  }
+
+  static Cuts cut_channels(const Correlation& correlation, std::size_t threads) {
+    Cuts cuts{.size = correlation.target_channels(), .count = threads, .unit = 32};
+    while (cuts.count > cuts.units() || threads % cuts.count != 0) --cuts.count;
+    return cuts;
+  }
+
+  const Correlation& correlation_;
+  std::size_t threads_;
+  Cuts channels_;
+  Blocks blocks_;
+  Cuts teams_;
+  std::size_t share_bytes_ = 0;
+};
+
+/// Threads that share pixels each prepare all the weights, and threads that share channels each
+/// prepare all the pixels. So the larger of the two is cut.
+bool has_more_weights_than_pixels(const Correlation& correlation) {
+  return correlation.depth() * correlation.target_channels() >
+         correlation.window.output_pixels() * correlation.source_channels();
+}
+
+/// Calls `body(schedule)` with the better of two methods.
+template <class Direct, class Winograd, class Body>
+void with_schedule(const Correlation& correlation, std::size_t threads, Body body) {
+  if (correlation.window.output_pixels() == 0) return;
+  const bool cuts_channels = has_more_weights_than_pixels(correlation);
+  if (winograd_pays(correlation)) {
+    body(Schedule<Winograd>(correlation, threads, cuts_channels));
+  } else {
+    body(Schedule<Direct>(correlation, threads, cuts_channels));
+  }
+}
+
+template <class T>
+void filter(const Correlation& correlation, std::size_t threads, const Filtering<T>& arrays,
+            std::byte* scratch) {
+  with_schedule<DirectFilter<T>, WinogradFilter<T>>(
+      correlation, threads, [&](const auto& schedule) {
+        schedule.run(scratch, [&](std::size_t /*team*/) { return arrays; });
+      });
+}
+
+}  // namespace
+
+template <class T>
+std::size_t convolution_scratch(const Convolution& convolution) {
+  std::size_t bytes = 0;
+  const auto fit_filter = [&](const Correlation& correlation) {
+    with_schedule<DirectFilter<T>, WinogradFilter<T>>(
+        correlation, convolution.threads,
+        [&](const auto& schedule) { bytes = std::max(bytes, schedule.bytes()); });
+  };
+  const Correlation forward = forward_correlation(convolution);
+  fit_filter(forward);
+  for_each_phase(convolution, fit_filter);
+  with_schedule<DirectLearner<T>, WinogradLearner<T>>(
+      forward, convolution.threads, [&](const auto& schedule) {
+        const std::size_t partial_sums = (schedule.teams() - 1) * convolution.weight_count();
+        bytes = std::max(bytes, schedule.bytes() + partial_sums * sizeof(T));
+      });
+  return bytes;
+}
+
+template <class T>
+void convolve(const Convolution& convolution, const T* x, const T* w, T* y, const Store<T>& store,
+              std::byte* scratch) {
+  filter<T>(forward_correlation(convolution), convolution.threads, {x, w, y, store}, scratch);
+}
+
+template <class T>
+void convolve_transposed(const Convolution& convolution, const T* y, const T* w, T* x,
+                         const Store<T>& store, std::byte* scratch) {
+  for_each_phase(convolution, [&](const Correlation& phase) {
+    filter<T>(phase, convolution.threads, {y, w, x, store}, scratch);
+  });
+}
+
+template <class T>
+void convolution_weight_gradient(const Convolution& convolution, const T* x, const T* dy, T* dw,
+                                 Write write, std::byte* scratch) {
+  const std::size_t size = convolution.weight_count();
+  if (convolution.window.output_pixels() == 0) return fill(0, dw, size, write);
+  with_schedule<DirectLearner<T>, WinogradLearner<T>>(
+      forward_correlation(convolution), convolution.threads, [&](const auto& schedule) {
+        // Every team but the first sums into an array of its own.
+        T* partial_sums = reinterpret_cast<T*>(scratch + schedule.bytes());
+        schedule.run(scratch, [&](std::size_t team) {
+          return team == 0 ? Learning<T>{x, dy, dw, write}
+                           : Learning<T>{x, dy, partial_sums + (team - 1) * size, Write::store};
+        });
+        for (std::size_t team = 1; team < schedule.teams(); ++team) {
+          scale(1, partial_sums + (team - 1) * size, dw, size, Write::add);
+        }
+      });
+}
+
+template decltype(convolution_scratch<float>) convolution_scratch<float>;
+template decltype(convolution_scratch<double>) convolution_scratch<double>;
+template decltype(convolve<float>) convolve<float>;
+template decltype(convolve<double>) convolve<double>;
+template decltype(convolve_transposed<float>) convolve_transposed<float>;
+template decltype(convolve_transposed<double>) convolve_transposed<double>;
+template decltype(convolution_weight_gradient<float>) convolution_weight_gradient<float>;
+template decltype(convolution_weight_gradient<double>) convolution_weight_gradient<double>;
+
+}  // namespace tickgraph::kernels

@@ -1,0 +1,186 @@
+#include "kernels/convolution/direct.hpp"
+
+#include <algorithm>
+
+namespace tickgraph::kernels {
+namespace {
+
+/// Panels are cut at multiples of the widest strip.
+constexpr std::size_t column_unit = 64;
+
+template <class T>
+std::size_t panel_width(const Correlation& correlation, std::size_t limit) {
+  return std::min(round_up(correlation.outputs, line<T>), limit);
+}
+
+template <class T>
+bool reads_past_channels(const Correlation& correlation) {
+  return correlation.channelwise && correlation.outputs % line<T> != 0;
+}
+
+/// How many pixels' input takes about as much of the cache as `values`.
+std::size_t pixels_in(std::size_t values, const Correlation& correlation) {
+  const auto read = [](const Axis& axis) {
+    return std::clamp<std::size_t>(axis.kernel, 1, axis.stride);
+  };
+  return values / (correlation.source_channels() * read(correlation.window.rows) *
+                   read(correlation.window.columns));
+}
+
+/// Calls `body(group, columns)` for the pieces of `channels` that lie in one group and one panel.
+template <class Body>
+void for_each_panel(const Correlation& correlation, Range channels, std::size_t width, Body body) {
+  for (std::size_t channel = channels.begin; channel < channels.end;) {
+    const std::size_t column = channel % correlation.outputs;
+    const std::size_t size =
+        std::min({width, correlation.outputs - column, channels.end - channel});
+    body(channel / correlation.outputs, Range{column, column + size});
+    channel += size;
+  }
+}
+
+std::size_t first_input(const Correlation& correlation, std::size_t group, Range columns) {
+  return correlation.channelwise ? columns.begin : group * correlation.inputs;
+}
+
+std::size_t first_weight(const Correlation& correlation, std::size_t group, Range columns) {
+  return group * correlation.weights_per_group + columns.begin * correlation.weights_per_output;
+}
+
+void list_filter(const Correlation& correlation, const Grid& grid, Range entries,
+                 std::size_t* offsets) {
+  list_taps(grid, correlation.window.columns.kernel, correlation.inputs, entries, offsets);
+}
+
+}  // namespace
+
+template <class T>
+Blocks DirectFilter<T>::cut(const Correlation& correlation, std::size_t parts) {
+  // Weights that do not fit one panel are packed again for each block, so it must be large.
+  const bool repacks = correlation.depth() * correlation.target_channels() > panel_values<T>;
+  const std::size_t pixels = std::clamp<std::size_t>(pixels_in(panel_values<T> / 2, correlation),
+                                                     repacks ? 512 : 96, 1024);
+  return {correlation.window, pixels, 1, parts};
+}
+
+template <class T>
+DirectFilter<T>::DirectFilter(const Correlation& correlation, const Blocks& blocks, Arena& arena)
+    : correlation_(correlation),
+      blocks_(blocks),
+      patch_(correlation.window, correlation.source_channels(), blocks,
+             {.copy = reads_past_channels<T>(correlation)}, arena),
+      panel_width_(panel_width<T>(correlation, (correlation.channelwise ? 16 : 4) * column_unit)),
+      depths_(Cuts::at_most(panel_values<T> / panel_width_, correlation.depth())),
+      panel_(arena.take<T>(depths_.largest() * panel_width_)),
+      source_pixels_(arena.take<std::size_t>(blocks.most_pixels())),
+      target_pixels_(arena.take<std::size_t>(blocks.most_pixels())),
+      source_taps_(arena.take<std::size_t>(depths_.largest())),
+      weight_taps_(arena.take<std::size_t>(depths_.largest())) {}
+
+template <class T>
+void DirectFilter<T>::pack_weights(const Filtering<T>& arrays, std::size_t group, Range columns,
+                                   Range depths) const {
+  list_filter(correlation_, patch_.taps(), depths, source_taps_);
+  list_filter(correlation_, correlation_.weights, depths, weight_taps_);
+  const T* scale = arrays.store.scale;
+  pack<T>({.depth = depths.size(),
+           .columns = columns.size(),
+           .data = arrays.weights + first_weight(correlation_, group, columns),
+           .rows = weight_taps_,
+           .column_step = correlation_.weights_per_output,
+           .scale = scale ? scale + group * correlation_.outputs + columns.begin : nullptr},
+          panel_);
+}
+
+template <class T>
+void DirectFilter<T>::run(const Filtering<T>& arrays, const Share& share) const {
+  const bool one_panel =
+      correlation_.groups == 1 && depths_.count == 1 && share.channels.size() <= panel_width_;
+  for (std::size_t index = share.blocks.begin; index < share.blocks.end; ++index) {
+    const Block block = blocks_[index];
+    const T* source = patch_.load(arrays.source, block);
+    list_pixels(patch_.pixels(block), block, source_pixels_);
+    list_pixels(correlation_.target, block, target_pixels_);
+    for_each_panel(
+        correlation_, share.channels, panel_width_, [&](std::size_t group, Range columns) {
+          const std::size_t channel = group * correlation_.outputs + columns.begin;
+          for (std::size_t step = 0; step < depths_.count; ++step) {
+            const Range depths = depths_[step];
+            if (!one_panel || index == share.blocks.begin)
+              pack_weights(arrays, group, columns, depths);
+            Finish<T> finish = step + 1 == depths_.count ? arrays.finish(channel) : Finish<T>{};
+            finish.write = step == 0 ? arrays.store.write : Write::add;
+            multiply_gathered<T>({.rows = block.pixels(),
+                                  .columns = columns.size(),
+                                  .depth = depths.size(),
+                                  .a = source + first_input(correlation_, group, columns),
+                                  .a_rows = source_pixels_,
+                                  .a_depths = source_taps_,
+                                  .packed_b = panel_,
+                                  .c = arrays.target + channel,
+                                  .c_rows = target_pixels_,
+                                  .finish = finish,
+                                  .channelwise = correlation_.channelwise});
+          }
+        });
+    arrays.activate(correlation_, block, share.channels);
+  }
+}
+
+template <class T>
+Blocks DirectLearner<T>::cut(const Correlation& correlation, std::size_t parts) {
+  // A tile reads a cache line of each pixel, and the first-level cache should hold them all.
+  return {correlation.window, 256, 1, parts};
+}
+
+template <class T>
+DirectLearner<T>::DirectLearner(const Correlation& correlation, const Blocks& blocks, Arena& arena)
+    : correlation_(correlation),
+      blocks_(blocks),
+      patch_(correlation.window, correlation.source_channels(), blocks,
+             {.copy = reads_past_channels<T>(correlation), .spread = true}, arena),
+      panel_width_(panel_width<T>(correlation, 2 * column_unit)),
+      panel_(arena.take<T>(blocks.most_pixels() * panel_width_)),
+      source_pixels_(arena.take<std::size_t>(blocks.most_pixels())),
+      target_pixels_(arena.take<std::size_t>(blocks.most_pixels())),
+      source_taps_(arena.take<std::size_t>(correlation.depth())),
+      weight_taps_(arena.take<std::size_t>(correlation.depth())) {}
+
+template <class T>
+void DirectLearner<T>::run(const Learning<T>& arrays, const Share& share) const {
+  list_filter(correlation_, patch_.taps(), {0, correlation_.depth()}, source_taps_);
+  list_filter(correlation_, correlation_.weights, {0, correlation_.depth()}, weight_taps_);
+  for (std::size_t index = share.blocks.begin; index < share.blocks.end; ++index) {
+    const Block block = blocks_[index];
+    const T* source = patch_.load(arrays.source, block);
+    list_pixels(patch_.pixels(block), block, source_pixels_);
+    list_pixels(correlation_.target, block, target_pixels_);
+    const Write write = index == share.blocks.begin ? arrays.write : Write::add;
+    for_each_panel(
+        correlation_, share.channels, panel_width_, [&](std::size_t group, Range columns) {
+          pack<T>({.depth = block.pixels(),
+                   .columns = columns.size(),
+                   .data = arrays.target + group * correlation_.outputs + columns.begin,
+                   .rows = target_pixels_},
+                  panel_);
+          multiply_gathered<T>({.rows = correlation_.depth(),
+                                .columns = columns.size(),
+                                .depth = block.pixels(),
+                                .a = source + first_input(correlation_, group, columns),
+                                .a_rows = source_taps_,
+                                .a_depths = source_pixels_,
+                                .packed_b = panel_,
+                                .c = arrays.weights + first_weight(correlation_, group, columns),
+                                .c_rows = weight_taps_,
+                                .finish = {.write = write},
+                                .channelwise = correlation_.channelwise});
+        });
+  }
+}
+
+template class DirectFilter<float>;
+template class DirectFilter<double>;
+template class DirectLearner<float>;
+template class DirectLearner<double>;
+
+}  // namespace tickgraph::kernels

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+
+#include "kernels/common.hpp"
+
+/// A matrix product whose left factor is scattered through memory. Every direct convolution is
+/// one, and so is its weight gradient, with the roles of pixels and taps exchanged.
+namespace tickgraph::kernels {
+
+/// The rows of a register tile. Products are fastest in multiples of it.
+inline constexpr std::size_t gathered_tile_rows = 6;
+
+/// The last steps of a sum: it is added to the old value if `write` says so and to its column's
+/// bias if there is one, then limited to [low, high] if `limits`. NaN stays NaN.
+template <class T>
+struct Finish {
+  Write write = Write::store;
+  const T* bias = nullptr;
+  bool limits = false;
+  T low = -std::numeric_limits<T>::infinity();
+  T high = std::numeric_limits<T>::infinity();
+};
+
+/// The matrix b[d, j] = data[rows[d] + j * column_step] * scale[j], where a null scale means 1.
+template <class T>
+struct Unpacked {
+  std::size_t depth = 0;
+  std::size_t columns = 0;
+  const T* data = nullptr;
+  const std::size_t* rows = nullptr;
+  std::size_t column_step = 1;
+  const T* scale = nullptr;
+};
+
+/// Copies a right factor into strips of a tile's width, each of [depth, width], filled up to
+/// a whole vector. `packed` needs room for rows of whole cache lines.
+template <class T>
+void pack(const Unpacked<T>& b, T* packed);
+
+/// c[c_rows[i] + j] = finish(the sum over d of a[a_rows[i] + a_depths[d]] b[d, j]).
+///
+/// If `channelwise`, column j reads a at an offset that is larger by j, up to a whole vector.
+template <class T>
+struct GatheredProduct {
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::size_t depth = 0;
+  const T* a = nullptr;
+  const std::size_t* a_rows = nullptr;
+  const std::size_t* a_depths = nullptr;
+  const T* packed_b = nullptr;
+  T* c = nullptr;
+  const std::size_t* c_rows = nullptr;
+  Finish<T> finish{};
+  bool channelwise = false;
+};
+
+template <class T>
+void multiply_gathered(const GatheredProduct<T>& product);
+
+}  // namespace tickgraph::kernels

@@ -1,0 +1,10 @@
+sources += files(
+  'blocks.cpp',
+  'convolution.cpp',
+  'correlation.cpp',
+  'direct.cpp',
+  'gathered.cpp',
+  'patch.cpp',
+  'winograd.cpp',
+  'winograd_transforms.cpp',
+)

@@ -1,0 +1,115 @@
+#include "kernels/convolution/patch.hpp"
+
+#include <algorithm>
+
+namespace tickgraph::kernels {
+namespace {
+
+bool is_padded(const Axis& axis) {
+  return axis.before > 0 ||
+         axis.position(axis.output - 1, axis.kernel - 1) >= static_cast<std::ptrdiff_t>(axis.input);
+}
+
+template <class T>
+bool is_crowded(std::size_t channels) {
+  return channels % (4 * line<T>) == 0;
+}
+
+}  // namespace
+
+template <class T>
+Patch<T>::Runs::Runs(const Axis& axis, std::size_t outputs, bool close_gaps)
+    : length(axis.input), stride(axis.stride), dilation(axis.dilation) {
+  if (!close_gaps) return;
+  const std::size_t extent = (outputs - 1) * stride + 1;
+  const std::size_t span = (axis.kernel - 1) * dilation + 1;
+  length = extent + span - 1;
+  if (axis.kernel > 1 && dilation > extent) {
+    count = axis.kernel;
+    jump = dilation;
+    length = dilation = extent;
+  } else if (stride > span) {
+    count = outputs;
+    jump = stride;
+    length = stride = span;
+  }
+}
+
+template <class T>
+Patch<T>::Patch(const Window& window, std::size_t channels, const Blocks& blocks, Options options,
+                Arena& arena)
+    : window_(window),
+      channels_(channels),
+      copies_(window.taps() > 0 && (options.copy || (options.spread && is_crowded<T>(channels)) ||
+                                    is_padded(window.rows) || is_padded(window.columns))),
+      rows_(window.rows, blocks.rows.largest(), copies_),
+      columns_(window.columns, blocks.columns.largest(), copies_),
+      pixel_step_(options.spread && is_crowded<T>(channels) ? odd_lines<T>(channels) : channels),
+      row_step_(columns_.count * columns_.length * pixel_step_),
+      image_step_(rows_.count * rows_.length * row_step_) {
+  if (copies_) copy_ = arena.take<T>(blocks.images.largest() * image_step_ + line<T>);
+}
+
+template <class T>
+void Patch<T>::copy_row(const T* row, std::ptrdiff_t first, T* to) const {
+  const auto length = static_cast<std::ptrdiff_t>(columns_.length);
+  const auto width = static_cast<std::ptrdiff_t>(window_.columns.input);
+  for (std::size_t run = 0; run < columns_.count; ++run) {
+    const std::ptrdiff_t begin = std::clamp<std::ptrdiff_t>(-first, 0, length);
+    const std::ptrdiff_t count = std::clamp(width - first, begin, length) - begin;
+    const T* from = count > 0 ? row + (first + begin) * channels_ : row;
+    to = std::fill_n(to, begin * pixel_step_, T{0});
+    if (pixel_step_ == channels_) {
+      to = std::copy_n(from, count * channels_, to);
+    } else {
+      for (std::ptrdiff_t i = 0; i < count; ++i, to += pixel_step_) {
+        std::copy_n(from + i * channels_, channels_, to);
+      }
+    }
+    to = std::fill_n(to, (length - begin - count) * pixel_step_, T{0});
+    first += static_cast<std::ptrdiff_t>(columns_.jump);
+  }
+}
+
+template <class T>
+const T* Patch<T>::load(const T* images, const Block& block) const {
+  if (!copies_) return images;
+  const std::size_t height = window_.rows.input;
+  const std::size_t row_size = window_.columns.input * channels_;
+  const auto top = static_cast<std::size_t>(window_.rows.position(block.rows.begin));
+  const std::ptrdiff_t left = window_.columns.position(block.columns.begin);
+  T* to = copy_;
+  for (std::size_t image = block.images.begin; image < block.images.end; ++image) {
+    for (std::size_t run = 0; run < rows_.count; ++run) {
+      for (std::size_t i = 0; i < rows_.length; ++i, to += row_step_) {
+        const std::size_t row = top + run * rows_.jump + i;  // One above the image wraps around.
+        if (row < height) {
+          copy_row(images + (image * height + row) * row_size, left, to);
+        } else {
+          std::fill_n(to, row_step_, T{0});
+        }
+      }
+    }
+  }
+  std::fill_n(to, line<T>, T{0});
+  return copy_;
+}
+
+template <class T>
+Grid Patch<T>::pixels(const Block& block) const {
+  Grid grid{0, image_step_, rows_.stride * row_step_, columns_.stride * pixel_step_};
+  grid.origin =
+      copies_ ? -grid.at(block.images.begin, block.rows.begin, block.columns.begin)
+              : window_.rows.position(0) * row_step_ + window_.columns.position(0) * pixel_step_;
+  return grid;
+}
+
+template <class T>
+Grid Patch<T>::taps() const {
+  return {0, rows_.dilation * row_step_, columns_.dilation * pixel_step_, 1};
+}
+
+template class Patch<float>;
+template class Patch<double>;
+
+}  // namespace tickgraph::kernels
