@@ -12,6 +12,7 @@ subdir('optim')
 subdir('scripts')
 if with_formats
   subdir('formats')
+  subdir('fuzz')
   subdir('docs')
 endif
 

@@ -1,0 +1,94 @@
+#!/usr/bin/env python3
+"""Builds the libFuzzer targets with Clang, ASan and UBSan, and runs them.
+
+A target is a file tests/fuzz/NAME_fuzzer.cpp that defines `fuzz`. Its comment "// Seeds: GLOB..."
+names its first inputs, and "// Sources: GLOB..." any library files beyond the containers'.
+Corpora and findings stay in build-fuzz/; `build-fuzz/NAME FINDING` repeats one.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build-fuzz"
+TARGETS = {
+    path.name.removesuffix("_fuzzer.cpp"): path
+    for path in sorted(ROOT.glob("tests/fuzz/*_fuzzer.cpp"))
+}
+LIBRARY = ["src/core/error.cpp", "src/core/shape.cpp", "src/formats/**/*.cpp"]
+FLAGS = "-std=c++20 -O1 -gline-tables-only -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
+
+
+def expand(patterns: list[str]) -> list[Path]:
+    return sorted({path for pattern in patterns for path in ROOT.glob(pattern)})
+
+
+def listed(target: str, label: str) -> list[Path]:
+    """The files that the target's comment with this label names."""
+    lines = TARGETS[target].read_text().splitlines()
+    prefix = f"// {label}:"
+    return expand([word for line in lines if line.startswith(prefix) for word in line.split()[2:]])
+
+
+def object_of(source: Path) -> str:
+    return "_".join(source.relative_to(ROOT).with_suffix(".o").parts)
+
+
+def build(targets: list[str], jobs: int) -> None:
+    compiler = os.environ.get("CXX") or shutil.which("clang++-16") or "clang++"
+    command = f"{compiler} {FLAGS} -fsanitize=fuzzer,address,undefined"
+    includes = "-I../include -I../src -I../tests"
+    lines = [
+        f"rule compile\n  command = {command} {includes} -MD -MF $out.d -c $in -o $out",
+        "  depfile = $out.d",
+        "rule archive\n  command = rm -f $out && ar rcs $out $in",
+        f"rule link\n  command = {command} $in -lzip -lz -o $out",
+    ]
+    sources: set[Path] = set()
+    for target in targets:
+        own = [TARGETS[target], ROOT / "tests/fuzz/entry.cpp"]
+        library = sorted({*expand(LIBRARY), *listed(target, "Sources")})
+        sources.update(own, library)
+        lines.append(f"build {target}.a: archive {' '.join(map(object_of, library))}")
+        lines.append(f"build {target}: link {' '.join(map(object_of, own))} {target}.a")
+    lines += [
+        f"build {object_of(source)}: compile ../{source.relative_to(ROOT)}"
+        for source in sorted(sources)
+    ]
+    BUILD.mkdir(exist_ok=True)
+    (BUILD / "build.ninja").write_text("\n".join(lines) + "\n")
+    subprocess.run(["ninja", "-C", BUILD, f"-j{jobs}"], check=True)
+
+
+def run(target: str, seconds: int) -> bool:
+    corpus = BUILD / f"{target}-corpus"
+    corpus.mkdir(exist_ok=True)
+    for seed in listed(target, "Seeds"):
+        shutil.copy(seed, corpus)
+    limits = [f"-max_total_time={seconds}", "-timeout=10", "-malloc_limit_mb=64", "-max_len=4096"]
+    findings = f"-artifact_prefix={BUILD}/{target}-"
+    return subprocess.run([BUILD / target, corpus, findings, *limits], check=False).returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="*", help=f"of {', '.join(TARGETS)}; all by default")
+    parser.add_argument("--seconds", type=int, default=120, help="for each; 0 only builds")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="for the build")
+    arguments = parser.parse_args()
+    targets = arguments.targets or list(TARGETS)
+    if unknown := set(targets) - set(TARGETS):
+        parser.error(f"no such target: {', '.join(sorted(unknown))}")
+    build(targets, arguments.jobs)
+    failed = [name for name in targets if arguments.seconds and not run(name, arguments.seconds)]
+    if failed:
+        print(f"findings in {BUILD}: {', '.join(failed)}", file=sys.stderr)
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
