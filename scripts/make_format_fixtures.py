@@ -8,6 +8,7 @@ import gzip
 import pickle
 import struct
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -19,14 +20,23 @@ COUNTS = np.arange(6).reshape(2, 3)
 
 def write_numpy() -> None:
     codes = ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]
+    variants: list[tuple[str, str, Any]] = [
+        ("little_C", "<", np.ascontiguousarray),
+        ("big_F", ">", np.asfortranarray),
+    ]
     # Signed types hold -3, ..., 2.
-    arrays = {
-        f"{code}_{name}_{order}": np.array(COUNTS - 3 * (code[0] != "u"), mark + code, order=order)
+    arrays: dict[str, Any] = {
+        f"{code}_{name}": arrange(COUNTS - 3 * (code[0] != "u"), mark + code)
         for code in codes
-        for name, mark, order in [("little", "<", "C"), ("big", ">", "F")]
+        for name, mark, arrange in variants
     }
     np.savez_compressed(FOLDER / "dtypes.npz", **arrays)
-    mixed = {"counts": COUNTS, "scalar": 2.5, "empty": np.zeros((0, 3)), "größe": COUNTS > 2}
+    mixed: dict[str, Any] = {
+        "counts": COUNTS,
+        "scalar": 2.5,
+        "empty": np.zeros((0, 3)),
+        "größe": COUNTS > 2,
+    }
     np.savez(FOLDER / "savez.npz", **mixed)
     np.savez_compressed(FOLDER / "savez_compressed.npz", **mixed)
     np.save(FOLDER / "counts.npy", COUNTS.astype("f4"))
