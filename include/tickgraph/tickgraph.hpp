@@ -8,4 +8,5 @@
 #include "tickgraph/graph/graph.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/nn/registry.hpp"
+#include "tickgraph/optim/rules.hpp"
 #include "tickgraph/xtensor.hpp"

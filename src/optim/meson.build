@@ -1,1 +1,1 @@
-sources += files()
+sources += files('optimizer.cpp', 'pattern.cpp', 'rules.cpp', 'schedule.cpp', 'stepper.cpp')
