@@ -8,7 +8,6 @@
 #include <iostream>
 #include <numeric>
 #include <span>
-#include <tickgraph/formats/arrays.hpp>
 #include <tickgraph/tickgraph.hpp>
 #include <vector>
 

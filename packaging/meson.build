@@ -1,9 +1,7 @@
-install_subdir('../include/tickgraph', install_dir: get_option('includedir'))
-
-import('pkgconfig').generate(
-  tickgraph,
-  description: 'Neural networks that live inside other programs',
-  requires: 'xtensor',
+install_subdir(
+  '../include/tickgraph',
+  install_dir: get_option('includedir'),
+  exclude_directories: with_formats ? [] : ['formats'],
 )
 
 # A program that links the static library links its dependencies too.
@@ -17,6 +15,22 @@ foreach library : private_dependencies
   endif
 endforeach
 
+# -fopenmp would also switch OpenMP on in the user's own code, Eigen's included.
+link_flags = [cpp.get_id() == 'gcc' ? '-lgomp' : '-fopenmp', '-pthread']
+foreach name : library_names
+  link_flags += '-l' + name
+endforeach
+
+kind = get_option('default_library')
+import('pkgconfig').generate(
+  name: 'tickgraph',
+  description: 'Neural networks that live inside other programs',
+  requires: ['xtensor', kind == 'static' ? pkg_config_names : []],
+  requires_private: kind == 'both' ? pkg_config_names : [],
+  libraries: ['-L${libdir}', '-ltickgraph', kind == 'static' ? link_flags : []],
+  libraries_private: kind == 'both' ? link_flags : [],
+)
+
 library_folder = get_option('prefix') / get_option('libdir')
 cmake_folder = get_option('libdir') / 'cmake' / 'tickgraph'
 foreach name : ['tickgraph-config.cmake', 'tickgraph-config-version.cmake']
@@ -26,7 +40,7 @@ foreach name : ['tickgraph-config.cmake', 'tickgraph-config-version.cmake']
     format: 'cmake@',
     configuration: {
       'version': meson.project_version(),
-      'kind': get_option('default_library') == 'static' ? 'STATIC' : 'SHARED',
+      'kind': kind == 'static' ? 'STATIC' : 'SHARED',
       'library': library_folder / import('fs').name(tickgraph.full_path()),
       'include_folder': get_option('prefix') / get_option('includedir'),
       'cmake_folder': get_option('prefix') / cmake_folder,

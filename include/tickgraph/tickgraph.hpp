@@ -6,7 +6,13 @@
 #include "tickgraph/core/module.hpp"
 #include "tickgraph/graph/check_gradient.hpp"
 #include "tickgraph/graph/graph.hpp"
+#include "tickgraph/kernels/machine.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/nn/registry.hpp"
 #include "tickgraph/optim/rules.hpp"
 #include "tickgraph/xtensor.hpp"
+
+// Not installed by a build without the file formats.
+#if __has_include("tickgraph/formats/arrays.hpp")
+#include "tickgraph/formats/arrays.hpp"
+#endif
