@@ -9,6 +9,7 @@ subdir('modules')
 subdir('graph')
 subdir('nn')
 subdir('optim')
+subdir('install')
 subdir('scripts')
 if with_formats
   subdir('formats')

@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Builds and runs a user's program against the library.
+#
+#   check.sh pkg-config|cmake BUILD   installs a finished build, moves it, and uses it that way
+#   check.sh subproject               fetches the tree by git and compiles only the user's file
+#   check.sh --all                    static and shared, with formats and without, and the whole
+#                                     subproject
+set -euo pipefail
+
+root=$(realpath "$(dirname "$0")/../..")
+consumer=$root/tests/install/consumer
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+read -ra compiler <<<"${CXX:-c++}"
+
+# install_moved BUILD: sets `prefix` to an installation that is not where it was configured to be.
+install_moved() {
+  local staging file
+  staging=$(mktemp -d -p "$scratch")
+  meson install -C "$1" --no-rebuild --quiet --destdir "$staging"
+  file=$(find "$staging" -path '*/include/tickgraph/tickgraph.hpp')
+  prefix=${file%/include/tickgraph/tickgraph.hpp}
+}
+
+with_pkg_config() (
+  cd "$(mktemp -d -p "$scratch")"
+  file=$(find "$prefix" -name tickgraph.pc)
+  export PKG_CONFIG_PATH=${file%/*}:${PKG_CONFIG_PATH:-}
+  found=$(pkg-config --cflags --libs tickgraph)
+  read -ra flags <<<"${CXXFLAGS:-} $found"
+  "${compiler[@]}" -std=c++20 "$consumer/consumer.cpp" "${flags[@]}" -o consumer
+  LD_LIBRARY_PATH=$(pkg-config --variable=libdir tickgraph):${LD_LIBRARY_PATH:-} ./consumer
+)
+
+with_cmake() (
+  cd "$(mktemp -d -p "$scratch")"
+  # The last word leaves out a launcher such as ccache.
+  CXX=${compiler[-1]} cmake -G Ninja -S "$consumer" -DCMAKE_PREFIX_PATH="$prefix"
+  ninja
+  ./consumer
+)
+
+# as_subproject TARGET: from a repository of the tree as it is now, committed or not.
+as_subproject() (
+  mkdir "$scratch/origin"
+  cp -R "$root"/{meson.build,meson_options.txt,include,modules,packaging,src} "$scratch/origin"
+  cd "$scratch/origin"
+  git init --quiet --initial-branch=main
+  git add .
+  git -c user.name=test -c user.email=test@example.org -c commit.gpgsign=false commit -qm Test
+
+  cp -R "$consumer" "$scratch/user"
+  cd "$scratch/user"
+  mkdir subprojects
+  printf '[wrap-git]\nurl = file://%s\nrevision = main\n[provide]\ndependency_names = tickgraph\n' \
+    "$scratch/origin" >subprojects/tickgraph.wrap
+  meson setup --force-fallback-for=tickgraph build
+  ninja -C build "$1"
+)
+
+every_way() {
+  local kind formats
+  for kind in static shared; do
+    for formats in enabled disabled; do
+      echo "== $kind, formats $formats"
+      meson setup "$scratch/$kind-$formats" "$root" -Ddefault_library=$kind -Dformats=$formats
+      ninja -C "$scratch/$kind-$formats"
+      install_moved "$scratch/$kind-$formats"
+      (
+        [[ $formats == disabled ]] || export CXXFLAGS="${CXXFLAGS:-} -DWITH_FORMATS"
+        with_pkg_config
+        with_cmake
+      )
+    done
+  done
+  echo "== subproject"
+  as_subproject consumer
+  (cd "$scratch" && user/build/consumer)
+}
+
+case ${1:-} in
+  pkg-config) install_moved "$2"; with_pkg_config ;;
+  cmake) install_moved "$2"; with_cmake ;;
+  subproject) as_subproject consumer.p/consumer.cpp.o ;;
+  --all) every_way ;;
+  *) sed -n '2,7s/^# \?//p' "$0" >&2; exit 2 ;;
+esac
