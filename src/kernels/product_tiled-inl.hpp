@@ -148,9 +148,11 @@ HWY_INLINE Blocking blocking_of(const Product<T>& product) {
   // With few rows, reading b is much of the work. Shallow, wide blocks read it nearly in order.
   const bool streams =
       b_is_large && !transposed && product.rows < 48 && product.columns > 2 * width;
+  // Rows that lie whole pages apart all compete for one set of the cache.
+  const bool collides = b.row_stride * sizeof(T) % 4096 == 0;
   const std::size_t depth = even_piece(product.depth, streams ? 64 : max_depth, 4);
   return {.transposed = transposed,
-          .pack = transposed || (b_is_large && product.rows > 2 * tile_rows),
+          .pack = transposed || (b_is_large && product.rows > (collides ? tile_rows : 24)),
           .rows = even_piece(product.rows, max_rows, tile_rows),
           .depth = depth,
           .columns = capacity / width / depth * width};
