@@ -66,28 +66,6 @@ std::vector<Reference> references() {
   };
 }
 
-/// Special values, then values of every magnitude, densest where the functions bend.
-template <class T>
-std::vector<T> hard_inputs() {
-  using Limits = std::numeric_limits<T>;
-  std::vector<T> x{0,
-                   1,
-                   Limits::quiet_NaN(),
-                   Limits::infinity(),
-                   Limits::max(),
-                   Limits::min(),
-                   Limits::denorm_min()};
-  for (const double limit : {1.0, 6.0, 110.0, 750.0}) {
-    for (const T value : random_values<T>(1500, 1, 0, limit)) x.push_back(value);
-  }
-  for (const double exponent : random_values<double>(1000, 2, Limits::min_exponent - Limits::digits,
-                                                     Limits::max_exponent)) {
-    x.push_back(static_cast<T>(std::exp2(exponent)));
-  }
-  for (std::size_t i = 0, size = x.size(); i < size; ++i) x.push_back(-x[i]);
-  return x;
-}
-
 template <class T>
 std::vector<T> applied(const Function& function, std::vector<T> x) {
   apply(function, x.data(), x.data(), x.size());

@@ -4,6 +4,7 @@ suites += {
       'broadcast_test.cpp',
       'function_test.cpp',
       'machine_test.cpp',
+      'math_test.cpp',
       'product_test.cpp',
       'reduce_test.cpp',
       'softmax_test.cpp',
