@@ -9,7 +9,12 @@
   ((HWY_AVX3 - 1) | HWY_SSE4 | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | \
    HWY_RVV)
 #ifndef __x86_64__
+// The one target is then the compiler's own. Highway 1.0.3 would still ask for AArch64's optional
+// cryptography, which stops std::array from holding vectors, unless told that it cannot detect it.
+#ifndef HWY_COMPILE_ONLY_STATIC
 #define HWY_COMPILE_ONLY_STATIC
+#endif
+#define TOOLCHAIN_MISS_SYS_AUXV_H
 #endif
 
 #include <hwy/detect_targets.h>
