@@ -1,4 +1,7 @@
 sources += files(
   'activation.cpp',
+  'batch_norm.cpp',
+  'dropout.cpp',
+  'gaussian_noise.cpp',
   'linear.cpp',
 )

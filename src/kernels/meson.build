@@ -1,10 +1,12 @@
 sources += files(
+  'batch_norm.cpp',
   'blas.cpp',
   'broadcast.cpp',
   'broadcast_plan.cpp',
   'dispatch.cpp',
   'float_mode.cpp',
   'function.cpp',
+  'noise.cpp',
   'parallel.cpp',
   'pool.cpp',
   'product.cpp',
