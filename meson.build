@@ -31,6 +31,7 @@ subdir('src/kernels')
 subdir('modules')
 subdir('src/graph')
 subdir('src/nn')
+subdir('src/transform')
 subdir('src/optim')
 with_formats = not get_option('formats').disabled()
 if with_formats
