@@ -57,7 +57,8 @@ class Setup {
   }
 
   /// An object that the node keeps for the module, such as a plan worked out from the shapes. It is
-  /// value-initialized on first use, and a module has at most one.
+  /// value-initialized on first use, and a module has at most one. The steps of a `Scan` share it,
+  /// so what a forward leaves for its backward belongs in `save`.
   template <class Value>
   Value& local() {
     if (!call_.local) call_.local = std::make_unique<detail::LocalOf<Value>>();

@@ -111,6 +111,11 @@ class Module {
   /// compiled function makes use of that, and only where the two have one size.
   bool overwrites(std::size_t /*input*/) const { return false; }
 
+  /// Whether, when the inputs have `rank` axes, each row (index of the first axis) of every output
+  /// is one fixed function of that row of the inputs. An input with fewer axes is the same for all
+  /// rows. A `Scan` then runs it once, on the rows of all time steps.
+  bool row_wise(std::size_t /*rank*/) const { return false; }
+
  private:
   const Derived& derived() const { return static_cast<const Derived&>(*this); }
 

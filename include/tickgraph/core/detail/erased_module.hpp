@@ -41,6 +41,7 @@ class ErasedModule {
   virtual bool draws_noise() const = 0;
   virtual bool passes_gradient(std::size_t input) const = 0;
   virtual bool overwrites(std::size_t input) const = 0;
+  virtual bool row_wise(std::size_t rank) const = 0;
 
   virtual std::unique_ptr<ErasedModule> copy() const = 0;
   virtual const std::string& name() const = 0;
@@ -123,6 +124,7 @@ class ErasedModuleOf final : public ErasedModule<T> {
   }
   bool passes_gradient(std::size_t input) const override { return module_.passes_gradient(input); }
   bool overwrites(std::size_t input) const override { return module_.overwrites(input); }
+  bool row_wise(std::size_t rank) const override { return module_.row_wise(rank); }
 
   std::unique_ptr<ErasedModule<T>> copy() const override {
     return std::make_unique<ErasedModuleOf>(module_);
