@@ -2,6 +2,7 @@
 
 // What the library's modules share.
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -59,6 +60,14 @@ void require_indices(std::string_view what, View<const T> values, std::size_t co
     throw Error(what, " must be a whole number from 0 to ", static_cast<std::ptrdiff_t>(count) - 1,
                 ", got ", values[i], " at position ", i);
   }
+}
+
+/// Throws if a target lies outside [0, 1], as class labels given in its place would.
+template <class T>
+void require_probabilities(View<const T> targets) {
+  const T* bad = std::ranges::find_if(targets, [](T t) { return t < 0 || t > 1; });
+  if (bad == targets.end()) return;
+  throw Error("a target must be from 0 to 1, got ", *bad, " at position ", bad - targets.begin());
 }
 
 }  // namespace tickgraph::detail

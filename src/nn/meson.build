@@ -1,4 +1,5 @@
 sources += files(
+  'operators.cpp',
   'registry.cpp',
   'registry/attention.cpp',
   'registry/basic.cpp',
@@ -8,4 +9,5 @@ sources += files(
   'registry/normalization.cpp',
   'registry/recurrent.cpp',
   'sample.cpp',
+  'sequential.cpp',
 )

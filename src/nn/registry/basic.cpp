@@ -1,11 +1,33 @@
 #include "nn/registry/families.hpp"
+#include "tickgraph/modules/concatenate.hpp"
 #include "tickgraph/modules/linear.hpp"
+#include "tickgraph/modules/reductions.hpp"
+#include "tickgraph/modules/reshape.hpp"
+#include "tickgraph/modules/slice.hpp"
+#include "tickgraph/modules/softmax.hpp"
+#include "tickgraph/modules/split.hpp"
+#include "tickgraph/modules/stop_gradient.hpp"
+#include "tickgraph/modules/transpose.hpp"
 
 namespace tickgraph::nn::families {
 
 template <class T>
 void add_basic(Registry<T>& registry) {
-  registry.template add<Linear<T>>({{reals({128, 256})}, {{"units", 256}, {"activation", "relu"}}});
+  const SampleInput x = reals({128, 256});
+  registry.template add<Linear<T>>({{x}, {{"units", 256}, {"activation", "relu"}}});
+  registry.template add<Softmax<T>>({{x}});
+  registry.template add<LogSoftmax<T>>({{x}});
+  registry.template add<Sum<T>>({{x}, {{"axes", 0}}});
+  registry.template add<Mean<T>>({{x}});
+  registry.template add<Max<T>>({{x}, {{"axes", 1}}});
+  registry.template add<Min<T>>({{x}, {{"axes", 0}}});
+  registry.template add<Reshape<T>>({{x}});
+  registry.template add<Flatten<T>>({{reals({128, 4, 4, 16})}});
+  registry.template add<Transpose<T>>({{x}});
+  registry.template add<Slice<T>>({{x}, {{"axis", 1}, {"end", 128}}});
+  registry.template add<Concatenate<T>>({{x, x}});
+  registry.template add<Split<T>>({{x}, {{"sizes", std::vector<std::int64_t>{128, 128}}}});
+  registry.template add<StopGradient<T>>({{x}});
 }
 
 template void add_basic(Registry<float>&);

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+#include "tickgraph/core/settings.hpp"
+
+namespace tickgraph::nn {
+
+/// One axis or several, such as `1` or `{0, -1}`. Negative ones count from the end.
+class Axes {
+ public:
+  Axes() = default;
+  Axes(int axis) : axes_{axis} {}
+  Axes(std::initializer_list<int> axes) : axes_(axes) {}
+  Axes(std::vector<int> axes) : axes_(std::move(axes)) {}
+
+  bool empty() const { return axes_.empty(); }
+
+  /// Their positions in `shape`, in order. Throws if one does not exist or comes twice.
+  Shape positions_in(const Shape& shape) const;
+
+  Setting to_setting() const { return detail::to_setting(axes_); }
+  static Axes from_setting(const Setting& setting) {
+    return detail::from_setting<std::vector<int>>(setting);
+  }
+
+ private:
+  std::vector<int> axes_;
+};
+
+}  // namespace tickgraph::nn

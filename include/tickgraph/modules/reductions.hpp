@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "tickgraph/core/module.hpp"
+#include "tickgraph/modules/axes.hpp"
+
+namespace tickgraph::nn {
+
+struct ReduceOptions {
+  std::string name = {};
+  bool keep_dims = false;  ///< The reduced axes stay, with size 1.
+};
+
+}  // namespace tickgraph::nn
+
+namespace tickgraph::detail {
+
+enum class Reduce : std::uint8_t { sum, mean, max, min };
+
+template <class Derived, class T, Reduce Kind>
+class Reduction : public Module<Derived, T> {
+ public:
+  static constexpr std::size_t input_count = 1;
+  static constexpr bool stores_gradients = true;
+
+  void settings(auto&& visit) {
+    visit("axes", axes_);
+    visit("keep_dims", keep_dims_);
+  }
+  void setup(Setup<T>& s) const;
+  void forward(Forward<T>& c) const;
+  void backward(Backward<T>& c) const;
+  double operations(const Forward<T>& c) const { return c.input(0).size(); }
+
+ protected:
+  Reduction(nn::Axes axes, const nn::ReduceOptions& options)
+      : Module<Derived, T>(options.name), axes_(std::move(axes)), keep_dims_(options.keep_dims) {}
+
+ private:
+  nn::Axes axes_;
+  bool keep_dims_;
+};
+
+}  // namespace tickgraph::detail
+
+namespace tickgraph::nn {
+
+// Each reduces over the given axes, or over all if none is given, and drops them from the shape.
+
+/// The sum of no values is 0.
+template <class T = float>
+struct Sum : detail::Reduction<Sum<T>, T, detail::Reduce::sum> {
+  static constexpr auto type = "Sum";
+  explicit Sum(const Axes& axes = {}, const ReduceOptions& options = {})
+      : Sum::Reduction(axes, options) {}
+};
+
+/// The mean of no values is NaN.
+template <class T = float>
+struct Mean : detail::Reduction<Mean<T>, T, detail::Reduce::mean> {
+  static constexpr auto type = "Mean";
+  explicit Mean(const Axes& axes = {}, const ReduceOptions& options = {})
+      : Mean::Reduction(axes, options) {}
+};
+
+/// A NaN wins, equal values share the gradient evenly, and an empty axis is an error.
+template <class T = float>
+struct Max : detail::Reduction<Max<T>, T, detail::Reduce::max> {
+  static constexpr auto type = "Max";
+  explicit Max(const Axes& axes = {}, const ReduceOptions& options = {})
+      : Max::Reduction(axes, options) {}
+};
+
+/// As `Max`.
+template <class T = float>
+struct Min : detail::Reduction<Min<T>, T, detail::Reduce::min> {
+  static constexpr auto type = "Min";
+  explicit Min(const Axes& axes = {}, const ReduceOptions& options = {})
+      : Min::Reduction(axes, options) {}
+};
+
+}  // namespace tickgraph::nn

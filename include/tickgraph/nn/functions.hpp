@@ -1,0 +1,181 @@
+#pragma once
+
+// The modules without weights, as functions: `nn::relu(x)` is `nn::ReLU<T>()(x)`. Each module's
+// header says what it computes.
+
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+#include "tickgraph/graph/var.hpp"
+#include "tickgraph/modules/concatenate.hpp"
+#include "tickgraph/modules/cross_entropy.hpp"
+#include "tickgraph/modules/elementwise.hpp"
+#include "tickgraph/modules/losses.hpp"
+#include "tickgraph/modules/reductions.hpp"
+#include "tickgraph/modules/reshape.hpp"
+#include "tickgraph/modules/slice.hpp"
+#include "tickgraph/modules/softmax.hpp"
+#include "tickgraph/modules/split.hpp"
+#include "tickgraph/modules/stop_gradient.hpp"
+#include "tickgraph/modules/transpose.hpp"
+
+namespace tickgraph::nn {
+
+// Functions of each element.
+
+template <class T>
+Var<T> relu(const Var<T>& x) {
+  return ReLU<T>()(x);
+}
+template <class T>
+Var<T> leaky_relu(const Var<T>& x, double slope = 0.01) {
+  return LeakyReLU<T>(slope)(x);
+}
+template <class T>
+Var<T> tanh(const Var<T>& x) {
+  return Tanh<T>()(x);
+}
+template <class T>
+Var<T> sigmoid(const Var<T>& x) {
+  return Sigmoid<T>()(x);
+}
+template <class T>
+Var<T> gelu(const Var<T>& x) {
+  return GELU<T>()(x);
+}
+template <class T>
+Var<T> silu(const Var<T>& x) {
+  return SiLU<T>()(x);
+}
+template <class T>
+Var<T> elu(const Var<T>& x, double alpha = 1) {
+  return ELU<T>(alpha)(x);
+}
+template <class T>
+Var<T> softplus(const Var<T>& x) {
+  return Softplus<T>()(x);
+}
+template <class T>
+Var<T> exp(const Var<T>& x) {
+  return Exp<T>()(x);
+}
+template <class T>
+Var<T> log(const Var<T>& x) {
+  return Log<T>()(x);
+}
+template <class T>
+Var<T> sqrt(const Var<T>& x) {
+  return Sqrt<T>()(x);
+}
+template <class T>
+Var<T> abs(const Var<T>& x) {
+  return Abs<T>()(x);
+}
+template <class T>
+Var<T> power(const Var<T>& x, double exponent) {
+  return Power<T>(exponent)(x);
+}
+template <class T>
+Var<T> clamp(const Var<T>& x, double low, double high) {
+  return Clamp<T>(low, high)(x);
+}
+template <class T>
+Var<T> activate(const Var<T>& x, const Activation& activation) {
+  return Activate<T>(activation)(x);
+}
+template <class T>
+Var<T> stop_gradient(const Var<T>& x) {
+  return StopGradient<T>()(x);
+}
+
+// Over the last axis.
+
+template <class T>
+Var<T> softmax(const Var<T>& x) {
+  return Softmax<T>()(x);
+}
+template <class T>
+Var<T> log_softmax(const Var<T>& x) {
+  return LogSoftmax<T>()(x);
+}
+
+// Over the given axes, or over all.
+
+template <class T>
+Var<T> sum(const Var<T>& x, const Axes& axes = {}, const ReduceOptions& options = {}) {
+  return Sum<T>(axes, options)(x);
+}
+template <class T>
+Var<T> mean(const Var<T>& x, const Axes& axes = {}, const ReduceOptions& options = {}) {
+  return Mean<T>(axes, options)(x);
+}
+template <class T>
+Var<T> max(const Var<T>& x, const Axes& axes = {}, const ReduceOptions& options = {}) {
+  return Max<T>(axes, options)(x);
+}
+template <class T>
+Var<T> min(const Var<T>& x, const Axes& axes = {}, const ReduceOptions& options = {}) {
+  return Min<T>(axes, options)(x);
+}
+
+// Shapes.
+
+template <class T>
+Var<T> reshape(const Var<T>& x, const Shape& shape) {
+  return Reshape<T>(shape)(x);
+}
+template <class T>
+Var<T> flatten(const Var<T>& x) {
+  return Flatten<T>()(x);
+}
+template <class T>
+Var<T> transpose(const Var<T>& x, const Axes& axes = {}) {
+  return Transpose<T>(axes)(x);
+}
+template <class T>
+Var<T> slice(const Var<T>& x, int axis, std::ptrdiff_t begin, std::ptrdiff_t end = to_end,
+             Size step = 1) {
+  return Slice<T>(axis, begin, end, step)(x);
+}
+template <class T>
+Var<T> concatenate(const std::vector<Var<T>>& parts, int axis = -1) {
+  return Concatenate<T>(axis)(parts);
+}
+template <class T>
+Var<T> concatenate(std::initializer_list<Var<T>> parts, int axis = -1) {
+  return concatenate(std::vector(parts), axis);
+}
+template <class T>
+std::vector<Var<T>> split(const Var<T>& x, Size count, int axis = -1) {
+  return Split<T>(count, axis)(x);
+}
+template <class T>
+std::vector<Var<T>> split(const Var<T>& x, std::vector<Size> sizes, int axis = -1) {
+  return Split<T>(std::move(sizes), axis)(x);
+}
+
+// Losses. The second argument is a Var, or an array that becomes a constant.
+
+template <class T>
+Var<T> mse(const Var<T>& prediction, const auto& target) {
+  return MSE<T>()(prediction, target);
+}
+template <class T>
+Var<T> l1(const Var<T>& prediction, const auto& target) {
+  return L1<T>()(prediction, target);
+}
+template <class T>
+Var<T> huber(const Var<T>& prediction, const auto& target, double delta = 1) {
+  return Huber<T>(delta)(prediction, target);
+}
+template <class T>
+Var<T> binary_cross_entropy(const Var<T>& logits, const auto& targets) {
+  return BinaryCrossEntropy<T>()(logits, targets);
+}
+template <class T>
+Var<T> cross_entropy(const Var<T>& logits, const auto& targets) {
+  return CrossEntropy<T>()(logits, targets);
+}
+
+}  // namespace tickgraph::nn
