@@ -17,3 +17,15 @@ module_table = declare_dependency(
     override_options: ['optimization=0'],
   ),
 )
+
+suites += {
+  'modules': {
+    'sources': files(
+      'contract_test.cpp',
+      'edge_cases_test.cpp',
+      'gradients_test.cpp',
+      'values_test.cpp',
+    ),
+    'dependencies': module_table,
+  },
+}

@@ -1,18 +1,157 @@
+#include <cmath>
+
 #include "modules/table/row.hpp"
+#include "modules/table/xtensor_reference.hpp"
+#include "tickgraph/modules/concatenate.hpp"
+#include "tickgraph/modules/lambda.hpp"
 #include "tickgraph/modules/linear.hpp"
+#include "tickgraph/modules/reductions.hpp"
+#include "tickgraph/modules/reshape.hpp"
+#include "tickgraph/modules/slice.hpp"
+#include "tickgraph/modules/softmax.hpp"
+#include "tickgraph/modules/split.hpp"
+#include "tickgraph/modules/stop_gradient.hpp"
+#include "tickgraph/modules/transpose.hpp"
 
 namespace tickgraph::testing {
+namespace {
+
+using Linear = nn::LinearOptions;
+using Sizes = std::vector<Size>;
+using Integers = std::vector<std::int64_t>;
+
+const nn::Activation sine{[](double x) { return std::sin(x); },
+                          [](double x) { return std::cos(x); }};
+
+Arrays naive_linear(const Arrays& inputs, const Arrays& weights) {
+  const Tensor x = xt::expand_dims(tensor(inputs[0]), 2);
+  const Tensor products = x * tensor(weights[0]);
+  return {array_of(sum_over(products, 1) + tensor(weights[1]))};
+}
+
+Tensor softmax_of(const Array& input) {
+  const Tensor powers = xt::exp(tensor(input));
+  return powers / xt::expand_dims(sum_over(powers, 1), 1);
+}
+
+template <class T>
+nn::Lambda<T> product_lambda() {
+  const auto forward = [](Forward<T>& c) {
+    for (std::size_t i = 0; i < c.output(0).size(); ++i)
+      c.output(0)[i] = c.input(0)[i] * c.input(1)[i];
+  };
+  const auto backward = [](Backward<T>& c) {
+    for (const std::size_t side : {0, 1}) {
+      const auto dx = c.input_grad(side);
+      for (std::size_t i = 0; i < dx.size(); ++i)
+        dx[i] += c.output_grad(0)[i] * c.input(1 - side)[i];
+    }
+  };
+  return nn::Lambda<T>(forward, backward);
+}
+
+}  // namespace
 
 Rows basic_rows() {
-  using Options = nn::LinearOptions;
+  const Inputs matrix = {reals({any, 4})};
+  const Inputs cube = {reals({any, 2, 3})};
+  const Refusal needs_an_axis = {"at least one axis, got shape []", {reals({})}};
   return {
       {.name = "linear",
        .module = make<nn::Linear>(3),
-       .inputs = {reals({any, 4})},
-       .refusals = {{"at least one axis, got shape []", {reals({})}},
-                    {"must have a fixed size of at least 1, got shape [2, any]", {reals({2, any})}},
-                    {.message = "units must be at least 1, got 0", .settings = {{"units", 0}}}}},
-      {"linear_relu", make<nn::Linear>(5, Options{.activation = "relu"}), {reals({any, 2, 3})}},
+       .inputs = matrix,
+       .reference = naive_linear,
+       .refusals = {needs_an_axis,
+                    {"a fixed size of at least 1, got shape [2, any]", {reals({2, any})}},
+                    {"units must be at least 1, got 0", {}, {{"units", 0}}},
+                    {"there is no activation 'rleu'", {}, {{"activation", "rleu"}}}}},
+      {"linear_relu", make<nn::Linear>(5, Linear{.activation = "relu"}), cube},
+      {"linear_gelu", make<nn::Linear>(2, Linear{.activation = "gelu"}), matrix},
+      {"linear_sine", make<nn::Linear>(2, Linear{.activation = sine}), matrix},
+      {"linear_vector",
+       make<nn::Linear>(2, Linear{.activation = {"leaky_relu", -0.3}, .bias = false}),
+       {reals({4})}},
+      {"linear_transposed", make<nn::Linear>(3, Linear{.activation = "tanh", .transposed = true}),
+       matrix},
+
+      {"softmax",
+       make<nn::Softmax>(),
+       matrix,
+       [](const Arrays& x, const Arrays&) { return Arrays{array_of(softmax_of(x[0]))}; },
+       {needs_an_axis}},
+      {"log_softmax",
+       make<nn::LogSoftmax>(),
+       matrix,
+       [](const Arrays& x, const Arrays&) { return Arrays{array_of(xt::log(softmax_of(x[0])))}; },
+       {needs_an_axis}},
+
+      {"sum", make<nn::Sum>(), cube},
+      {.name = "sum_middle",
+       .module = make<nn::Sum>(1),
+       .inputs = cube,
+       .reference = [](const Arrays& x,
+                       const Arrays&) { return Arrays{array_of(sum_over(tensor(x[0]), 1))}; },
+       .refusals = {{"there is no axis 1 in shape [3]", {reals({3})}},
+                    {"once, got [2, -1] for shape [any, 2, 3]", {}, {{"axes", Integers{2, -1}}}}}},
+      {"sum_apart",
+       make<nn::Sum>(nn::Axes{1, 3}, nn::ReduceOptions{.keep_dims = true}),
+       {reals({any, 2, 2, 3, 2})}},
+      {"sum_of_a_number", make<nn::Sum>(), {reals({})}},
+      {"mean", make<nn::Mean>(), cube},
+      {"mean_apart", make<nn::Mean>(nn::Axes{-1, 0}), cube},
+      {.name = "max",
+       .module = make<nn::Max>(-1),
+       .inputs = cube,
+       .refusals = {{"axis 1 must not be empty, got shape [2, 0]", {reals({2, 0})}}}},
+      {.name = "max_of_all", .module = make<nn::Max>(), .inputs = cube, .least_batch = 1},
+      {.name = "min_apart",
+       .module = make<nn::Min>(nn::Axes{0, 2}),
+       .inputs = {reals({any, 2, 3, 2})},
+       .least_batch = 1},
+
+      {.name = "reshape",
+       .module = make<nn::Reshape>(Shape{any, 3}),
+       .inputs = cube,
+       .refusals = {{"must fill shape [any, 3] exactly, got shape [2, 4]", {reals({2, 4})}},
+                    {"must fill shape [5] exactly, got shape [3, 2, 3]", {}, {{"shape", 5}}},
+                    {"keeps axis 1, which shape [6] lacks",
+                     {reals({6})},
+                     {{"shape", Integers{-1, -1, -1}}}}}},
+      {"reshape_keeping", make<nn::Reshape>(Shape{any, any, 2, 2}), {reals({any, any, 4})}},
+      {"flatten", make<nn::Flatten>(), cube, {}, {needs_an_axis}},
+      {"transpose", make<nn::Transpose>(), cube},
+      {.name = "transpose_heads",
+       .module = make<nn::Transpose>(nn::Axes{0, 2, 1, -1}),
+       .inputs = {reals({any, 3, 2, 2})},
+       .refusals = {{"every axis of shape [any, 3, 2, 2], got [1, 0]",
+                     {},
+                     {{"axes", Integers{1, 0}}}}}},
+      {"slice",
+       make<nn::Slice>(1, 1, -1),
+       {reals({any, 4, 2})},
+       {},
+       {{"step must be at least 1, got 0", {}, {{"step", 0}}}}},
+      {"slice_stepped", make<nn::Slice>(-1, -99, nn::to_end, 2), {reals({any, 5})}},
+      {"slice_of_the_batch", make<nn::Slice>(0, -2), matrix},
+      {"slice_of_nothing", make<nn::Slice>(1, 3, 1), matrix},
+      {.name = "concatenate",
+       .module = make<nn::Concatenate>(1),
+       .inputs = {reals({any, 2, 2}), reals({any, 2, 2}), reals({any, 1, 2})},
+       .refusals = {{"input 1 must have shape [2, any], got [3, 1]",
+                     {reals({2, 4}), reals({3, 1})}}}},
+      {"concatenate_batches", make<nn::Concatenate>(0), {reals({any, 2}), reals({1, 2})}},
+      {.name = "split",
+       .module = make<nn::Split>(2),
+       .inputs = matrix,
+       .refusals = {{"into 2 equal parts, got size 5", {reals({2, 5})}},
+                    {"parts must be at least 1, got 0", {}, {{"sizes", Integers{}}}}}},
+      {.name = "split_sizes",
+       .module = make<nn::Split>(Sizes{1, any, 2}, 1),
+       .inputs = {reals({any, 6, 2})},
+       .refusals = {{"into parts of 1, any, 2, got size 2", {reals({2, 2})}}}},
+
+      {"stop_gradient", make<nn::StopGradient>(), matrix},
+      {"lambda", Maker([]<class T>(T) { return product_lambda<T>(); }), {matrix[0], matrix[0]}},
   };
 }
 

@@ -1,7 +1,75 @@
+#include "tickgraph/modules/elementwise.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
 #include "modules/table/row.hpp"
+#include "modules/table/xtensor_reference.hpp"
+#include "tickgraph/modules/arithmetic.hpp"
 
 namespace tickgraph::testing {
+namespace {
 
-Rows elementwise_rows() { return {}; }
+Reference each(double (*function)(double)) {
+  return [=](Arrays inputs, const Arrays& /*weights*/) {
+    std::ranges::transform(inputs[0].values, inputs[0].values.begin(), function);
+    return inputs;
+  };
+}
+
+template <class Operator>
+Arrays combined(const Arrays& inputs, const Arrays& /*weights*/) {
+  return {array_of(Operator{}(tensor(inputs[0]), tensor(inputs[1])))};
+}
+
+}  // namespace
+
+Rows elementwise_rows() {
+  const Inputs x = {reals({any, 5}, -3, 3)};
+  const Inputs above_zero = {positive({any, 5})};
+  const nn::Activation cube{[](double v) { return v * v * v; }, [](double v) { return 3 * v * v; }};
+  return {
+      {"add",
+       make<nn::Add>(),
+       {x[0], x[0]},
+       combined<std::plus<>>,
+       {{"shapes [2, 3] and [2] do not broadcast", {reals({2, 3}), reals({2})}},
+        {"the number of inputs must be 2, got 1", x}}},
+      {"add_row", make<nn::Add>(), {x[0], reals({5})}, combined<std::plus<>>},
+      {"sub", make<nn::Sub>(), {x[0], x[0]}, combined<std::minus<>>},
+      {"sub_from_a_number", make<nn::Sub>(), {reals({}), x[0]}, combined<std::minus<>>},
+      {"mul", make<nn::Mul>(), {x[0], x[0]}, combined<std::multiplies<>>},
+      {"mul_both_repeat",
+       make<nn::Mul>(),
+       {reals({any, 1, 3}), reals({2, 1})},
+       combined<std::multiplies<>>},
+      {"div", make<nn::Div>(), {x[0], above_zero[0]}, combined<std::divides<>>},
+      {"div_by_a_column", make<nn::Div>(), {x[0], positive({any, 1})}, combined<std::divides<>>},
+
+      {"relu", make<nn::ReLU>(), x, each([](double v) { return v > 0 ? v : 0; })},
+      {"leaky_relu",
+       make<nn::LeakyReLU>(),
+       x,
+       each([](double v) { return v > 0 ? v : v / 100; }),
+       {{"must be finite, got inf", {}, {{"slope", HUGE_VAL}}}}},
+      {"leaky_relu_steep", make<nn::LeakyReLU>(0.3), x},
+      {"tanh", make<nn::Tanh>(), x, each([](double v) { return std::tanh(v); })},
+      {"sigmoid", make<nn::Sigmoid>(), x, each([](double v) { return 1 / (1 + std::exp(-v)); })},
+      {"gelu", make<nn::GELU>(), x},
+      {"silu", make<nn::SiLU>(), x},
+      {"elu", make<nn::ELU>(0.5), x},
+      {"softplus", make<nn::Softplus>(), x},
+      {"exp", make<nn::Exp>(), x},
+      {"log", make<nn::Log>(), above_zero},
+      {"sqrt", make<nn::Sqrt>(), above_zero},
+      {"abs", make<nn::Abs>(), x},
+      {"power", make<nn::Power>(-1.5), above_zero},
+      {"power_whole", make<nn::Power>(3), x},
+      {"clamp", make<nn::Clamp>(-1, 2), x, {}, {{"low <= high, got 3 and 2", {}, {{"low", 3}}}}},
+      {"activate", make<nn::Activate>(nn::Activation("gelu_tanh")), x},
+      {"activate_function", make<nn::Activate>(cube), x},
+  };
+}
 
 }  // namespace tickgraph::testing
