@@ -55,9 +55,14 @@ class Evaluator {
   /// Makes a module node stale, and what depends on it. Of any other node, only what depends on it.
   void invalidate(Node<T>& node);
 
-  /// Follows every change from outside. The first one after a backward makes noise stale.
-  void note_change() {
+  /// One of these follows every change from outside: a write to a weight, or any other change. The
+  /// first after a backward makes noise stale.
+  void note_write() {
     if (redraw_) invalidate_noise();
+  }
+  void note_change() {
+    ++changes;
+    note_write();
   }
   void note_backward() { redraw_ = !environment.hold_noise; }
 
@@ -85,6 +90,7 @@ class Evaluator {
   Environment environment;
   Needs<T> needs;  ///< Reused by every setup.
   std::uint64_t evaluations = 0;
+  std::uint64_t changes = 0;   ///< Of inputs, delays and modes.
   std::size_t open_edits = 0;  ///< Of weights that this graph reads.
 
  private:

@@ -34,7 +34,7 @@ void WeightUse<T>::notify(WeightEvent event) {
       evaluator_.invalidate(*reader);
     }
   }
-  if (written) evaluator_.note_change();
+  if (written) evaluator_.note_write();
 }
 
 template <class T>
