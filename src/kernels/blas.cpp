@@ -30,6 +30,10 @@ std::string blas_version() {
 namespace kernels {
 namespace {
 
+std::mutex blas_mutex;
+int blas_users = 0;
+int host_count = 1;
+
 /// Holds OpenBLAS to one thread. Its pool would allocate, and fight ours for the cores.
 ///
 /// The count belongs to the process, so the first of overlapping calls saves it and the last
@@ -37,22 +41,17 @@ namespace {
 class SerialBlas {
  public:
   SerialBlas() {
-    const std::scoped_lock lock(mutex_);
-    if (users_++ > 0) return;
-    host_count_ = openblas_get_num_threads();
-    if (host_count_ != 1) openblas_set_num_threads(1);
+    const std::scoped_lock lock(blas_mutex);
+    if (blas_users++ > 0) return;
+    host_count = openblas_get_num_threads();
+    if (host_count != 1) openblas_set_num_threads(1);
   }
   ~SerialBlas() {
-    const std::scoped_lock lock(mutex_);
-    if (--users_ == 0 && host_count_ != 1) openblas_set_num_threads(host_count_);
+    const std::scoped_lock lock(blas_mutex);
+    if (--blas_users == 0 && host_count != 1) openblas_set_num_threads(host_count);
   }
   SerialBlas(const SerialBlas&) = delete;
   SerialBlas& operator=(const SerialBlas&) = delete;
-
- private:
-  static inline std::mutex mutex_;
-  static inline int users_ = 0;
-  static inline int host_count_ = 1;
 };
 
 template <class T>

@@ -82,7 +82,7 @@ template <class T>
 HWY_NOINLINE void multiply_matrices(const Product<T>& product) {
   const auto& [rows, columns, depth, a, b, c, c_stride, write, bias, activation, scale] = product;
   const Destination<T> to = destination_of(product);
-  const bool is_narrow = columns <= dot_rows && columns < lanes<T>;
+  const bool is_narrow = columns < std::min(dot_rows + 1, lanes<T>);
   const std::size_t few_rows = columns < tile_vectors * lanes<T> ? 3 : 1;
   if (depth == 0) {
     finish_empty(product, to);
