@@ -18,18 +18,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
 
-/// The taps of one output that lie inside the input.
-HWY_INLINE Range taps_inside(const Axis& axis, std::size_t output) {
-  const std::ptrdiff_t first = axis.position(output);
-  const std::ptrdiff_t room = static_cast<std::ptrdiff_t>(axis.input) - first;
-  Range taps{0, axis.kernel};
-  if (first < 0) taps.begin = divide_up(-first, axis.dilation);
-  if (room <= static_cast<std::ptrdiff_t>((axis.kernel - 1) * axis.dilation)) {
-    taps.end = divide_up(std::max<std::ptrdiff_t>(room, 0), axis.dilation);
-  }
-  return {std::min(taps.begin, taps.end), taps.end};
-}
-
 /// One window. Its offsets are those of the first channel, and `input` wraps around in padding.
 struct Place {
   std::size_t input;
@@ -69,12 +57,12 @@ HWY_INLINE void for_each_place(const Window window, std::size_t channels, Range 
     const std::size_t image = line / window.rows.output;
     const std::size_t row = line % window.rows.output;
     const std::size_t top = (image * window.rows.input + window.rows.position(row)) * across.input;
-    const Range rows = taps_inside(window.rows, row);
+    const Range rows = window.rows.taps_inside(row);
     for (std::size_t column = 0; column < across.output; ++column) {
       Place place{.input = (top + across.position(column)) * channels,
                   .output = (line * across.output + column) * channels,
                   .rows = rows,
-                  .columns = taps_inside(across, column),
+                  .columns = across.taps_inside(column),
                   .row_step = window.rows.dilation * across.input * channels,
                   .column_step = across.dilation * channels,
                   .width = across.kernel};

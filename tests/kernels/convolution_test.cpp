@@ -128,6 +128,8 @@ TEST_CASE_TEMPLATE("convolutions are exact at every edge of a tile", T, float, d
     check<T>({window, 1 + size % 7, size});
     check<T>({window, size, 1 + size % 5});
     check<T>({window, size, size, size});
+    check<T>({window, 16 * (1 + size % 2), 1 + size % 5});
+    check<T>({window, 1 + size % 5, 16});
   }
 }
 
@@ -135,6 +137,7 @@ TEST_CASE_TEMPLATE("convolutions are exact for any window and groups", T, float,
   std::minstd_rand random(1);
   for (int round = 0; round < 200; ++round) {
     const std::size_t groups = 1 + random() % 3;
+    check<T>({random_window(random), 5, 5, 5});
     check<T>(
         {random_window(random), groups * (1 + random() % 3), groups * (1 + random() % 3), groups});
   }
@@ -152,6 +155,7 @@ TEST_CASE_TEMPLATE("dense 3x3 convolutions are exact on odd and even images", T,
 TEST_CASE_TEMPLATE("convolutions larger than a block or a panel are exact", T, float, double) {
   check<T>({same(3, 37, 41), 1, 3});
   check<T>({same(40, 6, 5), 3, 2});
+  check<T>({same(1, 3, 3), 400, 3});
   check<T>({same(2, 30, 19), 32, 32, 32});
   check<T>({same(1, 2, 3), 1100, 1100, 1100});
   check<T>({{1, axis(1, 1), axis(3000, 2, 1, 1500, 1500)}, 2, 3});

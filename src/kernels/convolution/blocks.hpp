@@ -61,6 +61,11 @@ struct Grid {
   }
 };
 
+/// The grid of a contiguous [any, rows, columns, channels] array, down to the columns.
+inline Grid dense(std::size_t rows, std::size_t columns, std::size_t channels) {
+  return {0, rows * columns * channels, columns * channels, channels};
+}
+
 /// Lists the offsets of a block's pixels in row-major order, or of every `step`th in each axis
 /// of an image. Returns how many there are.
 std::size_t list_pixels(const Grid& grid, const Block& block, std::size_t* offsets,

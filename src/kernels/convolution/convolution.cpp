@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/broadcast.hpp"
+#include "kernels/convolution/depthwise.hpp"
 #include "kernels/convolution/direct.hpp"
 #include "kernels/convolution/winograd.hpp"
 #include "kernels/parallel.hpp"
@@ -11,18 +12,12 @@
 namespace tickgraph::kernels {
 namespace {
 
-Grid dense(std::size_t rows, std::size_t columns, std::size_t channels) {
-  return {0, rows * columns * channels, columns * channels, channels};
-}
-
 Correlation forward_correlation(const Convolution& convolution) {
   const auto& [window, inputs, outputs, groups, threads] = convolution;
-  const bool depthwise = groups > 1 && groups == inputs && groups == outputs;
   return {.window = window,
-          .groups = depthwise ? 1 : groups,
+          .groups = groups,
           .inputs = inputs / groups,
-          .outputs = depthwise ? outputs : outputs / groups,
-          .channelwise = depthwise,
+          .outputs = outputs / groups,
           .weights = dense(window.columns.kernel, inputs / groups, outputs),
           .weights_per_group = outputs / groups,
           .target = dense(window.rows.output, window.columns.output, outputs)};
@@ -62,10 +57,8 @@ void for_each_phase(const Convolution& convolution, Body body) {
   const Correlation forward = forward_correlation(convolution);
   const Grid x = dense(rows.input, columns.input, convolution.inputs);
   Correlation phase = forward;
-  if (!forward.channelwise) {
-    std::swap(phase.inputs, phase.outputs);
-    phase.weights_per_output = convolution.outputs;
-  }
+  std::swap(phase.inputs, phase.outputs);
+  phase.weights_per_output = convolution.outputs;
   for (std::size_t row = 0; batch > 0 && row < std::min(rows.stride, rows.input); ++row) {
     const Phase down(rows, row);
     for (std::size_t column = 0; column < std::min(columns.stride, columns.input); ++column) {
@@ -141,12 +134,14 @@ bool has_more_weights_than_pixels(const Correlation& correlation) {
          correlation.window.output_pixels() * correlation.source_channels();
 }
 
-/// Calls `body(schedule)` with the better of two methods.
-template <class Direct, class Winograd, class Body>
+/// Calls `body(schedule)` with the best of three methods.
+template <class Direct, class Winograd, class Depthwise, class Body>
 void with_schedule(const Correlation& correlation, std::size_t threads, Body body) {
   if (correlation.window.output_pixels() == 0) return;
   const bool cuts_channels = has_more_weights_than_pixels(correlation);
-  if (winograd_pays(correlation)) {
+  if (is_depthwise(correlation)) {
+    body(Schedule<Depthwise>(correlation, threads, cuts_channels));
+  } else if (winograd_pays(correlation)) {
     body(Schedule<Winograd>(correlation, threads, cuts_channels));
   } else {
     body(Schedule<Direct>(correlation, threads, cuts_channels));
@@ -156,7 +151,7 @@ void with_schedule(const Correlation& correlation, std::size_t threads, Body bod
 template <class T>
 void filter(const Correlation& correlation, std::size_t threads, const Filtering<T>& arrays,
             std::byte* scratch) {
-  with_schedule<DirectFilter<T>, WinogradFilter<T>>(
+  with_schedule<DirectFilter<T>, WinogradFilter<T>, DepthwiseFilter<T>>(
       correlation, threads, [&](const auto& schedule) {
         schedule.run(scratch, [&](std::size_t /*team*/) { return arrays; });
       });
@@ -168,14 +163,14 @@ template <class T>
 std::size_t convolution_scratch(const Convolution& convolution) {
   std::size_t bytes = 0;
   const auto fit_filter = [&](const Correlation& correlation) {
-    with_schedule<DirectFilter<T>, WinogradFilter<T>>(
+    with_schedule<DirectFilter<T>, WinogradFilter<T>, DepthwiseFilter<T>>(
         correlation, convolution.threads,
         [&](const auto& schedule) { bytes = std::max(bytes, schedule.bytes()); });
   };
   const Correlation forward = forward_correlation(convolution);
   fit_filter(forward);
   for_each_phase(convolution, fit_filter);
-  with_schedule<DirectLearner<T>, WinogradLearner<T>>(
+  with_schedule<DirectLearner<T>, WinogradLearner<T>, DepthwiseLearner<T>>(
       forward, convolution.threads, [&](const auto& schedule) {
         const std::size_t partial_sums = (schedule.teams() - 1) * convolution.weight_count();
         bytes = std::max(bytes, schedule.bytes() + partial_sums * sizeof(T));
@@ -202,7 +197,7 @@ void convolution_weight_gradient(const Convolution& convolution, const T* x, con
                                  Write write, std::byte* scratch) {
   const std::size_t size = convolution.weight_count();
   if (convolution.window.output_pixels() == 0) return fill(0, dw, size, write);
-  with_schedule<DirectLearner<T>, WinogradLearner<T>>(
+  with_schedule<DirectLearner<T>, WinogradLearner<T>, DepthwiseLearner<T>>(
       forward_correlation(convolution), convolution.threads, [&](const auto& schedule) {
         // Every team but the first sums into an array of its own.
         T* partial_sums = reinterpret_cast<T*>(scratch + schedule.bytes());

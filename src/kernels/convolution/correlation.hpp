@@ -14,17 +14,14 @@ namespace tickgraph::kernels {
 struct Correlation {
   Window window;
   std::size_t groups = 1;
-  std::size_t inputs = 1;    ///< of each group
-  std::size_t outputs = 1;   ///< of each group
-  bool channelwise = false;  ///< Depthwise, as one group whose outputs each have their own input.
-  Grid weights;              ///< by the tap's row, its column, and the input channel
+  std::size_t inputs = 1;   ///< of each group
+  std::size_t outputs = 1;  ///< of each group
+  Grid weights;             ///< by the tap's row, its column, and the input channel
   std::size_t weights_per_group = 0;
   std::size_t weights_per_output = 1;
   Grid target;  ///< by image, row and column
 
-  [[nodiscard]] std::size_t source_channels() const {
-    return channelwise ? outputs : groups * inputs;
-  }
+  [[nodiscard]] std::size_t source_channels() const { return groups * inputs; }
   [[nodiscard]] std::size_t target_channels() const { return groups * outputs; }
   [[nodiscard]] std::size_t depth() const { return window.taps() * inputs; }
 };

@@ -14,8 +14,9 @@ std::size_t panel_width(const Correlation& correlation, std::size_t limit) {
 }
 
 template <class T>
-bool reads_past_channels(const Correlation& correlation) {
-  return correlation.channelwise && correlation.outputs % line<T> != 0;
+bool is_narrow(const Correlation& correlation) {
+  return correlation.groups == 1 && correlation.outputs <= narrow_columns &&
+         correlation.inputs % line<T> == 0;
 }
 
 /// How many pixels' input takes about as much of the cache as `values`.
@@ -37,10 +38,6 @@ void for_each_panel(const Correlation& correlation, Range channels, std::size_t 
     body(channel / correlation.outputs, Range{column, column + size});
     channel += size;
   }
-}
-
-std::size_t first_input(const Correlation& correlation, std::size_t group, Range columns) {
-  return correlation.channelwise ? columns.begin : group * correlation.inputs;
 }
 
 std::size_t first_weight(const Correlation& correlation, std::size_t group, Range columns) {
@@ -67,10 +64,9 @@ template <class T>
 DirectFilter<T>::DirectFilter(const Correlation& correlation, const Blocks& blocks, Arena& arena)
     : correlation_(correlation),
       blocks_(blocks),
-      patch_(correlation.window, correlation.source_channels(), blocks,
-             {.copy = reads_past_channels<T>(correlation)}, arena),
-      panel_width_(panel_width<T>(correlation, (correlation.channelwise ? 16 : 4) * column_unit)),
-      depths_(Cuts::at_most(panel_values<T> / panel_width_, correlation.depth())),
+      patch_(correlation.window, correlation.source_channels(), blocks, {}, arena),
+      panel_width_(panel_width<T>(correlation, 4 * column_unit)),
+      depths_(Cuts::at_most(panel_values<T> / panel_width_, correlation.depth(), line<T>)),
       panel_(arena.take<T>(depths_.largest() * panel_width_)),
       source_pixels_(arena.take<std::size_t>(blocks.most_pixels())),
       target_pixels_(arena.take<std::size_t>(blocks.most_pixels())),
@@ -83,6 +79,15 @@ void DirectFilter<T>::pack_weights(const Filtering<T>& arrays, std::size_t group
   list_filter(correlation_, patch_.taps(), depths, source_taps_);
   list_filter(correlation_, correlation_.weights, depths, weight_taps_);
   const T* scale = arrays.store.scale;
+  if (is_narrow<T>(correlation_)) {
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      const T* weights = arrays.weights + j * correlation_.weights_per_output;
+      for (std::size_t d = 0; d < depths.size(); ++d) {
+        panel_[j * depths.size() + d] = weights[weight_taps_[d]] * (scale ? scale[j] : 1);
+      }
+    }
+    return;
+  }
   pack<T>({.depth = depths.size(),
            .columns = columns.size(),
            .data = arrays.weights + first_weight(correlation_, group, columns),
@@ -94,6 +99,7 @@ void DirectFilter<T>::pack_weights(const Filtering<T>& arrays, std::size_t group
 
 template <class T>
 void DirectFilter<T>::run(const Filtering<T>& arrays, const Share& share) const {
+  const auto multiply = is_narrow<T>(correlation_) ? multiply_narrow<T> : multiply_gathered<T>;
   const bool one_panel =
       correlation_.groups == 1 && depths_.count == 1 && share.channels.size() <= panel_width_;
   for (std::size_t index = share.blocks.begin; index < share.blocks.end; ++index) {
@@ -110,17 +116,16 @@ void DirectFilter<T>::run(const Filtering<T>& arrays, const Share& share) const 
               pack_weights(arrays, group, columns, depths);
             Finish<T> finish = step + 1 == depths_.count ? arrays.finish(channel) : Finish<T>{};
             finish.write = step == 0 ? arrays.store.write : Write::add;
-            multiply_gathered<T>({.rows = block.pixels(),
-                                  .columns = columns.size(),
-                                  .depth = depths.size(),
-                                  .a = source + first_input(correlation_, group, columns),
-                                  .a_rows = source_pixels_,
-                                  .a_depths = source_taps_,
-                                  .packed_b = panel_,
-                                  .c = arrays.target + channel,
-                                  .c_rows = target_pixels_,
-                                  .finish = finish,
-                                  .channelwise = correlation_.channelwise});
+            multiply({.rows = block.pixels(),
+                      .columns = columns.size(),
+                      .depth = depths.size(),
+                      .a = source + group * correlation_.inputs,
+                      .a_rows = source_pixels_,
+                      .a_depths = source_taps_,
+                      .b = panel_,
+                      .c = arrays.target + channel,
+                      .c_rows = target_pixels_,
+                      .finish = finish});
           }
         });
     arrays.activate(correlation_, block, share.channels);
@@ -137,8 +142,7 @@ template <class T>
 DirectLearner<T>::DirectLearner(const Correlation& correlation, const Blocks& blocks, Arena& arena)
     : correlation_(correlation),
       blocks_(blocks),
-      patch_(correlation.window, correlation.source_channels(), blocks,
-             {.copy = reads_past_channels<T>(correlation), .spread = true}, arena),
+      patch_(correlation.window, correlation.source_channels(), blocks, {.spread = true}, arena),
       panel_width_(panel_width<T>(correlation, 2 * column_unit)),
       panel_(arena.take<T>(blocks.most_pixels() * panel_width_)),
       source_pixels_(arena.take<std::size_t>(blocks.most_pixels())),
@@ -166,14 +170,13 @@ void DirectLearner<T>::run(const Learning<T>& arrays, const Share& share) const 
           multiply_gathered<T>({.rows = correlation_.depth(),
                                 .columns = columns.size(),
                                 .depth = block.pixels(),
-                                .a = source + first_input(correlation_, group, columns),
+                                .a = source + group * correlation_.inputs,
                                 .a_rows = source_taps_,
                                 .a_depths = source_pixels_,
-                                .packed_b = panel_,
+                                .b = panel_,
                                 .c = arrays.weights + first_weight(correlation_, group, columns),
                                 .c_rows = weight_taps_,
-                                .finish = {.write = write},
-                                .channelwise = correlation_.channelwise});
+                                .finish = {.write = write}});
         });
   }
 }

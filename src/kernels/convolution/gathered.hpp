@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <limits>
 
@@ -21,6 +22,13 @@ struct Finish {
   bool limits = false;
   T low = -std::numeric_limits<T>::infinity();
   T high = std::numeric_limits<T>::infinity();
+
+  /// What `row[column]` becomes.
+  [[nodiscard]] T of(T sum, const T* row, std::size_t column) const {
+    if (write == Write::add) sum += row[column];
+    if (bias != nullptr) sum += bias[column];
+    return limits ? std::clamp(sum, low, high) : sum;
+  }
 };
 
 /// The matrix b[d, j] = data[rows[d] + j * column_step] * scale[j], where a null scale means 1.
@@ -40,8 +48,6 @@ template <class T>
 void pack(const Unpacked<T>& b, T* packed);
 
 /// c[c_rows[i] + j] = finish(the sum over d of a[a_rows[i] + a_depths[d]] b[d, j]).
-///
-/// If `channelwise`, column j reads a at an offset that is larger by j, up to a whole vector.
 template <class T>
 struct GatheredProduct {
   std::size_t rows = 0;
@@ -50,14 +56,27 @@ struct GatheredProduct {
   const T* a = nullptr;
   const std::size_t* a_rows = nullptr;
   const std::size_t* a_depths = nullptr;
-  const T* packed_b = nullptr;
+  const T* b = nullptr;
   T* c = nullptr;
   const std::size_t* c_rows = nullptr;
   Finish<T> finish{};
-  bool channelwise = false;
 };
 
+/// For a b that `pack` has made.
 template <class T>
 void multiply_gathered(const GatheredProduct<T>& product);
+
+/// For b[d, j] at `b[b_depths[d] + j]`, and with a factor a for each column j, at an offset that is
+/// larger by j.
+template <class T>
+void multiply_channelwise(const GatheredProduct<T>& product, const std::size_t* b_depths);
+
+/// The most columns of `multiply_narrow`.
+inline constexpr std::size_t narrow_columns = 4;
+
+/// For b[d, j] at `b[j * depth + d]`. So few columns would leave most of a vector idle, so vectors
+/// run along the depth instead: `a_depths` must list whole cache lines' worth of adjacent values.
+template <class T>
+void multiply_narrow(const GatheredProduct<T>& product);
 
 }  // namespace tickgraph::kernels

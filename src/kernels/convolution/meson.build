@@ -2,6 +2,7 @@ sources += files(
   'blocks.cpp',
   'convolution.cpp',
   'correlation.cpp',
+  'depthwise.cpp',
   'direct.cpp',
   'gathered.cpp',
   'patch.cpp',

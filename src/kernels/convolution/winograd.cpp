@@ -22,14 +22,6 @@ bool fits_one_panel(const Correlation& correlation) {
   return std::max(correlation.inputs, correlation.outputs) <= filter_panel;
 }
 
-/// Calls `body(piece)` for consecutive pieces of a range, all but the last of `size`.
-template <class Body>
-void for_each_piece(Range range, std::size_t size, Body body) {
-  for (std::size_t begin = range.begin; begin < range.end; begin += size) {
-    body(Range{begin, std::min(begin + size, range.end)});
-  }
-}
-
 /// The window that reads each pixel of another's output.
 Window over_output(const Window& window) {
   return {window.batch,
@@ -127,7 +119,7 @@ void WinogradFilter<T>::multiply(std::size_t tiles, Range inputs, Range outputs)
                           .a = tiles_[point] + inputs.begin,
                           .a_rows = input_rows_.offsets,
                           .a_depths = channels_.offsets,
-                          .packed_b = weights_[point],
+                          .b = weights_[point],
                           .c = sums_[point],
                           .c_rows = output_rows_.offsets,
                           .finish = {.write = inputs.begin == 0 ? Write::store : Write::add}});
@@ -203,7 +195,7 @@ void WinogradLearner<T>::add_block(const Learning<T>& arrays, const Block& block
                           .a = tiles_[point],
                           .a_rows = channels_.offsets,
                           .a_depths = tile_rows_.offsets,
-                          .packed_b = gradients_[point],
+                          .b = gradients_[point],
                           .c = sums_[point],
                           .c_rows = sum_rows_.offsets,
                           .finish = {.write = Write::add}});
