@@ -128,6 +128,7 @@ TEST_CASE_TEMPLATE("convolutions are exact at every edge of a tile", T, float, d
     check<T>({window, 1 + size % 7, size});
     check<T>({window, size, 1 + size % 5});
     check<T>({window, size, size, size});
+    check<T>({same(1, 1 + size % 3, 7 + size % 8), size, size, size});
     check<T>({window, 16 * (1 + size % 2), 1 + size % 5});
     check<T>({window, 1 + size % 5, 16});
   }

@@ -44,11 +44,19 @@ void Regions::list(const Block& region, Range rows, Range columns, Grid weights)
 
 template <class Body>
 void Regions::for_each(const Block& block, const Grid& weights, Body body) const {
+  const Axis& across = correlation_.window.columns;
   for_each_run(correlation_.window.rows, block.rows, [&](Range rows, Range row_taps) {
-    for_each_run(correlation_.window.columns, block.columns, [&](Range columns, Range column_taps) {
-      const Block region{block.images, rows, columns};
-      list(region, row_taps, column_taps, weights);
-      body(region.pixels(), row_taps.size() * column_taps.size());
+    for_each_run(across, block.columns, [&](Range columns, Range column_taps) {
+      const std::size_t taps = row_taps.size() * column_taps.size();
+      const bool slides = taps > 0 && column_taps.size() == 3 && across.stride == across.dilation;
+      const std::size_t middle =
+          slides ? columns.end - columns.size() % gathered_tile_rows : columns.begin;
+      for (const Range part : {Range{columns.begin, middle}, Range{middle, columns.end}}) {
+        if (part.size() == 0) continue;
+        const Block region{block.images, rows, part};
+        list(region, row_taps, column_taps, weights);
+        body(region.pixels(), taps, part.end == middle);
+      }
     });
   });
 }
@@ -82,18 +90,19 @@ void DepthwiseFilter<T>::run(const Filtering<T>& arrays, const Share& share) con
   const std::size_t first = share.channels.begin;
   for (std::size_t index = share.blocks.begin; index < share.blocks.end; ++index) {
     const Block block = blocks_[index];
-    regions_.for_each(block, layout, [&](std::size_t pixels, std::size_t taps) {
-      multiply_channelwise<T>({.rows = pixels,
-                               .columns = share.channels.size(),
-                               .depth = taps,
-                               .a = arrays.source + first,
-                               .a_rows = regions_.source_pixels,
-                               .a_depths = regions_.source_taps,
-                               .b = weights + first,
-                               .c = arrays.target + first,
-                               .c_rows = regions_.target_pixels,
-                               .finish = arrays.finish(first)},
-                              regions_.weight_taps);
+    regions_.for_each(block, layout, [&](std::size_t pixels, std::size_t taps, bool slides) {
+      const auto multiply = slides ? multiply_sliding<T> : multiply_channelwise<T>;
+      multiply({.rows = pixels,
+                .columns = share.channels.size(),
+                .depth = taps,
+                .a = arrays.source + first,
+                .a_rows = regions_.source_pixels,
+                .a_depths = regions_.source_taps,
+                .b = weights + first,
+                .c = arrays.target + first,
+                .c_rows = regions_.target_pixels,
+                .finish = arrays.finish(first)},
+               regions_.weight_taps);
     });
     arrays.activate(correlation_, block, share.channels);
   }
@@ -109,22 +118,23 @@ void DepthwiseLearner<T>::run(const Learning<T>& arrays, const Share& share) con
          arrays.write);
   }
   for (std::size_t index = share.blocks.begin; index < share.blocks.end; ++index) {
-    regions_.for_each(
-        blocks_[index], correlation_.weights, [&](std::size_t count, std::size_t taps) {
-          for_each_piece({0, count}, together, [&](Range pixels) {
-            multiply_channelwise<T>({.rows = taps,
-                                     .columns = share.channels.size(),
-                                     .depth = pixels.size(),
-                                     .a = arrays.source + first,
-                                     .a_rows = regions_.source_taps,
-                                     .a_depths = regions_.source_pixels + pixels.begin,
-                                     .b = arrays.target + first,
-                                     .c = arrays.weights + first,
-                                     .c_rows = regions_.weight_taps,
-                                     .finish = {.write = Write::add}},
-                                    regions_.target_pixels + pixels.begin);
-          });
-        });
+    regions_.for_each(blocks_[index], correlation_.weights,
+                      [&](std::size_t count, std::size_t taps, bool /*slides*/) {
+                        for_each_piece({0, count}, together, [&](Range pixels) {
+                          multiply_channelwise<T>(
+                              {.rows = taps,
+                               .columns = share.channels.size(),
+                               .depth = pixels.size(),
+                               .a = arrays.source + first,
+                               .a_rows = regions_.source_taps,
+                               .a_depths = regions_.source_pixels + pixels.begin,
+                               .b = arrays.target + first,
+                               .c = arrays.weights + first,
+                               .c_rows = regions_.weight_taps,
+                               .finish = {.write = Write::add}},
+                              regions_.target_pixels + pixels.begin);
+                        });
+                      });
   }
 }
 

@@ -17,7 +17,8 @@ class Regions {
  public:
   Regions(const Correlation& correlation, const Blocks& blocks, Arena& arena);
 
-  /// Calls `body(pixels, taps)` with the counts of each region, once its lists are filled.
+  /// Calls `body(pixels, taps, slides)` with the counts of each region, once its lists are filled.
+  /// A region that slides is one for `multiply_sliding`.
   template <class Body>
   void for_each(const Block& block, const Grid& weights, Body body) const;
 

@@ -71,6 +71,11 @@ void multiply_gathered(const GatheredProduct<T>& product);
 template <class T>
 void multiply_channelwise(const GatheredProduct<T>& product, const std::size_t* b_depths);
 
+/// `multiply_channelwise` for a window that is three taps wide and moves by one: within each
+/// whole tile's rows, and each three depths, the offsets into a rise by one and the same step.
+template <class T>
+void multiply_sliding(const GatheredProduct<T>& product, const std::size_t* b_depths);
+
 /// The most columns of `multiply_narrow`.
 inline constexpr std::size_t narrow_columns = 4;
 

@@ -1,5 +1,6 @@
 sources += files(
   'blocks.cpp',
+  'channelwise.cpp',
   'convolution.cpp',
   'correlation.cpp',
   'depthwise.cpp',
