@@ -172,17 +172,17 @@ TEST_CASE("a convolution of no pixels has a zero weight gradient") {
 TEST_CASE("convolutions are exact on any number of threads") {
   for (const std::size_t count : {2, 3, 4}) {
     const Threads threads(static_cast<int>(count));
-    check<float>({same(5, 9, 8), 16, 24, 1, count});
-    check<float>({same(1, 7, 7), 40, 100, 1, count});
-    check<float>({same(1, 60, 61), 24, 24, 24, count});
-    check<float>({{1, axis(5, 3, 2, 1, 1, 1), axis(5, 3, 2, 1, 1, 1)}, 192, 150, 3, count});
+    check<float>({same(13, 9, 8), 16, 24, 1, count});
+    check<float>({same(1, 7, 7), 80, 100, 1, count});
+    check<float>({same(1, 60, 61), 90, 90, 90, count});
+    check<float>({{1, axis(5, 3, 2, 1, 1, 1), axis(5, 3, 2, 1, 1, 1)}, 384, 300, 3, count});
   }
 }
 
 TEST_CASE("convolutions round no worse than plain sums, and repeat bit for bit") {
   const Threads threads(2);
   for (const std::size_t inputs : {8, 32}) {
-    const Convolution c{same(4, 12, 12), inputs, 32, 1, 2};
+    const Convolution c{same(6, 12, 12), inputs, 32, 1, 2};
     const Reference<float> r(
         c, [](std::size_t size, unsigned seed) { return random_values<float>(size, seed); });
     Scratch<float> scratch(c);
@@ -196,7 +196,7 @@ TEST_CASE("convolutions round no worse than plain sums, and repeat bit for bit")
       convolution_weight_gradient(c, r.x.data(), r.y.data(), run.data(), Write::store,
                                   scratch.data());
     }
-    check_close(dw[0], r.w_sums, 24, 8);
+    check_close(dw[0], r.w_sums, std::sqrt(864.0), std::sqrt(864.0) / 3);
     CHECK(dw[0] == dw[1]);
   }
 }

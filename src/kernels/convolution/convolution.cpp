@@ -109,7 +109,8 @@ class Schedule {
  private:
   static std::size_t useful_threads(const Correlation& correlation, std::size_t threads) {
     const std::size_t per_pixel = (correlation.depth() + 1) * correlation.target_channels();
-    const std::size_t grain = divide_up(multiply_adds_per_thread, per_pixel);
+    // Each thread also prepares weights and offsets of its own, so it needs more than a product's.
+    const std::size_t grain = divide_up(4 * multiply_adds_per_thread, per_pixel);
     return std::clamp<std::size_t>(correlation.window.output_pixels() / grain, 1, threads);
   }
 
