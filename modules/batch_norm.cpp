@@ -80,7 +80,7 @@ void BatchNorm<T>::setup(Setup<T>& s) const {
   const std::size_t count = shape[shape.axis(options_.axis)];
   if (scale_.ready() && scale_.shape().rank() == 1) {
     if (const std::size_t fixed = scale_.shape()[0]; !matches(count, fixed)) {
-      throw Error("axis ", options_.axis, " must have ", fixed, " channels, got shape ", shape);
+      throw Error("axis ", options_.axis, " must have size ", fixed, ", got shape ", shape);
     }
   } else if (count == any || count == 0) {
     throw Error("axis ", options_.axis, " must have a fixed size of at least 1, got shape ", shape);

@@ -18,3 +18,9 @@ suites += {
 suites += {
   'image_kernels': {'sources': files('convolution_test.cpp', 'pool_test.cpp'), 'optimization': '1'},
 }
+suites += {
+  'layer_kernels': {
+    'sources': files('attention_test.cpp', 'noise_test.cpp', 'normalization_test.cpp'),
+    'optimization': '1',
+  },
+}

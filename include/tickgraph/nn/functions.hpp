@@ -12,6 +12,7 @@
 #include "tickgraph/modules/cross_entropy.hpp"
 #include "tickgraph/modules/elementwise.hpp"
 #include "tickgraph/modules/losses.hpp"
+#include "tickgraph/modules/matmul.hpp"
 #include "tickgraph/modules/reductions.hpp"
 #include "tickgraph/modules/reshape.hpp"
 #include "tickgraph/modules/slice.hpp"
@@ -153,6 +154,13 @@ std::vector<Var<T>> split(const Var<T>& x, Size count, int axis = -1) {
 template <class T>
 std::vector<Var<T>> split(const Var<T>& x, std::vector<Size> sizes, int axis = -1) {
   return Split<T>(std::move(sizes), axis)(x);
+}
+
+// The matrix product. The second argument is a Var, or an array that becomes a constant.
+
+template <class T>
+Var<T> matmul(const Var<T>& a, const auto& b) {
+  return MatMul<T>()(a, b);
 }
 
 // Losses. The second argument is a Var, or an array that becomes a constant.

@@ -2,6 +2,7 @@
 #include "tickgraph/modules/batch_norm.hpp"
 #include "tickgraph/modules/dropout.hpp"
 #include "tickgraph/modules/gaussian_noise.hpp"
+#include "tickgraph/modules/layer_norm.hpp"
 
 namespace tickgraph::testing {
 namespace {
@@ -40,6 +41,18 @@ Rows normalization_rows() {
                    batch_norm({.activation = "tanh", .axis = 1, .epsilon = 0.1}),
                    {reals({any, 3, 2, 5})}}),
       in_training({"batch_norm_gelu", batch_norm({.activation = "gelu"}), {reals({any, 4, 2})}}),
+
+      {.name = "layer_norm",
+       .module = make<nn::LayerNorm>(),
+       .inputs = {reals({any, 2, 5})},
+       .refusals = {{"shape []", {reals({})}},
+                    {"fixed sizes of at least 1, got shape [2, any]", {reals({2, any})}},
+                    {"fixed sizes of at least 1, got shape [2, 0]", {reals({2, 0})}},
+                    {.message = "epsilon must be finite and at least 0, got -1",
+                     .settings = {{"epsilon", -1}}}}},
+      {"layer_norm_of_two_axes",
+       make<nn::LayerNorm>(nn::LayerNormOptions{.epsilon = 0.1, .first_axis = 1}),
+       {reals({any, 3, 4})}},
 
       in_training({.name = "dropout",
                    .module = make<nn::Dropout>(0.3),
