@@ -33,7 +33,7 @@ struct GraphAccess {
 
   static Output<T> output(const Engine<T>& engine, const Var<T>& var) {
     if (shared(var).get() != &engine) refuse("Vars of two graphs cannot be mixed");
-    Node<T>* node = engine.nodes()[var.node_].get();
+    Node<T>* node = engine.nodes[var.node_].get();
     if (node == nullptr) refuse("this Var's node has been removed from its graph");
     return {node, var.output_};
   }

@@ -33,7 +33,7 @@ std::vector<Subject<T>> subjects_of(detail::Engine<T>& engine) {
            state.notify(detail::WeightEvent::written);
          }});
   }
-  for (const auto& node : engine.nodes()) {
+  for (const auto& node : engine.nodes) {
     if (!node || node->module || node->kind == detail::NodeKind::parameter) continue;
     const detail::Output<T> source{node.get()};
     if (!source.slot().tracked || !node->valid) continue;

@@ -11,7 +11,7 @@ template <class T>
 class Describer {
  public:
   explicit Describer(const Engine<T>& engine)
-      : engine_(engine), step_of_(engine.nodes().size(), none) {}
+      : engine_(engine), step_of_(engine.nodes.size(), none) {}
 
   void cut_at(Output<T> output) {
     const Port port{.step = static_cast<std::uint32_t>(blueprint_.steps.size())};
@@ -131,7 +131,7 @@ class Describer {
 template <class T>
 Blueprint<T> describe(const Engine<T>& engine) {
   Describer<T> describer(engine);
-  for (const auto& node : engine.nodes()) {
+  for (const auto& node : engine.nodes) {
     if (node) describer.add(*node);
   }
   return std::move(describer).finish({});
@@ -143,7 +143,7 @@ Blueprint<T> describe(const Engine<T>& engine, std::span<const Output<T>> inputs
   Describer<T> describer(engine);
   for (const Output<T> input : inputs) describer.cut_at(input);
   const std::vector<bool> needed = describer.needed_by(outputs);
-  for (const auto& node : engine.nodes()) {
+  for (const auto& node : engine.nodes) {
     if (node && needed[node->id]) describer.add(*node);
   }
   return std::move(describer).finish(outputs);

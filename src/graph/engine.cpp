@@ -26,7 +26,7 @@ void first_setup(const AnyModule<T>& module, std::span<const Output<T>> inputs, 
 
 template <class T>
 Engine<T>::Transaction::Transaction(Engine& engine)
-    : engine_(engine), nodes_(engine.nodes_.size()), new_weights_(engine.new_weights_.size()) {
+    : engine_(engine), first_id_(engine.nodes.size()), new_weights_(engine.new_weights_.size()) {
   engine.evaluator.check_idle();
   ++engine.open_transactions_;
 }
@@ -35,8 +35,8 @@ template <class T>
 Engine<T>::Transaction::~Transaction() {
   auto& new_weights = engine_.new_weights_;
   if (!committed_) {
-    for (std::size_t id = engine_.nodes_.size(); id-- > nodes_;) {
-      if (engine_.nodes_[id]) engine_.remove(*engine_.nodes_[id]);
+    for (std::size_t id = engine_.nodes.size(); id-- > first_id_;) {
+      if (engine_.nodes[id]) engine_.remove(*engine_.nodes[id]);
     }
     for (; new_weights.size() > new_weights_; new_weights.pop_back()) {
       WeightState<T>& state = state_of(new_weights.back().weight);
@@ -53,14 +53,14 @@ Engine<T>::Transaction::~Transaction() {
 
 template <class T>
 Node<T>& Engine<T>::adopt(typename Node<T>::Pointer node) {
-  if (nodes_.size() == std::numeric_limits<std::uint32_t>::max()) {
-    throw Error("a graph can have at most ", nodes_.size(), " nodes");
+  if (nodes.size() == std::numeric_limits<std::uint32_t>::max()) {
+    throw Error("a graph can have at most ", nodes.size(), " nodes");
   }
-  node->id = static_cast<std::uint32_t>(nodes_.size());
+  node->id = static_cast<std::uint32_t>(nodes.size());
   node->call.environment = &evaluator.environment;
-  Node<T>& adopted = *nodes_.emplace_back(std::move(node));
+  Node<T>& adopted = *nodes.emplace_back(std::move(node));
   adopted.connect();
-  evaluator.reserve(nodes_.capacity());
+  evaluator.reserve(nodes.capacity());
   return adopted;
 }
 
@@ -165,7 +165,7 @@ void Engine<T>::remove(Node<T>& node) {
     names.give({&node, i}, {});
     differentiator.track({&node, i}, false);
   }
-  nodes_[node.id].reset();
+  nodes[node.id].reset();
 }
 
 template <class T>
@@ -244,7 +244,7 @@ template <class T>
 void Engine<T>::set_training(bool training) {
   evaluator.check_idle();
   if (std::exchange(evaluator.environment.training, training) == training) return;
-  for (const auto& node : nodes_) {
+  for (const auto& node : nodes) {
     if (node && node->call.mode == Mode::follow) evaluator.note_mode_change(*node);
   }
   evaluator.note_change();

@@ -32,7 +32,7 @@ class Engine {
 
    private:
     Engine& engine_;
-    std::size_t nodes_;
+    std::size_t first_id_;
     std::size_t new_weights_;
     bool committed_ = false;
   };
@@ -44,9 +44,6 @@ class Engine {
   };
 
   explicit Engine(Seed seed) : seed(seed) {}
-
-  /// By id. A removed node leaves a null, so that a Var of it can tell.
-  const std::vector<typename Node<T>::Pointer>& nodes() const { return nodes_; }
 
   /// An output as a number, which is safe to keep when its node may be removed.
   static std::uint64_t key(Output<T> output) {
@@ -75,8 +72,9 @@ class Engine {
   std::uint64_t children = 0;
   Origin origin;
 
+  Nodes<T> nodes;
   Names<T> names;
-  Evaluator<T> evaluator{names};
+  Evaluator<T> evaluator{nodes, names};
   WeightTable<T> weights{evaluator};
   Clock<T> clock{evaluator, names};
   Differentiator<T> differentiator{evaluator, weights, names};
@@ -92,7 +90,6 @@ class Engine {
   void store(Node<T>& node, const ArrayRef<T>& values, const Shape& shape);
   View<const T> stage(const ArrayRef<T>& values, const Shape& shape);
 
-  std::vector<typename Node<T>::Pointer> nodes_;
   std::unordered_map<std::string, std::uint64_t> noise_counts_;  ///< By module name.
   std::vector<NewWeight> new_weights_;  ///< First used within the open transactions.
   std::size_t open_transactions_ = 0;

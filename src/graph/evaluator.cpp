@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "tickgraph/kernels/machine.hpp"
+
 namespace tickgraph::detail {
 
 template <class T>
@@ -110,6 +112,11 @@ void Evaluator<T>::settle(Pass&& pass) {
   check_idle();
   if (open_edits != 0) {
     throw Error("the graph cannot be evaluated while edit() has its flat vector open");
+  }
+  if (const std::size_t now = threads(); now != std::exchange(threads_, now)) [[unlikely]] {
+    for (const auto& node : nodes_) {
+      if (node) node->needs_setup = true;
+    }
   }
   const bool held = environment.hold_statistics;
   disturbed_ = false;

@@ -43,7 +43,7 @@ class Evaluator {
     Evaluator& evaluator_;
   };
 
-  explicit Evaluator(const Names<T>& names) : names_(names) {}
+  Evaluator(const Nodes<T>& nodes, const Names<T>& names) : nodes_(nodes), names_(names) {}
 
   /// Takes in a new module node, which is stale, and forgets one that has been disconnected.
   void add(Node<T>& node);
@@ -106,12 +106,14 @@ class Evaluator {
   void compute(Node<T>* target);
   void prepare(Node<T>& node);
 
+  const Nodes<T>& nodes_;
   const Names<T>& names_;
   Buffer scratch_;
   std::vector<Node<T>*> stale_sinks_;  ///< Has every stale module node that nothing consumes.
   std::vector<Node<T>*> noise_nodes_;
   std::vector<Node<T>*> targets_;
   std::vector<Node<T>*> deferred_;
+  std::size_t threads_ = 1;  ///< At the last update. Setup may size scratch by it.
   bool running_ = false;
   bool redraw_ = false;
   bool disturbed_ = false;  ///< Deferred invalidation has taken place.

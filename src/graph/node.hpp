@@ -88,6 +88,10 @@ struct Node {
   void reshape(Slot<T>& slot, const Shape& shape);
 };
 
+/// A graph's nodes by id. A removed node leaves a null, so that a Var of it can tell.
+template <class T>
+using Nodes = std::vector<typename Node<T>::Pointer>;
+
 /// The slot's shape with `any` where it was declared so.
 template <class T>
 Shape declared_shape(const Slot<T>& slot) {

@@ -17,7 +17,7 @@ template <class T>
 class Printer {
  public:
   explicit Printer(const Engine<T>& engine) : engine_(engine) {
-    for (const auto& node : engine.nodes()) {
+    for (const auto& node : engine.nodes) {
       numbers_.push_back(count_);
       if (node) ++count_;
     }
@@ -76,7 +76,7 @@ std::ostream& operator<<(std::ostream& out, const Graph<T>& graph) {
   for (const Parameter<T>& parameter : graph.parameters()) numbers += parameter.shape().size();
   out << join("Graph<", std::is_same_v<T, float> ? "float" : "double", ">: ", printer.node_count(),
               " nodes, ", numbers, " parameters", graph.training() ? ", training\n" : "\n");
-  for (const auto& node : detail::engine_of(graph).nodes()) {
+  for (const auto& node : detail::engine_of(graph).nodes) {
     if (node) out << "  " << printer.line(*node) << '\n';
   }
   return out;

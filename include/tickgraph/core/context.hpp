@@ -16,8 +16,8 @@ struct Needs;
 /// What a module's `setup` sees: the shapes of its inputs, and the means to say what it needs.
 ///
 /// Setup runs when the node is added, when sizes may still be `any`, and again before a forward
-/// whenever the shapes or the mode have changed. Those later runs see only known sizes. To refuse
-/// the inputs, throw an `Error`.
+/// whenever the shapes, the mode or the thread count have changed. Those later runs see only known
+/// sizes. To refuse the inputs, throw an `Error`.
 template <class T = float>
 class Setup {
  public:

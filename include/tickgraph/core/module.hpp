@@ -58,9 +58,9 @@ class Module {
   const std::string& name() const { return name_; }
 
   /// A copy under another name. It shares the weights.
-  [[nodiscard]] Derived named(std::string name) const {
+  [[nodiscard]] Derived named(const std::string& name) const {
     Derived copy = derived();
-    static_cast<Module&>(copy).name_ = std::move(name);
+    static_cast<Module&>(copy).name_ = name;
     return copy;
   }
 
