@@ -17,7 +17,7 @@ class Builder {
     for (std::size_t i = 0; i < blueprint.steps.size(); ++i) {
       const Step<T>& step = blueprint.steps[i];
       if (step.kind == NodeKind::delay && !step.inputs.empty()) {
-        engine_.clock.feed(*built_.steps[i].node, built_[step.inputs[0]]);
+        engine_.feed(*built_.steps[i].node, built_[step.inputs[0]]);
       }
     }
     return std::move(built_);

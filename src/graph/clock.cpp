@@ -33,16 +33,15 @@ void Clock<T>::forget(Node<T>& node) {
 }
 
 template <class T>
-void Clock<T>::feed(Node<T>& node, Output<T> source) {
+void Clock<T>::check_feed(Node<T>& node, Output<T> source) const {
   if (node.kind != NodeKind::delay) {
     throw Error("only a delay can be fed, not ", names_.place({&node}));
   }
-  Delay<T>& fed = delay(node);
+  const Delay<T>& fed = delay(node);
   if (!declared_shape(fed.slot()).matches(declared_shape(source.slot()))) {
     throw Error(place(fed), ": what feeds it must have shape ", declared_shape(fed.slot()),
                 ", got ", declared_shape(source.slot()));
   }
-  fed.source = source;
 }
 
 template <class T>

@@ -25,7 +25,8 @@ class Clock {
   const std::vector<std::unique_ptr<Delay<T>>>& delays() const { return delays_; }
   Delay<T>& delay(const Node<T>& node) const { return *by_node_.at(&node); }
 
-  void feed(Node<T>& node, Output<T> source);
+  /// Throws unless `node` is a delay that `source` can feed.
+  void check_feed(Node<T>& node, Output<T> source) const;
 
   /// Replaces the present value, by one of a shape that fits. With a new batch size, the values on
   /// their way become the initial one.

@@ -1,8 +1,8 @@
-#include <limits>
 #include <unordered_map>
 #include <utility>
 
 #include "graph/blueprint.hpp"
+#include "graph/order.hpp"
 
 namespace tickgraph::detail {
 namespace {
@@ -10,8 +10,7 @@ namespace {
 template <class T>
 class Describer {
  public:
-  explicit Describer(const Engine<T>& engine)
-      : engine_(engine), step_of_(engine.nodes.size(), none) {}
+  explicit Describer(const Engine<T>& engine) : engine_(engine), step_of_(engine.nodes.size()) {}
 
   void cut_at(Output<T> output) {
     const Port port{.step = static_cast<std::uint32_t>(blueprint_.steps.size())};
@@ -37,32 +36,26 @@ class Describer {
       }
       needed[node.id] = true;
       for (std::size_t i = 0; i < node.call.input_count; ++i) pending.push_back(node.input(i));
-      if (const Output<T> source = source_of(node); source.node != nullptr) {
+      if (const Output<T> source = engine_.source_of(node); source.node != nullptr) {
         pending.push_back(source);
       }
     }
     return needed;
   }
 
-  /// Adds the node, after whatever it reads.
-  void add(Node<T>& start) {
-    if (step_of_[start.id] == none) stack_.emplace_back(&start, 0);
-    while (!stack_.empty()) {
-      auto& [node, next] = stack_.back();
-      if (next == node->call.input_count) {
-        append(*node);
-        stack_.pop_back();
-        continue;
-      }
-      const Output<T> input = node->input(next++);
-      if (!is_cut(input) && step_of_[input.node->id] == none) stack_.emplace_back(input.node, 0);
-    }
+  /// Adds the wanted nodes, each after whatever it reads.
+  template <class Wanted>
+  void add(Wanted&& wanted) {
+    const auto producer_of = [&](Node<T>& node, std::size_t index) {
+      return is_cut(node.input(index)) ? nullptr : node.input(index).node;
+    };
+    for (Node<T>* node : in_order<T>(engine_.nodes, wanted, producer_of)) append(*node);
   }
 
   Blueprint<T> finish(std::span<const Output<T>> outputs) && {
     for (Step<T>& step : blueprint_.steps) {
       if (step.kind != NodeKind::delay) continue;
-      const Output<T> source = source_of(*step.origin.node);
+      const Output<T> source = engine_.source_of(*step.origin.node);
       if (source.node != nullptr) step.inputs.push_back(port(source));
     }
     for (const Output<T> output : outputs) blueprint_.outputs.push_back(port(output));
@@ -70,17 +63,11 @@ class Describer {
   }
 
  private:
-  static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
-
   bool is_cut(Output<T> output) const { return cuts_.contains(&output.slot()); }
 
   Port port(Output<T> output) const {
     return is_cut(output) ? cuts_.at(&output.slot())
                           : Port{step_of_[output.node->id], output.index};
-  }
-
-  Output<T> source_of(const Node<T>& node) const {
-    return node.kind == NodeKind::delay ? engine_.clock.delay(node).source : Output<T>{};
   }
 
   typename Step<T>::Result result(Output<T> output) const {
@@ -123,7 +110,6 @@ class Describer {
   Blueprint<T> blueprint_;
   std::vector<std::uint32_t> step_of_;
   std::unordered_map<const Slot<T>*, Port> cuts_;
-  std::vector<std::pair<Node<T>*, std::size_t>> stack_;
 };
 
 }  // namespace
@@ -131,9 +117,7 @@ class Describer {
 template <class T>
 Blueprint<T> describe(const Engine<T>& engine) {
   Describer<T> describer(engine);
-  for (const auto& node : engine.nodes) {
-    if (node) describer.add(*node);
-  }
+  describer.add([](const Node<T>& /*node*/) { return true; });
   return std::move(describer).finish({});
 }
 
@@ -143,9 +127,7 @@ Blueprint<T> describe(const Engine<T>& engine, std::span<const Output<T>> inputs
   Describer<T> describer(engine);
   for (const Output<T> input : inputs) describer.cut_at(input);
   const std::vector<bool> needed = describer.needed_by(outputs);
-  for (const auto& node : engine.nodes) {
-    if (node && needed[node->id]) describer.add(*node);
-  }
+  describer.add([&](const Node<T>& node) { return needed[node.id]; });
   return std::move(describer).finish(outputs);
 }
 

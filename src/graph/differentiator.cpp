@@ -138,7 +138,7 @@ void Differentiator<T>::step(Node<T>& node) {
     }
     const bool stores = erased(node.module).traits().stores_gradients;
     for_each_trainable(node, [&](Slot<T>& parameter) { claim(parameter, stores); });
-    run_backward(node.module, node.call);
+    evaluator_.probed(node, true, [&] { run_backward(node.module, node.call); });
     for_each_trainable(node, release<T>);
   }
   for (Slot<T>& output : node.outputs()) {

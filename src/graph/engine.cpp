@@ -52,6 +52,45 @@ Engine<T>::Transaction::~Transaction() {
 }
 
 template <class T>
+void Engine<T>::Transaction::commit() {
+  if (engine_.listeners.empty() || engine_.open_transactions_ > 1) {
+    commit_untold();
+    return;
+  }
+  NodeChange<T> change;
+  for (std::size_t id = first_id_; id < engine_.nodes.size(); ++id) {
+    if (engine_.nodes[id]) change.added.push_back(engine_.nodes[id].get());
+  }
+  engine_.review(change);
+  commit_untold();
+  engine_.announce(change);
+}
+
+// By index, since a listener may attach another.
+template <class T>
+void Engine<T>::review(const NodeChange<T>& change) {
+  const typename Evaluator<T>::Running running(evaluator);
+  for (std::size_t i = 0; i < listeners.size(); ++i) listeners[i]->review(change);
+}
+
+template <class T>
+void Engine<T>::announce(const NodeChange<T>& change) {
+  const typename Evaluator<T>::Running running(evaluator);
+  for (std::size_t i = 0; i < listeners.size(); ++i) listeners[i]->changed(change);
+}
+
+template <class T>
+void Engine<T>::feed(Node<T>& delay, Output<T> source) {
+  evaluator.check_idle();
+  clock.check_feed(delay, source);
+  // Within a transaction the delay is new, and is told of as such.
+  const bool told = !listeners.empty() && open_transactions_ == 0;
+  if (told) review({.rewired = {&delay}});
+  clock.delay(delay).source = source;
+  if (told) announce({.rewired = {&delay}});
+}
+
+template <class T>
 Node<T>& Engine<T>::adopt(typename Node<T>::Pointer node) {
   if (nodes.size() == std::numeric_limits<std::uint32_t>::max()) {
     throw Error("a graph can have at most ", nodes.size(), " nodes");

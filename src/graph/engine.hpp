@@ -15,6 +15,21 @@
 
 namespace tickgraph::detail {
 
+template <class T>
+struct NodeChange {
+  std::vector<Node<T>*> added = {};
+  std::vector<Node<T>*> rewired = {};
+  std::vector<Node<T>*> pruned = {};
+};
+
+/// Hears of changes to a graph's structure: before, when it may refuse by throwing, and after.
+template <class T>
+struct Listener {
+  virtual ~Listener() = default;
+  virtual void review(const NodeChange<T>& change) = 0;
+  virtual void changed(const NodeChange<T>& change) noexcept = 0;
+};
+
 /// What `Graph` and `Var` are handles to. It owns the nodes, and adds, changes and removes them.
 template <class T>
 class Engine {
@@ -28,7 +43,10 @@ class Engine {
     Transaction& operator=(const Transaction&) = delete;
     ~Transaction();
 
-    void commit() { committed_ = true; }
+    /// The outermost transaction first tells the listeners of the new nodes, and throws if one of
+    /// them refuses.
+    void commit();
+    void commit_untold() { committed_ = true; }
 
    private:
     Engine& engine_;
@@ -59,6 +77,18 @@ class Engine {
   Node<T>& add_module(AnyModule<T> module, std::span<const Output<T>> inputs,
                       Mode mode = Mode::follow);
 
+  /// Connects a delay to its source.
+  void feed(Node<T>& delay, Output<T> source);
+
+  /// What feeds the node if it is a delay. Otherwise, or if nothing does, the node is null.
+  Output<T> source_of(const Node<T>& node) const {
+    return node.kind == NodeKind::delay ? clock.delay(node).source : Output<T>{};
+  }
+
+  /// Each tells all listeners, which cannot change or evaluate the graph meanwhile.
+  void review(const NodeChange<T>& change);
+  void announce(const NodeChange<T>& change);
+
   /// Destroys a node that has no consumers.
   void remove(Node<T>& node);
 
@@ -71,6 +101,7 @@ class Engine {
   const Seed seed;
   std::uint64_t children = 0;
   Origin origin;
+  std::vector<Listener<T>*> listeners;
 
   Nodes<T> nodes;
   Names<T> names;

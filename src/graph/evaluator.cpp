@@ -23,7 +23,7 @@ Evaluator<T>::Hold::~Hold() {
 
 template <class T>
 void Evaluator<T>::refuse_reentry() {
-  throw Error("a module must not change or evaluate the graph that is running it");
+  throw Error("a module or an observer must not change or evaluate the graph that is running it");
 }
 
 template <class T>
@@ -41,9 +41,7 @@ template <class T>
 void Evaluator<T>::forget(Node<T>& node) {
   if (node.call.draws_noise) erase_last(noise_nodes_, &node);
   if (node.listed_as_sink) erase_last(stale_sinks_, &node);
-  for (const Edge<T>& edge : node.edges()) {
-    if (edge.producer->module && !edge.producer->valid) list_if_sink(*edge.producer);
-  }
+  for (const Edge<T>& edge : node.edges()) note_unread(*edge.producer);
 }
 
 template <class T>
@@ -155,6 +153,12 @@ void Evaluator<T>::update_all() {
 
 template <class T>
 void Evaluator<T>::compute(Node<T>* target) {
+  probes.empty() ? compute<false>(target) : compute<true>(target);
+}
+
+template <class T>
+template <bool Probed>
+void Evaluator<T>::compute(Node<T>* target) {
   target->link = nullptr;
   target->cursor = 0;
   for (Node<T>* node = target; node != nullptr;) {
@@ -173,7 +177,8 @@ void Evaluator<T>::compute(Node<T>* target) {
     }
     ++evaluations;
     try {
-      erased(node->module).forward(node->call);
+      const auto forward = [node] { erased(node->module).forward(node->call); };
+      Probed ? probed(*node, false, forward) : forward();
     } catch (...) {
       rethrow_at(place_of(node->module));
     }

@@ -10,6 +10,15 @@
 
 namespace tickgraph::detail {
 
+/// Is called around every forward and backward of a graph's modules. If `after` throws, that call
+/// counts as failed.
+template <class T>
+struct Probe {
+  virtual ~Probe() = default;
+  virtual void before() = 0;
+  virtual void after(Node<T>& node, bool backward) = 0;
+};
+
 /// Keeps the invariants of validity: marks what a change makes stale, and computes what is needed.
 template <class T>
 class Evaluator {
@@ -49,6 +58,11 @@ class Evaluator {
   void add(Node<T>& node);
   void forget(Node<T>& node);
 
+  /// Follows the loss of a consumer.
+  void note_unread(Node<T>& producer) {
+    if (producer.module && !producer.valid) list_if_sink(producer);
+  }
+
   /// Makes room so that invalidation never allocates in a graph of this many nodes.
   void reserve(std::size_t nodes) { stale_sinks_.reserve(nodes); }
 
@@ -87,6 +101,15 @@ class Evaluator {
     if (running_) refuse_reentry();
   }
 
+  /// Runs a forward or a backward between the probes.
+  template <class Call>
+  void probed(Node<T>& node, bool backward, Call&& call) {
+    for (Probe<T>* probe : probes) probe->before();
+    call();
+    for (std::size_t i = probes.size(); i-- > 0;) probes[i]->after(node, backward);
+  }
+
+  std::vector<Probe<T>*> probes;
   Environment environment;
   Needs<T> needs;  ///< Reused by every setup.
   std::uint64_t evaluations = 0;
@@ -103,6 +126,8 @@ class Evaluator {
 
   template <class Pass>
   void settle(Pass&& pass);
+  void compute(Node<T>* target);
+  template <bool Probed>
   void compute(Node<T>* target);
   void prepare(Node<T>& node);
 

@@ -61,8 +61,8 @@ typename Node<T>::Pointer Node<T>::make(NodeKind kind, std::span<const Output<T>
   node->call.input_count = static_cast<std::uint32_t>(inputs.size());
   node->call.output_count = static_cast<std::uint32_t>(outputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    edges[i] = {.producer = inputs[i].node, .consumer = node.get()};
-    input_slots[i] = &inputs[i].slot();
+    edges[i].consumer = node.get();
+    node->set_input(i, inputs[i]);
   }
   if (node->inline_values) std::align(inline_alignment, values, memory, room);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -76,6 +76,12 @@ typename Node<T>::Pointer Node<T>::make(NodeKind kind, std::span<const Output<T>
       slots[i].data = construct<T>(memory, inline_bytes<T>(shape) / sizeof(T));
   }
   return node;
+}
+
+template <class T>
+void Node<T>::set_input(std::size_t index, Output<T> input) {
+  edges()[index].producer = input.node;
+  const_cast<Slot<T>**>(call.inputs)[index] = &input.slot();
 }
 
 template <class T>

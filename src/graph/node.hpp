@@ -80,6 +80,9 @@ struct Node {
     return {producer, static_cast<std::uint32_t>(call.inputs[index] - producer->call.outputs)};
   }
 
+  /// Makes a node that is not connected read another output.
+  void set_input(std::size_t index, Output<T> input);
+
   /// Joins, or leaves, the consumers of its inputs.
   void connect();
   void disconnect();

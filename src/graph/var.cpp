@@ -70,8 +70,7 @@ T Var<T>::item() const {
 template <class T>
 void Var<T>::feed(const Var& source) const {
   detail::Engine<T>& engine = engine_of(*this);
-  engine.evaluator.check_idle();
-  engine.clock.feed(*output_of(*this).node, output_of(engine, source));
+  engine.feed(*output_of(*this).node, output_of(engine, source));
 }
 
 template <class T>

@@ -117,7 +117,7 @@ void WeightTable<T>::forget(Node<T>& reader) {
   for (WeightUse<T>* use : reader.weight_uses()) {
     erase_last(use->readers, &reader);
     if (!use->readers.empty()) continue;
-    by_name_.erase(use->name);
+    if (find(use->name) == use) withdraw(*use);
     if (first_use(use->weight()) == use) by_origin_.erase(WeightAccess<T>::origin(use->weight()));
     const auto prefix = prefix_counts_.find(prefix_of(use->name));
     if (--prefix->second == 0) prefix_counts_.erase(prefix);
@@ -125,6 +125,18 @@ void WeightTable<T>::forget(Node<T>& reader) {
     erase_last(uses_, use);
   }
   reader.weights.reset();
+}
+
+template <class T>
+void WeightTable<T>::reorder(std::span<Node<T>* const> nodes) {
+  std::unordered_map<const WeightUse<T>*, std::size_t> rank;
+  for (const Node<T>* node : nodes) {
+    for (WeightUse<T>* use : node->weight_uses()) {
+      rank.emplace(use, rank.size());
+      by_origin_.emplace(WeightAccess<T>::origin(use->weight()), use);
+    }
+  }
+  std::ranges::sort(uses_, {}, [&](const auto& use) { return rank.at(use.get()); });
 }
 
 template class WeightUse<float>;

@@ -56,6 +56,13 @@ class WeightTable {
   void add(Node<T>& reader, const NamedWeight<T>& named);
   void forget(Node<T>& reader);
 
+  /// Frees the name of a weight whose readers are about to leave, or gives it back.
+  void withdraw(WeightUse<T>& use) { by_name_.erase(use.name); }
+  void reinstate(WeightUse<T>& use) { by_name_.emplace(use.name, &use); }
+
+  /// Puts the weights in the order in which these nodes, all of the graph's, first use them.
+  void reorder(std::span<Node<T>* const> nodes);
+
   /// Null if there is none.
   WeightUse<T>* find(const std::string& name) const;
 

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
+#include <memory>
 #include <span>
 #include <type_traits>
 
@@ -21,7 +22,7 @@ concept Number = std::is_arithmetic_v<N>;
 
 template <class E>
 concept Expression = requires(const E& e) {
-  e.derived_cast();
+  typename E::expression_tag;
   e.dimension();
 };
 
@@ -69,12 +70,11 @@ class ArrayRef {
 
   template <detail::Expression E, class Bridge = detail::XtensorBridge<T>>
   ArrayRef(const E& expression)
-      : shape_(expression.derived_cast().shape()),
-        source_(Bridge::contiguous(expression.derived_cast())) {
+      : shape_(expression.shape()), source_(Bridge::contiguous(expression)) {
     if (source_ != nullptr) return;
-    source_ = &expression;
+    source_ = std::addressof(expression);
     convert_ = [](const void* source, T* out, std::size_t size) {
-      Bridge::evaluate(static_cast<const E*>(source)->derived_cast(), out, size);
+      Bridge::evaluate(*static_cast<const E*>(source), out, size);
     };
   }
 
