@@ -26,6 +26,13 @@
 #include "tickgraph/nn/registry.hpp"
 #include "tickgraph/nn/sequential.hpp"
 #include "tickgraph/optim/rules.hpp"
+#include "tickgraph/transform/check.hpp"
+#include "tickgraph/transform/cut.hpp"
+#include "tickgraph/transform/edit.hpp"
+#include "tickgraph/transform/nan_trap.hpp"
+#include "tickgraph/transform/observer.hpp"
+#include "tickgraph/transform/profiler.hpp"
+#include "tickgraph/transform/show.hpp"
 #include "tickgraph/xtensor.hpp"
 
 // Not installed by a build without the file formats.

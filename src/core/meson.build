@@ -8,6 +8,7 @@ sources += files(
   'invoke.cpp',
   'parameter.cpp',
   'random.cpp',
+  'report.cpp',
   'settings.cpp',
   'shape.cpp',
   'weight_state.cpp',

@@ -1,0 +1,22 @@
+#pragma once
+
+// Text for reports.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tickgraph::detail {
+
+/// Rows of equal length as aligned columns. The first `text_columns` are set to the left, and the
+/// rest, which hold numbers, to the right.
+std::string as_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);
+
+/// The number with this many decimals, whatever the locale.
+std::string fixed(double number, int decimals);
+
+/// Text that can stand between double quotes in JSON or DOT. Control codes become spaces.
+std::string escaped(std::string_view text);
+
+}  // namespace tickgraph::detail
