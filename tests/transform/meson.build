@@ -1,1 +1,9 @@
-suites += {}
+suites += {
+  'editing': {
+    'sources': files(
+      'cut_test.cpp',
+      'edit_test.cpp',
+      'show_test.cpp',
+    ),
+  },
+}
