@@ -24,6 +24,7 @@ suites += {
       'contract_test.cpp',
       'edge_cases_test.cpp',
       'gradients_test.cpp',
+      'image_test.cpp',
       'sequence_layers_test.cpp',
       'training_mode_test.cpp',
       'values_test.cpp',
