@@ -22,9 +22,9 @@ Sequential<T>& Sequential<T>::add(const AnyModule<T>& module) {
 }
 
 template <class T>
-Sequential<T> Sequential<T>::named(std::string name) const {
+Sequential<T> Sequential<T>::named(const std::string& name) const {
   Sequential copy = *this;
-  copy.name_ = std::move(name);
+  copy.name_ = name;
   return copy;
 }
 

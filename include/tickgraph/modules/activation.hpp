@@ -45,8 +45,8 @@ class Activation {
   /// `derivative` takes the input, as `function` does. Without it the layer still runs, and asking
   /// for its gradient is an error. Both must depend on their argument alone.
   template <std::invocable<double> Callable>
-  Activation(Callable function, Function derivative = {}) {
-    adopt(std::move(function), std::move(derivative));
+  Activation(Callable function, const Function& derivative = {}) {
+    adopt(std::move(function), derivative);
   }
 
   /// The name without its arguments, or "custom" for a function.

@@ -79,7 +79,7 @@ class Sequential {
   const std::string& name() const { return name_; }
 
   /// A copy under another name. It shares the weights.
-  [[nodiscard]] Sequential named(std::string name) const;
+  [[nodiscard]] Sequential named(const std::string& name) const;
 
   /// The layers' weights in order, as "0.weight", "0.bias"... Those that a plain function uses are
   /// not among them.
