@@ -29,6 +29,40 @@ TEST_CASE_TEMPLATE("a number stands on either side of a Var", T, float, double) 
   CHECK(holds(-x, {-2, -8}));
 }
 
+TEST_CASE("an array stands on either side of a Var, and is copied") {
+  const Graph g;
+  Var x = g.constant({2, 8});
+  xt::xarray<float> array = {1, 4};
+  xt::xarray<double> column = {1, 2};
+  column.reshape({2, 1});
+  const Var product = x * array;
+  array[0] = 2;
+  CHECK(holds(product, {2, 32}));
+  CHECK(holds(array / x, {1, 0.5}));
+  CHECK(holds(column + x, {3, 9, 4, 10}));
+  CHECK(holds((x + x) - array * 2, {0, 8}));
+  CHECK(holds((array + 1) - x, {1, -3}));
+  CHECK(holds(x.value() * x, {4, 64}));
+  CHECK(holds(std::vector<int>{1, 2} * x, {2, 16}));
+  CHECK(nn::mse(x, array).item() == 8);
+}
+
+TEST_CASE("modules, bare parameters and constants mix in one formula") {
+  Graph<double> g;
+  const xt::xarray<double> row = {1, 2, 3};
+  auto x = g.constant(row);
+  nn::Linear<double> a(3), b(3, {.bias = false});
+  auto y = a(x);
+  b.tie_weight(a.weight());
+  a.weight().set(xt::zeros<double>({3, 3}));
+  a.bias().freeze();
+  auto w = g.parameter("w", row * 2);
+  auto s = nn::sum(nn::tanh(y + b(x)) * w + 1.0);
+  g.backward(s);
+  CHECK(s.item() == 3);
+  CHECK(a.weight().grad()(2, 1) == 2 * 3 * 4);  // Two uses, each of x[2] w[1].
+}
+
 TEST_CASE("an operator that fails leaves no constant behind") {
   const Graph g;
   const Var x = g.input("x", {2});
