@@ -93,6 +93,9 @@ class Watcher {
 
   const Weight<T>& weight() const { return weight_; }
 
+  /// The weight's next watcher, or null. Hold its `watchers_mutex`.
+  const Watcher* next() const { return next_; }
+
  private:
   friend struct WeightState<T>;
   friend class Weight<T>;
