@@ -1,5 +1,9 @@
 #include "tickgraph/nn/registry.hpp"
 
+#include <algorithm>
+#include <typeinfo>
+
+#include "core/invoke.hpp"
 #include "core/text.hpp"
 #include "nn/registry/families.hpp"
 
@@ -27,6 +31,32 @@ std::vector<std::string> Registry<T>::types() const {
 template <class T>
 AnyModule<T> Registry<T>::make(std::string_view type, const Settings& settings) const {
   return find(type).make().with(settings);
+}
+
+template <class T>
+void Registry<T>::check(const AnyModule<T>& module) const {
+  const auto refusal = [&](const auto&... reason) {
+    return Error(detail::place_of(module), ": ", reason...);
+  };
+  if (!contains(module.type())) throw refusal("its type is not in the registry");
+  const Settings settings = module.settings();
+  for (const auto& [key, setting] : settings) {
+    if (!std::holds_alternative<std::monostate>(setting)) continue;
+    throw refusal("its setting '", key, "' is a function, which data cannot hold");
+  }
+  const AnyModule<T> made = make(module.type(), settings);
+  const auto& original = detail::erased(module);
+  const auto& twin = detail::erased(made);
+  if (typeid(original) != typeid(twin)) throw refusal("the registry has another class of its type");
+  const std::vector<NamedWeight<T>> weights = module.weights();
+  if (!original.traits().fully_described &&
+      find(module.type()).member_bytes != weights.size() * sizeof(Weight<T>)) {
+    throw refusal("it has members besides its weights, but no settings() that lists them");
+  }
+  const auto name = &NamedWeight<T>::name;
+  if (!std::ranges::equal(weights, made.weights(), {}, name, name)) {
+    throw refusal("its settings alone give a module with other weights");
+  }
 }
 
 template <class T>

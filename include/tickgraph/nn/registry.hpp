@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <map>
 #include <string>
@@ -27,7 +28,8 @@ class Registry {
   /// is needed only to benchmark it.
   template <detail::ModuleType M>
   void add(Sample sample = {}) {
-    insert(M::type, {[] { return AnyModule<T>(M()); }, std::move(sample)});
+    insert(M::type,
+           {[] { return AnyModule<T>(M()); }, std::move(sample), sizeof(M) - sizeof(Module<M, T>)});
   }
 
   bool contains(std::string_view type) const { return entries_.contains(type); }
@@ -39,6 +41,10 @@ class Registry {
   /// Throws for an unknown type or setting.
   AnyModule<T> make(std::string_view type, const Settings& settings = {}) const;
 
+  /// Throws, with the reason, unless `make` gives this module again from its type and settings,
+  /// but for its name and its weights' values.
+  void check(const AnyModule<T>& module) const;
+
   /// Throws for an unknown type.
   const Sample& sample(std::string_view type) const { return find(type).sample; }
 
@@ -46,6 +52,7 @@ class Registry {
   struct Entry {
     AnyModule<T> (*make)();
     Sample sample;
+    std::size_t member_bytes;
   };
 
   void insert(std::string_view type, Entry entry);
