@@ -1,8 +1,22 @@
 #include "graph/clock.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 namespace tickgraph::detail {
+namespace {
+
+/// Rounding can hold a decaying state among the denormals for ever, and some processors take a
+/// hundred times longer over those.
+template <class T>
+void copy_without_denormals(const T* from, std::size_t size, T* to) {
+  std::transform(from, from + size, to, [](T value) {
+    return std::abs(value) < std::numeric_limits<T>::min() ? T{0} : value;
+  });
+}
+
+}  // namespace
 
 template <class T>
 void Clock<T>::add(Node<T>& node, const ArrayRef<T>& initial, std::size_t steps) {
@@ -74,7 +88,7 @@ void Clock<T>::tick() {
       throw Error("tick: ", place(*delay), " holds shape ", delay->slot().shape, ", but is fed ",
                   next.shape, "; reset(batch) changes the batch size of delays");
     }
-    std::copy_n(next.data, next.size, delay->at(delay->steps()));
+    copy_without_denormals(next.data, next.size, delay->at(delay->steps()));
   }
   for (const auto& delay : delays_) delay->advance();
   invalidate();
