@@ -8,6 +8,7 @@ sources += files(
   'dispatch.cpp',
   'float_mode.cpp',
   'function.cpp',
+  'gates.cpp',
   'layer_norm.cpp',
   'noise.cpp',
   'parallel.cpp',
