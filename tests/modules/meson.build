@@ -25,6 +25,7 @@ suites += {
       'edge_cases_test.cpp',
       'gradients_test.cpp',
       'image_test.cpp',
+      'row_wise_test.cpp',
       'sequence_layers_test.cpp',
       'training_mode_test.cpp',
       'values_test.cpp',

@@ -15,6 +15,7 @@ class Concatenate : public Module<Concatenate<T>, T> {
 
   void settings(auto&& visit) { visit("axis", axis_); }
 
+  bool row_wise(std::size_t rank) const { return axis_ != 0 && -axis_ != static_cast<int>(rank); }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

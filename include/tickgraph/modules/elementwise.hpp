@@ -23,6 +23,7 @@ class Elementwise : public Module<Derived, T> {
 
   bool overwrites(std::size_t /*input*/) const { return true; }
   void settings(auto&& /*visit*/) {}
+  bool row_wise(std::size_t rank) const { return rank >= 1; }
   void setup(Setup<T>& s) const { ElementwiseCode<T>::setup(activation_, s); }
   void forward(Forward<T>& c) const { ElementwiseCode<T>::forward(activation_, c); }
   void backward(Backward<T>& c) const { ElementwiseCode<T>::backward(activation_, c); }

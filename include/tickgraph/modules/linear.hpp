@@ -52,6 +52,7 @@ class Linear : public Module<Linear<T>, T> {
     visit("transposed", transposed_);
   }
 
+  bool row_wise(std::size_t rank) const { return rank >= 2; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

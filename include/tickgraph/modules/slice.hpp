@@ -31,6 +31,7 @@ class Slice : public Module<Slice<T>, T> {
     visit("step", step_);
   }
 
+  bool row_wise(std::size_t rank) const { return axis_ != 0 && -axis_ != static_cast<int>(rank); }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

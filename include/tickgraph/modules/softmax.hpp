@@ -13,6 +13,7 @@ struct Softmax : Module<Softmax<T>, T> {
   static constexpr bool stores_gradients = true;
 
   bool overwrites(std::size_t /*input*/) const { return true; }
+  bool row_wise(std::size_t rank) const { return rank >= 2; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;
@@ -27,6 +28,7 @@ struct LogSoftmax : Module<LogSoftmax<T>, T> {
   static constexpr bool stores_gradients = true;
 
   bool overwrites(std::size_t /*input*/) const { return true; }
+  bool row_wise(std::size_t rank) const { return rank >= 2; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

@@ -12,6 +12,7 @@ struct StopGradient : Module<StopGradient<T>, T> {
 
   bool passes_gradient(std::size_t /*input*/) const { return false; }
   bool overwrites(std::size_t /*input*/) const { return true; }
+  bool row_wise(std::size_t rank) const { return rank >= 1; }
   void setup(Setup<T>& s) const { s.output(s.input(0)); }
   void forward(Forward<T>& c) const;
 };
