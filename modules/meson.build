@@ -4,6 +4,7 @@ sources += files(
   'attention.cpp',
   'axes.cpp',
   'batch_norm.cpp',
+  'cells.cpp',
   'concatenate.cpp',
   'conv.cpp',
   'copy.cpp',

@@ -1,5 +1,7 @@
 sources += files(
+  'body.cpp',
   'operators.cpp',
+  'recurrent.cpp',
   'registry.cpp',
   'registry/attention.cpp',
   'registry/basic.cpp',
@@ -9,5 +11,10 @@ sources += files(
   'registry/normalization.cpp',
   'registry/recurrent.cpp',
   'sample.cpp',
+  'scan.cpp',
+  'scan/components.cpp',
+  'scan/plan.cpp',
+  'scan/run.cpp',
   'sequential.cpp',
+  'subgraph.cpp',
 )

@@ -7,3 +7,9 @@ suites += {
     ),
   },
 }
+suites += {
+  'time': {
+    'sources': files('recurrent_test.cpp', 'scan_property_test.cpp', 'scan_test.cpp'),
+    'dependencies': module_table,
+  },
+}
