@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -39,6 +40,8 @@ def parse_options() -> argparse.Namespace:
 
 
 def main() -> int:
+    # Unwinding ends the sides, which would otherwise stay behind, stopped.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     options = parse_options()
     limits = machine.Limits(options.threads, options.instruction_set)
     schedule = QUICK if options.quick else FULL

@@ -58,7 +58,8 @@ class Process:
 
     def steps_in(self, seconds: float) -> int:
         """Warms up, and finds how many steps take about that long."""
-        self.run(1)
+        if self.run(1)["seconds"] > 10 * seconds:
+            return 1
         steps = 1
         while (step_time := self.run(steps)["seconds"]) * steps < seconds / 2:
             steps *= 3

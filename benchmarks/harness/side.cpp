@@ -26,7 +26,11 @@ Side::Side(int argc, char** argv) {
   folder_ = argv[1];
   for (int i = 2; i + 1 < argc; i += 2) settings_[argv[i]] = std::stoull(argv[i + 1]);
   std::cout << std::setprecision(17);
-  describe("Compiler", __VERSION__);
+#ifdef __clang__
+  describe("Compiler", "Clang " __clang_version__);
+#else
+  describe("Compiler", "GCC " __VERSION__);
+#endif
 }
 
 std::size_t Side::setting(const std::string& name) const {
