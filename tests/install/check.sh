@@ -3,8 +3,8 @@
 #
 #   check.sh pkg-config|cmake BUILD   installs a finished build, moves it, and uses it that way
 #   check.sh subproject               fetches the tree by git and compiles only the user's file
-#   check.sh --all                    static and shared, with formats and without, and the whole
-#                                     subproject
+#   check.sh --all [OPTION...]        builds in build-install, static and shared, with formats and
+#                                     without, and then the whole subproject
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/../..")
@@ -59,13 +59,14 @@ as_subproject() (
 )
 
 every_way() {
-  local kind formats
+  local kind formats build=$root/build-install
+  [[ -f $build/build.ninja ]] || meson setup "$build" "$root"
   for kind in static shared; do
     for formats in enabled disabled; do
       echo "== $kind, formats $formats"
-      meson setup "$scratch/$kind-$formats" "$root" -Ddefault_library=$kind -Dformats=$formats
-      ninja -C "$scratch/$kind-$formats"
-      install_moved "$scratch/$kind-$formats"
+      meson configure "$build" -Ddefault_library=$kind -Dformats=$formats "$@"
+      ninja -C "$build"
+      install_moved "$build"
       (
         [[ $formats == disabled ]] || export CXXFLAGS="${CXXFLAGS:-} -DWITH_FORMATS"
         with_pkg_config
@@ -82,6 +83,6 @@ case ${1:-} in
   pkg-config) install_moved "$2"; with_pkg_config ;;
   cmake) install_moved "$2"; with_cmake ;;
   subproject) as_subproject consumer.p/consumer.cpp.o ;;
-  --all) every_way ;;
+  --all) every_way "${@:2}" ;;
   *) sed -n '2,7s/^# \?//p' "$0" >&2; exit 2 ;;
 esac

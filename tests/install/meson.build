@@ -1,4 +1,4 @@
-# check.sh --all goes further, at the price of building the library five times.
+# check.sh --all goes further, at the price of building the library three times.
 foreach way : ['pkg-config', 'cmake', 'subproject']
   test(
     'install_' + way.underscorify(),
