@@ -83,12 +83,14 @@ class Tidy:
         return sources
 
     def flags_of(self, file: Path) -> tuple[str, ...]:
-        """A file outside the build borrows the flags of its nearest neighbour in it."""
+        """A file outside the build borrows the flags of its nearest neighbour that uses tickgraph."""
+        if file in self.flags:
+            return self.flags[file]
         neighbour = max(
-            (source for source in self.flags if self.build not in source.parents),
+            (source for source, flags in self.flags.items() if "-I../include" in flags),
             key=lambda source: len(set(source.parents) & set(file.parents)),
         )
-        return self.flags.get(file, self.flags[neighbour])
+        return self.flags[neighbour]
 
     def stamp(self, file: Path) -> Path:
         texts = [(str(path), path.read_bytes()) for path in sorted(closure(file))]
