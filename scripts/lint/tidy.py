@@ -83,7 +83,7 @@ class Tidy:
         return sources
 
     def flags_of(self, file: Path) -> tuple[str, ...]:
-        """A file outside the build borrows the flags of its nearest neighbour that uses tickgraph."""
+        """A file outside the build borrows the flags of the nearest one that uses tickgraph."""
         if file in self.flags:
             return self.flags[file]
         neighbour = max(
