@@ -32,6 +32,7 @@ subdir('modules')
 subdir('src/graph')
 subdir('src/nn')
 subdir('src/transform')
+subdir('src/bench')
 subdir('src/optim')
 with_formats = not get_option('formats').disabled()
 if with_formats

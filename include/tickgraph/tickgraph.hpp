@@ -3,6 +3,7 @@
 // Everything but the adapters to solvers. Each header also works alone, and compiles much faster
 // without "tickgraph/xtensor.hpp".
 
+#include "tickgraph/bench/run.hpp"
 #include "tickgraph/core/module.hpp"
 #include "tickgraph/graph/check_gradient.hpp"
 #include "tickgraph/graph/graph.hpp"
@@ -41,4 +42,5 @@
 // Not installed by a build without the file formats.
 #if __has_include("tickgraph/formats/arrays.hpp")
 #include "tickgraph/formats/arrays.hpp"
+#include "tickgraph/formats/benchmark_results.hpp"
 #endif

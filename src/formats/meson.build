@@ -10,6 +10,7 @@ sources += files(
   'archive.cpp',
   'arrays.cpp',
   'atomic_file.cpp',
+  'benchmark_results.cpp',
   'columns.cpp',
   'compression.cpp',
   'detect.cpp',

@@ -12,6 +12,7 @@ sources += files(
   'layer_norm.cpp',
   'noise.cpp',
   'parallel.cpp',
+  'peak.cpp',
   'pool.cpp',
   'product.cpp',
   'reduce.cpp',

@@ -1,0 +1,25 @@
+#pragma once
+
+namespace tickgraph::bench {
+
+inline constexpr int results_version = 1;
+
+/// Calls `visit(key, member)` for everything that a saved Result holds.
+template <class Row, class Visit>
+void for_each_field(Row& row, Visit&& visit) {
+  visit("name", row.name);
+  visit("shapes", row.shapes);
+  visit("type", row.type);
+  visit("pass", row.pass);
+  visit("instruction_set", row.instruction_set);
+  visit("threads", row.threads);
+  visit("seconds", row.seconds);
+  visit("lower_quartile", row.lower_quartile);
+  visit("upper_quartile", row.upper_quartile);
+  visit("operations", row.operations);
+  visit("bytes", row.bytes);
+  visit("peak_gflops", row.peak_gflops);
+  visit("peak_bytes_per_second", row.peak_bytes_per_second);
+}
+
+}  // namespace tickgraph::bench

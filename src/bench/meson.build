@@ -1,0 +1,7 @@
+sources += files(
+  'products.cpp',
+  'results.cpp',
+  'run.cpp',
+  'subject.cpp',
+  'timing.cpp',
+)

@@ -1,0 +1,143 @@
+#include "tickgraph/bench/results.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "bench/fields.hpp"
+#include "core/report.hpp"
+#include "core/text.hpp"
+
+namespace tickgraph::bench {
+namespace {
+
+using detail::fixed;
+using detail::join;
+using Cells = std::vector<std::string>;
+
+constexpr std::size_t text_columns = 5;
+
+Cells headings(std::initializer_list<std::string> more) {
+  Cells cells{"Name", "Inputs", "Type", "Pass", "Set", "Threads"};
+  cells.insert(cells.end(), more);
+  return cells;
+}
+
+/// What tells a row from the others, and then `more`.
+Cells identity(const Result& row, std::initializer_list<std::string> more = {}) {
+  Cells cells{row.name, row.shapes, row.type, row.pass, row.instruction_set, join(row.threads)};
+  cells.insert(cells.end(), more);
+  return cells;
+}
+
+std::string microseconds(const Result& row) {
+  return row.seconds > 0 ? fixed(row.seconds * 1e6, row.seconds < 1e-5 ? 3 : 1) : "-";
+}
+
+/// The stored fields, and the rates that follow from them.
+template <class Visit>
+void for_each_column(const Result& row, Visit&& visit) {
+  for_each_field(row, visit);
+  visit("gflops", row.gflops());
+  visit("bytes_per_second", row.bytes_per_second());
+  visit("share_of_peak", row.share_of_peak());
+}
+
+std::string csv_cell(double number) { return join(number); }
+std::string csv_cell(const std::string& text) {
+  // A spreadsheet would run a cell that starts like a formula.
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
+std::string json_value(double number) { return std::isfinite(number) ? join(number) : "null"; }
+std::string json_value(const std::string& text) { return '"' + detail::escaped(text) + '"'; }
+
+}  // namespace
+
+double Result::share_of_peak() const {
+  return std::max(gflops() / peak_gflops, bytes_per_second() / peak_bytes_per_second);
+}
+
+Results& Results::operator+=(const Results& more) {
+  for (std::size_t i = 0, count = more.rows.size(); i < count; ++i) rows.push_back(more.rows[i]);
+  return *this;
+}
+
+std::string Results::table() const {
+  std::vector<Cells> lines{headings({"us", "Spread", "GFLOP/s", "GB/s", "Of peak"})};
+  for (const Result& row : rows) {
+    const double spread = (row.upper_quartile - row.lower_quartile) / row.seconds;
+    lines.push_back(identity(
+        row, {microseconds(row), fixed(100 * spread, 0) + '%',
+              row.operations > 0 ? fixed(row.gflops(), 1) : "-",
+              fixed(row.bytes_per_second() / 1e9, 1), fixed(100 * row.share_of_peak(), 0) + '%'}));
+  }
+  return detail::as_table(lines, text_columns);
+}
+
+std::string Results::csv() const {
+  std::string text;
+  for_each_column({}, [&](const char* key, const auto& /*value*/) { text += join(key, ','); });
+  text.back() = '\n';
+  for (const Result& row : rows) {
+    for_each_column(row,
+                    [&](const char* /*key*/, const auto& value) { text += csv_cell(value) + ','; });
+    text.back() = '\n';
+  }
+  return text;
+}
+
+std::string Results::json() const {
+  const auto object = [](const Result& row) {
+    Cells members;
+    for_each_column(row, [&](const char* key, const auto& value) {
+      members.push_back(join('"', key, "\": ", json_value(value)));
+    });
+    return join("\n  {", detail::listed(members), '}');
+  };
+  return join(R"({"tickgraph_benchmark": )", results_version, R"(, "rows": [)",
+              detail::listed(rows, object), "\n]}\n");
+}
+
+Comparison compare(const Results& before, const Results& after, const CompareOptions& options) {
+  if (!(options.threshold >= 0)) {
+    throw Error("bench::compare: the threshold must not be negative, got ", options.threshold);
+  }
+  using Verdict = Comparison::Verdict;
+  const auto beats = [&](const Result& a, const Result& b) {
+    return a.upper_quartile * (1 + options.threshold) < b.lower_quartile;
+  };
+  Comparison comparison;
+  std::vector<Result> unpaired = before.rows;
+  for (const Result& row : after.rows) {
+    const auto old =
+        std::ranges::find(unpaired, identity(row), [](auto& r) { return identity(r); });
+    if (old == unpaired.end()) {
+      comparison.rows.push_back({{}, row, Verdict::added});
+      continue;
+    }
+    const Verdict unless_faster = beats(*old, row) ? Verdict::slower : Verdict::same;
+    comparison.rows.push_back({*old, row, beats(row, *old) ? Verdict::faster : unless_faster});
+    unpaired.erase(old);
+  }
+  for (const Result& row : unpaired) comparison.rows.push_back({row, {}, Verdict::removed});
+  return comparison;
+}
+
+std::string Comparison::table() const {
+  constexpr std::array words{"within noise", "faster", "slower", "added", "removed"};
+  std::vector<Cells> lines{headings({"us before", "us after", "Speed-up", "Verdict"})};
+  for (const auto& [before, after, verdict] : rows) {
+    const bool paired = verdict != Verdict::added && verdict != Verdict::removed;
+    lines.push_back(identity(verdict == Verdict::removed ? before : after,
+                             {microseconds(before), microseconds(after),
+                              paired ? fixed(before.seconds / after.seconds, 2) + 'x' : "-",
+                              words.at(static_cast<std::size_t>(verdict))}));
+  }
+  return detail::as_table(lines, text_columns);
+}
+
+}  // namespace tickgraph::bench

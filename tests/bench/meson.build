@@ -1,0 +1,5 @@
+suites += {
+  'bench': {
+    'sources': files('run_test.cpp') + (with_formats ? files('files_test.cpp') : []),
+  },
+}
