@@ -29,6 +29,8 @@
 #include "tickgraph/nn/scan.hpp"
 #include "tickgraph/nn/sequential.hpp"
 #include "tickgraph/nn/subgraph.hpp"
+#include "tickgraph/optim/lbfgs.hpp"
+#include "tickgraph/optim/objective.hpp"
 #include "tickgraph/optim/rules.hpp"
 #include "tickgraph/transform/check.hpp"
 #include "tickgraph/transform/cut.hpp"

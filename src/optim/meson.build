@@ -1,1 +1,15 @@
-sources += files('optimizer.cpp', 'pattern.cpp', 'rules.cpp', 'schedule.cpp', 'stepper.cpp')
+sources += files(
+  'bounds.cpp',
+  'coordinates.cpp',
+  'curvature.cpp',
+  'lbfgs.cpp',
+  'line_search.cpp',
+  'loss.cpp',
+  'objective.cpp',
+  'optimizer.cpp',
+  'pattern.cpp',
+  'rules.cpp',
+  'samples.cpp',
+  'schedule.cpp',
+  'stepper.cpp',
+)

@@ -1,0 +1,160 @@
+#include "tickgraph/optim/objective.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "optim/bounds.hpp"
+#include "optim/loss.hpp"
+
+namespace tickgraph {
+
+struct Objective::Shared {
+  Shared(std::unique_ptr<detail::Loss> function, detail::Box bounds)
+      : loss(std::move(function)), box(std::move(bounds)), best_point(loss->size()) {}
+
+  template <class T>
+  static std::shared_ptr<Shared> make(const detail::LossDefinition<T>& definition) {
+    std::unique_ptr<detail::Loss> loss = detail::make_loss(definition);
+    detail::Box box = detail::make_box(definition.graph, loss->layout(), definition.options.bounds);
+    return std::make_shared<Shared>(std::move(loss), std::move(box));
+  }
+
+  double best() {
+    const std::uint64_t now = loss->version();
+    if (std::exchange(version, now) != now) best_value = none;
+    return best_value;
+  }
+
+  double consider(const double* point, double value) {
+    if (std::isfinite(value) && value <= best() && box.contains(point)) {
+      std::copy_n(point, best_point.size(), best_point.begin());
+      best_value = value;
+    }
+    return value;
+  }
+
+  static constexpr double none = std::numeric_limits<double>::infinity();
+
+  const std::unique_ptr<detail::Loss> loss;
+  const detail::Box box;
+  std::vector<double> best_point;
+  double best_value = none;
+  std::uint64_t version = 0;  ///< Of the loss that gave the best value.
+};
+
+Objective::Objective(std::shared_ptr<Shared> shared) : shared_(std::move(shared)) {}
+
+template <class T>
+Objective::Objective(const Graph<T>& graph, const Var<T>& loss, const ObjectiveOptions& options)
+    : shared_(Shared::make<T>({graph, loss, false, std::nullopt, options})) {}
+
+template <class T>
+Objective::Objective(const Graph<T>& graph, const Var<T>& loss, const Samples<T>& samples,
+                     const ObjectiveOptions& options)
+    : shared_(Shared::make<T>({graph, loss, false, samples, options})) {}
+
+template <class T>
+Objective Objective::least_squares(const Graph<T>& graph, const Var<T>& residuals,
+                                   const ObjectiveOptions& options) {
+  return Objective(Shared::make<T>({graph, residuals, true, std::nullopt, options}));
+}
+
+template <class T>
+Objective Objective::least_squares(const Graph<T>& graph, const Var<T>& residuals,
+                                   const Samples<T>& samples, const ObjectiveOptions& options) {
+  return Objective(Shared::make<T>({graph, residuals, true, samples, options}));
+}
+
+Objective Objective::clone() const {
+  return Objective(std::make_shared<Shared>(shared_->loss->clone(), shared_->box));
+}
+
+std::size_t Objective::size() const { return shared_->loss->size(); }
+
+const std::vector<Objective::Entry>& Objective::layout() const { return shared_->loss->layout(); }
+
+std::vector<double> Objective::point() const {
+  std::vector<double> point(size());
+  shared_->loss->read(point.data());
+  return point;
+}
+
+void Objective::assign(std::span<const double> point) const {
+  if (point.size() != size()) {
+    throw Error("Objective: a point has ", size(), " entries, got ", point.size());
+  }
+  shared_->loss->write(point.data());
+}
+
+double Objective::epsilon() const { return shared_->loss->epsilon(); }
+
+double Objective::operator()(const double* point, double* gradient) const {
+  if (point != nullptr && point == gradient) {
+    throw Error("Objective: the point and the gradient must be two arrays, got one");
+  }
+  return shared_->consider(point, shared_->loss->evaluate({}, point, gradient));
+}
+
+std::size_t Objective::sample_count() const { return shared_->loss->sample_count(); }
+
+double Objective::batch(std::span<const std::size_t> rows, const double* point,
+                        double* gradient) const {
+  if (sample_count() == 0)
+    throw Error("Objective: only one that was made with Samples has batches");
+  if (rows.empty()) throw Error("Objective: a batch must have at least one row");
+  return shared_->loss->evaluate(rows, point, gradient);
+}
+
+std::size_t Objective::residual_count() const { return shared_->loss->residual_count(); }
+
+double Objective::residuals(const double* point, std::span<double> residuals,
+                            double* jacobian) const {
+  return shared_->consider(point, shared_->loss->residuals(point, residuals, jacobian));
+}
+
+bool Objective::bounded() const {
+  const auto finite = [](double bound) { return std::isfinite(bound); };
+  return std::ranges::any_of(lower_bounds(), finite) || std::ranges::any_of(upper_bounds(), finite);
+}
+
+const std::vector<double>& Objective::lower_bounds() const { return shared_->box.lower; }
+
+const std::vector<double>& Objective::upper_bounds() const { return shared_->box.upper; }
+
+std::vector<double> Objective::feasible_point() const {
+  std::vector<double> nearest = point();
+  for (std::size_t i = 0; i < nearest.size(); ++i) {
+    nearest[i] = std::clamp(nearest[i], lower_bounds()[i], upper_bounds()[i]);
+  }
+  return nearest;
+}
+
+double Objective::best_value() const { return shared_->best(); }
+
+double Objective::restore_best() const {
+  if (best_value() == Shared::none) {
+    throw Error(
+        "Objective: there is no best point, since none within the bounds has given a finite value "
+        "after the last change to the graph's inputs or state");
+  }
+  assign(shared_->best_point);
+  return shared_->best_value;
+}
+
+template Objective::Objective(const Graph<float>&, const Var<float>&, const ObjectiveOptions&);
+template Objective::Objective(const Graph<float>&, const Var<float>&, const Samples<float>&,
+                              const ObjectiveOptions&);
+template Objective Objective::least_squares(const Graph<float>&, const Var<float>&,
+                                            const ObjectiveOptions&);
+template Objective Objective::least_squares(const Graph<float>&, const Var<float>&,
+                                            const Samples<float>&, const ObjectiveOptions&);
+template Objective::Objective(const Graph<double>&, const Var<double>&, const ObjectiveOptions&);
+template Objective::Objective(const Graph<double>&, const Var<double>&, const Samples<double>&,
+                              const ObjectiveOptions&);
+template Objective Objective::least_squares(const Graph<double>&, const Var<double>&,
+                                            const ObjectiveOptions&);
+template Objective Objective::least_squares(const Graph<double>&, const Var<double>&,
+                                            const Samples<double>&, const ObjectiveOptions&);
+
+}  // namespace tickgraph

@@ -1,0 +1,75 @@
+#include "tickgraph/optim/samples.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "optim/checks.hpp"
+
+namespace tickgraph {
+namespace {
+
+template <class T>
+struct Stored {
+  std::string input;
+  Shape shape;
+  std::vector<T> values;
+
+  void load(const Graph<T>& graph, std::span<const std::size_t> rows, std::vector<T>& room) const {
+    const std::size_t width = values.size() / shape[0];
+    room.resize(rows.size() * width);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      std::copy_n(values.data() + rows[i] * width, width, room.data() + i * width);
+    }
+    Shape part = shape;
+    part[0] = rows.size();
+    // As a list, one number a sample also fits an input of shape [any, 1].
+    const Var<T> var = graph.var(input);
+    const bool as_list = shape.rank() == 1 && var.shape().axes(1, var.shape().rank()).size() == 1;
+    var.set(as_list ? ArrayRef<T>(room) : ArrayRef<T>(room, part));
+  }
+};
+
+}  // namespace
+
+template <class T>
+Samples<T>::Samples(Size count, Load load)
+    : count_(detail::Checks{"Samples"}.count("the count", count)), load_(std::move(load)) {
+  if (!load_) throw Error("Samples: the function that loads them is empty");
+}
+
+template <class T>
+Samples<T>::Samples(std::initializer_list<Array> arrays) {
+  if (arrays.size() == 0) throw Error("Samples: there must be at least one array");
+  const auto stored = std::make_shared<std::vector<Stored<T>>>();
+  for (const auto& [input, values] : arrays) {
+    const Shape& shape = values.shape();
+    if (shape.rank() == 0 || shape[0] == 0) {
+      throw Error("Samples: '", input, "' must have at least one row, got shape ", shape);
+    }
+    if (count_ != 0 && shape[0] != count_) {
+      throw Error("Samples: '", input, "' must have ", count_, " rows, as '", stored->front().input,
+                  "' has, got shape ", shape);
+    }
+    count_ = shape[0];
+    stored->push_back({input, shape, std::vector<T>(shape.size())});
+    values.copy_to(stored->back().values.data(), shape.size());
+  }
+  load_ = [stored, room = std::vector<T>()](const Graph<T>& graph, auto rows) mutable {
+    for (const Stored<T>& array : *stored) array.load(graph, rows, room);
+  };
+}
+
+template <class T>
+void Samples<T>::load(const Graph<T>& graph, std::span<const std::size_t> rows) {
+  for (const std::size_t row : rows) {
+    if (row >= count_) throw Error("Samples: a row must be below ", count_, ", got ", row);
+  }
+  load_(graph, rows);
+}
+
+template class Samples<float>;
+template class Samples<double>;
+
+}  // namespace tickgraph
