@@ -24,3 +24,4 @@ dependencies:
   - git
   - nlopt
   - ceres-solver
+  - ensmallen

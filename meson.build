@@ -59,6 +59,33 @@ meson.override_dependency('tickgraph', tickgraph_dep)
 
 subdir('packaging')
 
+# What the adapters adapt to. Only tests and examples link these.
+if get_option('tests') or get_option('examples')
+  ensmallen_include = get_option('ensmallen_include')
+  ensmallen = declare_dependency(
+    compile_args: [
+      '-DARMA_DONT_USE_WRAPPER',
+      '-DARMA_DONT_USE_SUPERLU',
+      ensmallen_include == '' ? [] : '-isystem' + ensmallen_include,
+    ],
+    dependencies: openblas,
+  )
+  # Meson misreads Ceres's CMake package, and loses libraries.
+  ceres = declare_dependency(
+    dependencies: [
+      cpp.find_library('ceres', has_headers: 'ceres/version.h', required: false, disabler: true),
+      dependency('eigen3', include_type: 'system', required: false, disabler: true),
+      dependency('libglog', 'glog', include_type: 'system', required: false, disabler: true),
+    ],
+  )
+  absent = dependency('', required: false)
+  solvers = {
+    'nlopt': dependency('nlopt', include_type: 'system', required: false),
+    'ceres': is_disabler(ceres) ? absent : ceres,
+    'ensmallen': cpp.has_header('ensmallen.hpp', dependencies: ensmallen) ? ensmallen : absent,
+  }
+endif
+
 foreach part : ['tests', 'examples', 'benchmarks']
   if get_option(part)
     subdir(part)

@@ -14,7 +14,7 @@ namespace {
 
 template <class T>
 void refuse_delays(const Engine<T>& engine, Node<T>* output) {
-  std::vector<bool> seen(engine.nodes().size());
+  std::vector<bool> seen(engine.nodes.size());
   for (std::vector<Node<T>*> pending{output}; !pending.empty();) {
     Node<T>* node = pending.back();
     pending.pop_back();

@@ -81,7 +81,7 @@ double Stepper<T>::clipping_factor() const {
   if (clip_norm == 0) return 1;
   const double norm = gradient_norm();
   if (!std::isfinite(norm)) check().refuse("the norm of gradients to clip", "finite", norm);
-  return norm > clip_norm ? clip_norm / norm : 1;
+  return std::min(clip_norm / (norm + 1e-6), 1.0);  // PyTorch's formula, with its constant.
 }
 
 template <class T>

@@ -1,18 +1,17 @@
-# What a block may ask for with needs=NAME.
-sample_libraries = {
-  'nlopt': dependency('nlopt', include_type: 'system', required: false),
-}
-
 samples = find_program('samples.py')
 sample_options = []
-sample_dependencies = [test_support]
-foreach name, library : sample_libraries
+# A block asks for one of the solvers with needs=NAME.
+foreach name, library : solvers
   sample_options += [library.found() ? '--found' : '--missing', name]
-  sample_dependencies += library
 endforeach
 
 foreach page : run_command(samples, check: true).stdout().split()
   name = 'docs_' + import('fs').stem(page).to_lower().underscorify()
+  text = import('fs').read(meson.project_source_root() / page)
+  sample_dependencies = [test_support]
+  foreach solver, library : solvers
+    sample_dependencies += text.contains('needs=' + solver) ? library : []
+  endforeach
   program = executable(
     'test_' + name,
     custom_target(

@@ -1,0 +1,72 @@
+#include "tickgraph/adapters/ceres.hpp"
+
+#include "optim/problems.hpp"
+
+namespace tickgraph::testing {
+namespace {
+
+using adapters::minimize;
+using LineSearch = ceres::GradientProblemSolver::Options;
+using TrustRegion = ceres::Solver::Options;
+
+template <class Options>
+Options tight(int iterations = 200) {
+  Options options;
+  options.logging_type = ceres::SILENT;
+  options.max_num_iterations = iterations;
+  options.function_tolerance = 1e-15;
+  options.parameter_tolerance = 1e-12;
+  return options;
+}
+
+TEST_CASE_TEMPLATE("Ceres finds the minimum", Options, LineSearch, TrustRegion) {
+  const Rosenbrock problem;
+  const Objective f = Objective::least_squares(problem.g, problem.residuals);
+  const auto early = minimize(tight<Options>(3), f);
+  CHECK(early.termination_type == ceres::NO_CONVERGENCE);
+  CHECK(early.final_cost == doctest::Approx(fresh(problem.loss) / 2).epsilon(1e-15));
+  CHECK(minimize(tight<Options>(), f).termination_type == ceres::CONVERGENCE);
+  check_near(f.point(), {1, 1}, 1e-7);
+}
+
+TEST_CASE("Levenberg-Marquardt fits a float model in chunks to float accuracy") {
+  const Regression<float> problem;
+  const Objective f =
+      Objective::least_squares(problem.g, problem.residuals, problem.samples(), {.chunk = 3});
+  auto options = tight<TrustRegion>();
+  options.initial_trust_region_radius = 1e10;
+  CHECK(minimize(options, f).final_cost == doctest::Approx(4 * problem.least_loss));
+  check_near(f.point(), problem.minimum, 1e-6);
+}
+
+TEST_CASE("Ceres keeps to bounds where it can, and says where it cannot") {
+  const Rosenbrock problem;
+  // The entries are independent, since Ceres only creeps along a bound where they are coupled.
+  const Objective f =
+      Objective::least_squares(problem.g, nn::concatenate({problem.a - 1, problem.b - 1}),
+                               {.bounds = {{"a", -1, 0.5}, {"b", 2, 3}}});
+  check_error([&] { minimize(LineSearch(), f); }, {"bounds"});
+  minimize(tight<TrustRegion>(), f);
+  check_near(f.point(), {0.5, 2}, 0);
+  check_error([&] { minimize(TrustRegion(), Objective(problem.g, problem.loss)); },
+              {"least_squares"});
+}
+
+TEST_CASE("Ceres backs off from NaN") {
+  const Ball problem(-0.9);
+  const Objective f(problem.g, problem.loss);
+  const double cost = minimize(tight<LineSearch>(), f).final_cost;
+  CHECK(cost == fresh(problem.loss));
+  check_near(f.point(), {-0.9, 0}, 1e-7);
+}
+
+TEST_CASE_TEMPLATE("errors come through Ceres as they were thrown", Options, LineSearch,
+                   TrustRegion) {
+  const Rosenbrock problem;
+  const Objective f = Objective::least_squares(problem.g, failing_at(problem.residuals, 5));
+  check_error([&] { minimize(tight<Options>(), f); }, {"out of patience"});
+  CHECK(f.best_value() == doctest::Approx(fresh(problem.loss) / 2).epsilon(1e-15));
+}
+
+}  // namespace
+}  // namespace tickgraph::testing
