@@ -10,3 +10,12 @@ endif
 foreach name, libraries : examples
   executable(name, name + '.cpp', dependencies: [tickgraph_dep, libraries])
 endforeach
+
+# These check what they find, so they are tests too.
+fits = {'oscillator': []}
+if solvers['nlopt'].found() and solvers['ceres'].found()
+  fits += {'solvers': [solvers['nlopt'], solvers['ceres']]}
+endif
+foreach name, libraries : fits
+  test('example_' + name, executable(name, name + '.cpp', dependencies: [tickgraph_dep, libraries]))
+endforeach
