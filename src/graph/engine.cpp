@@ -99,7 +99,6 @@ Node<T>& Engine<T>::adopt(typename Node<T>::Pointer node) {
   node->call.environment = &evaluator.environment;
   Node<T>& adopted = *nodes.emplace_back(std::move(node));
   adopted.connect();
-  evaluator.reserve(nodes.capacity());
   return adopted;
 }
 

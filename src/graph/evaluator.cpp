@@ -28,18 +28,35 @@ void Evaluator<T>::refuse_reentry() {
 
 template <class T>
 void Evaluator<T>::add(Node<T>& node) {
-  if (node.call.draws_noise) noise_nodes_.push_back(&node);
   // A chain under construction would otherwise fill the list with former sinks.
   if (!stale_sinks_.empty() && stale_sinks_.back()->consumers != nullptr) {
     stale_sinks_.back()->listed_as_sink = false;
     stale_sinks_.pop_back();
   }
-  list_if_sink(node);
+  for (const Edge<T>& edge : node.edges()) {
+    if (edge.producer->module && edge.next == nullptr) --sinks_;
+  }
+  add_sink(node);
+  if (node.call.draws_noise) noise_nodes_.push_back(&node);
+}
+
+// The list always has room for every sink, so that invalidation never allocates.
+template <class T>
+void Evaluator<T>::add_sink(Node<T>& node) {
+  const std::size_t room = stale_sinks_.size() + ++sinks_;
+  if (room > stale_sinks_.capacity()) stale_sinks_.reserve(2 * room);
+  if (!node.valid) list_if_sink(node);
+}
+
+template <class T>
+void Evaluator<T>::note_unread(Node<T>& producer) {
+  if (producer.module && producer.consumers == nullptr) add_sink(producer);
 }
 
 template <class T>
 void Evaluator<T>::forget(Node<T>& node) {
   if (node.call.draws_noise) erase_last(noise_nodes_, &node);
+  if (node.module) --sinks_;
   if (node.listed_as_sink) erase_last(stale_sinks_, &node);
   for (const Edge<T>& edge : node.edges()) note_unread(*edge.producer);
 }

@@ -59,12 +59,7 @@ class Evaluator {
   void forget(Node<T>& node);
 
   /// Follows the loss of a consumer.
-  void note_unread(Node<T>& producer) {
-    if (producer.module && !producer.valid) list_if_sink(producer);
-  }
-
-  /// Makes room so that invalidation never allocates in a graph of this many nodes.
-  void reserve(std::size_t nodes) { stale_sinks_.reserve(nodes); }
+  void note_unread(Node<T>& producer);
 
   /// Makes a module node stale, and what depends on it. Of any other node, only what depends on it.
   void invalidate(Node<T>& node);
@@ -120,6 +115,7 @@ class Evaluator {
   [[noreturn]] static void refuse_reentry();
 
   void mark_stale(Node<T>& start);
+  void add_sink(Node<T>& node);
   void list_if_sink(Node<T>& node);
   void invalidate_deferred();
   void invalidate_noise();
@@ -135,6 +131,7 @@ class Evaluator {
   const Names<T>& names_;
   Buffer scratch_;
   std::vector<Node<T>*> stale_sinks_;  ///< Has every stale module node that nothing consumes.
+  std::size_t sinks_ = 0;              ///< At least the number of those, stale or not.
   std::vector<Node<T>*> noise_nodes_;
   std::vector<Node<T>*> targets_;
   std::vector<Node<T>*> deferred_;

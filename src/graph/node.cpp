@@ -8,7 +8,7 @@ namespace {
 
 // Values up to this size sit next to their node, which saves an allocation and a cache miss.
 constexpr std::size_t inline_limit = 256;
-constexpr std::size_t inline_alignment = 32;
+constexpr std::size_t inline_alignment = 16;
 
 template <class T>
 std::size_t inline_bytes(const Shape& shape) {
