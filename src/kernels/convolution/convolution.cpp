@@ -188,6 +188,8 @@ void convolve(const Convolution& convolution, const T* x, const T* w, T* y, cons
 template <class T>
 void convolve_transposed(const Convolution& convolution, const T* y, const T* w, T* x,
                          const Store<T>& store, std::byte* scratch) {
+  // An empty y is never read, but it may be null, and offsets are still added to it.
+  if (convolution.window.output_pixels() == 0) y = w;
   for_each_phase(convolution, [&](const Correlation& phase) {
     filter<T>(phase, convolution.threads, {y, w, x, store}, scratch);
   });

@@ -97,6 +97,7 @@ const T* Patch<T>::load(const T* images, const Block& block) const {
 
 template <class T>
 Grid Patch<T>::pixels(const Block& block) const {
+  if (window_.taps() == 0) return {};
   Grid grid{0, image_step_, rows_.stride * row_step_, columns_.stride * pixel_step_};
   grid.origin =
       copies_ ? -grid.at(block.images.begin, block.rows.begin, block.columns.begin)
