@@ -80,6 +80,7 @@ class MultiHeadAttention : public Module<MultiHeadAttention<T>, T> {
     visit("bias_initializer", options_.bias_initializer);
   }
 
+  bool row_wise(std::size_t rank) const { return rank >= 3; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

@@ -60,6 +60,7 @@ class Conv : public Module<Derived, T> {
     if constexpr (Transposed) visit("output_size", options_.output_size);
   }
 
+  bool row_wise(std::size_t rank) const { return rank >= 3; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

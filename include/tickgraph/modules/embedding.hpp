@@ -38,6 +38,7 @@ class Embedding : public Module<Embedding<T>, T> {
   }
   bool passes_gradient(std::size_t /*input*/) const { return false; }
 
+  bool row_wise(std::size_t rank) const { return rank >= 1; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

@@ -44,6 +44,9 @@ class LayerNorm : public Module<LayerNorm<T>, T> {
   }
   bool overwrites(std::size_t /*input*/) const { return true; }
 
+  bool row_wise(std::size_t rank) const {
+    return options_.first_axis != 0 && -options_.first_axis != static_cast<int>(rank);
+  }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

@@ -38,6 +38,7 @@ class Pad : public Module<Derived, T> {
     visit("value", options_.value);
   }
 
+  bool row_wise(std::size_t rank) const { return rank >= 3; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

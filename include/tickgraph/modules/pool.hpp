@@ -41,6 +41,7 @@ class Pool : public Module<Derived, T> {
     if constexpr (Kind == Pooling::average) visit("count_padding", options_.count_padding);
   }
 
+  bool row_wise(std::size_t rank) const { return rank >= 3; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

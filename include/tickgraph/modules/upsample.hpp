@@ -36,6 +36,7 @@ class Upsample : public Module<Derived, T> {
     visit("align_corners", options_.align_corners);
   }
 
+  bool row_wise(std::size_t rank) const { return rank >= 3; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;
