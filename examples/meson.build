@@ -1,5 +1,5 @@
 # Each example is one file, NAME.cpp, and lists the libraries that only it needs.
-examples = {}
+examples = {'stream': []}
 if with_formats
   examples += {
     'cnn': [],

@@ -67,3 +67,12 @@ def linear_layers(random: np.random.Generator, widths: list[int]) -> dict[str, A
         arrays[f"layer{index}.weight"] = random.uniform(-limit, limit, (inputs, units))
         arrays[f"layer{index}.bias"] = random.uniform(-0.1, 0.1, units)
     return arrays
+
+
+def lstm_layer(random: np.random.Generator, inputs: int, units: int) -> dict[str, Array]:
+    """The weights of the layer "lstm", drawn as PyTorch draws them."""
+    shapes = {"weight": [inputs], "bias": [], "recurrent_weight": [units]}
+    return {
+        f"lstm.{name}": random.uniform(-1, 1, [*rows, 4 * units]) / np.sqrt(units)
+        for name, rows in shapes.items()
+    }
