@@ -33,6 +33,7 @@
 #include "tickgraph/optim/objective.hpp"
 #include "tickgraph/optim/rules.hpp"
 #include "tickgraph/transform/check.hpp"
+#include "tickgraph/transform/compile.hpp"
 #include "tickgraph/transform/cut.hpp"
 #include "tickgraph/transform/edit.hpp"
 #include "tickgraph/transform/nan_trap.hpp"

@@ -12,3 +12,5 @@ sources += files(
   'substitute.cpp',
   'summary.cpp',
 )
+
+subdir('compile')

@@ -7,3 +7,5 @@ suites += {
     ),
   },
 }
+
+subdir('compile')

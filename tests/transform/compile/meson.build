@@ -1,0 +1,6 @@
+suites += {
+  'compile': {
+    'sources': files('function_test.cpp', 'memory_test.cpp', 'passes_test.cpp', 'property_test.cpp'),
+    'dependencies': module_table,
+  },
+}
