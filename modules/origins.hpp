@@ -1,6 +1,6 @@
 #pragma once
 
-// What upsampling and padding share. They differ only in the origins that their setup lists.
+// What upsampling and padding share. They differ only in the origins that they list.
 
 #include <cstddef>
 #include <vector>
@@ -13,10 +13,13 @@ namespace tickgraph::detail {
 /// Where the positions of a resampled output come from: a node's local object.
 class Origins {
  public:
-  /// Lists `origin(axis, position)` for each position of the output, if its shape is known.
+  /// For setup. The list waits for a forward, so that adding a node costs no memory by its size.
+  void forget() { listed_ = false; }
+
+  /// Lists `origin(axis, position)` for each position of the output, once after each setup.
   template <class OriginOf>
   void list(const Shape& output, OriginOf origin) {
-    if (!output.known() || output.size() == 0) return;
+    if (listed_ || output.size() == 0) return;
     const std::size_t axes = output.rank() - 2;
     rows_.assign(1, {.index = 0});
     for (std::size_t axis = 0; axis < axes; ++axis) {
@@ -24,6 +27,7 @@ class Origins {
       origins.resize(output[axis + 1]);
       for (std::size_t i = 0; i < origins.size(); ++i) origins[i] = origin(axis, i);
     }
+    listed_ = true;
   }
 
   kernels::Resampling of(const Shape& input) const {
@@ -35,6 +39,7 @@ class Origins {
  private:
   std::vector<kernels::Origin> rows_;
   std::vector<kernels::Origin> columns_;
+  bool listed_ = false;
 };
 
 template <class T>

@@ -1,7 +1,6 @@
 #include "tickgraph/modules/pad.hpp"
 
 #include <algorithm>
-#include <array>
 #include <string_view>
 
 #include "origins.hpp"
@@ -41,24 +40,26 @@ template <class Derived, class T, std::size_t Axes>
 void Pad<Derived, T, Axes>::setup(Setup<T>& s) const {
   const Shape& input = s.input(0);
   require_spatial(input, Axes);
-  const Fold fold = fold_named(options_.mode);
+  fold_named(options_.mode);
   Shape output = input;
-  std::array<Sides, Axes> sides;
   for (std::size_t axis = 0; axis < Axes; ++axis) {
-    sides[axis] = sides_along(padding_, axis, Axes);
-    if (input[axis + 1] != any) output[axis + 1] += sides[axis].before + sides[axis].after;
+    const Sides sides = sides_along(padding_, axis, Axes);
+    if (input[axis + 1] != any) output[axis + 1] += sides.before + sides.after;
   }
   s.output(output);
-  s.template local<Origins>().list(output, [&](std::size_t axis, std::size_t i) -> kernels::Origin {
-    const auto size = static_cast<std::ptrdiff_t>(input[axis + 1]);
-    const auto position = static_cast<std::ptrdiff_t>(i - sides[axis].before);
-    if (position >= 0 && position < size) return {static_cast<std::size_t>(position)};
-    return {fold ? static_cast<std::size_t>(fold(position, size)) : kernels::Origin::outside};
-  });
+  s.template local<Origins>().forget();
 }
 
 template <class Derived, class T, std::size_t Axes>
 void Pad<Derived, T, Axes>::forward(Forward<T>& c) const {
+  const auto origin = [&](std::size_t axis, std::size_t i) -> kernels::Origin {
+    const auto size = static_cast<std::ptrdiff_t>(c.input(0).shape()[axis + 1]);
+    const auto position = static_cast<std::ptrdiff_t>(i - sides_along(padding_, axis, Axes).before);
+    if (position >= 0 && position < size) return {static_cast<std::size_t>(position)};
+    const Fold fold = fold_named(options_.mode);
+    return {fold ? static_cast<std::size_t>(fold(position, size)) : kernels::Origin::outside};
+  };
+  c.template local<Origins>().list(c.output(0).shape(), origin);
   resample_forward(c, static_cast<T>(options_.value));
 }
 

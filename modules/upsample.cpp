@@ -39,16 +39,18 @@ void Upsample<Derived, T, Axes>::setup(Setup<T>& s) const {
   }
   require_spatial(output, Axes);
   s.output(output);
-  s.template local<Origins>().list(output, [&](std::size_t axis, std::size_t position) {
-    const std::size_t from = input[axis + 1];
-    const std::size_t to = output[axis + 1];
-    return nearest ? kernels::Origin{position / (to / from)}
-                   : interpolated(position, from, to, options_.align_corners);
-  });
+  s.template local<Origins>().forget();
 }
 
 template <class Derived, class T, std::size_t Axes>
 void Upsample<Derived, T, Axes>::forward(Forward<T>& c) const {
+  const Shape output = c.output(0).shape();
+  c.template local<Origins>().list(output, [&](std::size_t axis, std::size_t position) {
+    const std::size_t from = c.input(0).shape()[axis + 1];
+    const std::size_t to = output[axis + 1];
+    return options_.mode == "nearest" ? kernels::Origin{position / (to / from)}
+                                      : interpolated(position, from, to, options_.align_corners);
+  });
   resample_forward(c);
 }
 
