@@ -4,6 +4,7 @@ if with_formats
   examples += {
     'cnn': [],
     'mlp': [],
+    'resnet18': [],
   }
 endif
 

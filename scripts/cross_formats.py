@@ -1,18 +1,24 @@
 #!/usr/bin/env python3
 """Passes files from NumPy, safetensors and PyTorch through tickgraph and back, and compares.
 
-ninja -C build tests/formats/copy_archive
-scripts/cross_formats.py build/tests/formats/copy_archive
+It also loads tickgraph's weights into PyTorch and Keras, and checks a model file against the manual.
+
+ninja -C build tests/formats/copy_archive tests/formats/write_samples
+scripts/cross_formats.py build/tests/formats
 """
 
 import gzip
 import itertools
+import json
+import struct
 import subprocess
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 from typing import Any
 
+import foreign_twins
 import numpy as np
 import safetensors.numpy
 import safetensors.torch
@@ -24,9 +30,13 @@ SHAPES = [(), (0, 2), (5,), (3, 1, 4), (130, 257)]
 RANDOM = np.random.default_rng(1)
 
 
+def run(program: str, *paths: Path) -> None:
+    subprocess.run([Path(sys.argv[1]) / program, *paths], check=True)
+
+
 def copy(source: Path, suffix: str) -> Path:
     target = source.with_name("copy" + suffix)
-    subprocess.run([sys.argv[1], source, target], check=True)
+    run("copy_archive", source, target)
     return target
 
 
@@ -83,10 +93,45 @@ def cross_text(folder: Path) -> None:
         np.testing.assert_array_equal(np.load(copy(folder / name, ".npy")), table)
 
 
+def cross_weights(folder: Path) -> None:
+    """The way out. The C++ tests take the way in, on the fixtures of foreign_twins.py."""
+    run("write_samples", folder)
+    ours = np.load(folder / "output.npz")["y"]
+    first = foreign_twins.TorchTwin()
+    first.load_state_dict(safetensors.torch.load_file(folder / "pytorch.safetensors"), strict=True)
+    second = foreign_twins.keras_twin()
+    second.set_weights(list(np.load(folder / "keras.npz").values()))
+    for theirs in [first.output(), foreign_twins.keras_output(second)]:
+        np.testing.assert_allclose(theirs.ravel(), ours, rtol=0, atol=2e-5)
+    np.testing.assert_equal(
+        dict(np.load(folder / "twin.npz")), safetensors.numpy.load_file(folder / "twin.safetensors")
+    )
+
+
+def cross_model(folder: Path) -> None:
+    run("write_samples", folder)
+    path = folder / "every_module.safetensors"
+    arrays = safetensors.numpy.load_file(path)
+    with safetensors.safe_open(path, "np") as file:
+        metadata = file.metadata()
+    assert metadata["tickgraph.version"] == "1"
+    assert json.loads(metadata["tickgraph.graph"])["weights"].keys() < arrays.keys()
+    checksum = zlib.crc32(metadata["tickgraph.graph"].encode())
+    for name, array in sorted(arrays.items()):
+        sizes = struct.pack(f"<{array.ndim}Q", *array.shape)
+        checksum = zlib.crc32(name.encode() + b"F32" + sizes + array.tobytes(), checksum)
+    assert metadata["tickgraph.checksum"] == str(checksum)
+
+    rewritten = folder / "rewritten.safetensors"
+    safetensors.numpy.save_file(arrays, rewritten, {**metadata, "note": "from Python"})
+    run("write_samples", rewritten)
+    assert rewritten.read_bytes() == path.read_bytes()
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as temporary:
-        for cross in [cross_numpy, cross_torch, cross_text]:
+        for cross in [cross_numpy, cross_torch, cross_text, cross_weights, cross_model]:
             cross(Path(temporary))
             print(cross.__name__, "agrees")

@@ -2,7 +2,9 @@
 """Builds the libFuzzer targets with Clang, ASan and UBSan, and runs them.
 
 A target is a file tests/fuzz/NAME_fuzzer.cpp that defines `fuzz`. Its comment "// Seeds: GLOB..."
-names its first inputs, and "// Sources: GLOB..." any library files beyond the containers'.
+names its first inputs, and "// Sources: GLOB..." any library files beyond the containers'. With
+"// Links: ARGUMENT...", only those sources are instrumented, and the rest comes from the libraries
+named there, such as an up-to-date build/libtickgraph.a.
 Corpora and findings stay in build-fuzz/; `build-fuzz/NAME FINDING` repeats one.
 """
 
@@ -19,7 +21,7 @@ TARGETS = {
     path.name.removesuffix("_fuzzer.cpp"): path
     for path in sorted(ROOT.glob("tests/fuzz/*_fuzzer.cpp"))
 }
-LIBRARY = ["src/core/error.cpp", "src/core/shape.cpp", "src/formats/**/*.cpp"]
+LIBRARY = ["src/core/error.cpp", "src/core/shape.cpp", "src/formats/*.cpp", "src/formats/text/*.cpp"]
 FLAGS = "-std=c++20 -O1 -gline-tables-only -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
 
 
@@ -27,11 +29,11 @@ def expand(patterns: list[str]) -> list[Path]:
     return sorted({path for pattern in patterns for path in ROOT.glob(pattern)})
 
 
-def listed(target: str, label: str) -> list[Path]:
-    """The files that the target's comment with this label names."""
+def words(target: str, label: str) -> list[str]:
+    """What follows this label in the target's comments."""
     lines = TARGETS[target].read_text().splitlines()
     prefix = f"// {label}:"
-    return expand([word for line in lines if line.startswith(prefix) for word in line.split()[2:]])
+    return [word for line in lines if line.startswith(prefix) for word in line.split()[2:]]
 
 
 def object_of(source: Path) -> str:
@@ -46,15 +48,19 @@ def build(targets: list[str], jobs: int) -> None:
         f"rule compile\n  command = {command} {includes} -MD -MF $out.d -c $in -o $out",
         "  depfile = $out.d",
         "rule archive\n  command = rm -f $out && ar rcs $out $in",
-        f"rule link\n  command = {command} $in -lzip -lz -o $out",
+        f"rule link\n  command = {command} $in $flags -lzip -lz -o $out",
     ]
     sources: set[Path] = set()
     for target in targets:
         own = [TARGETS[target], ROOT / "tests/fuzz/entry.cpp"]
-        library = sorted({*expand(LIBRARY), *listed(target, "Sources")})
+        links = words(target, "Links")
+        library = expand(words(target, "Sources") + ([] if links else LIBRARY))
         sources.update(own, library)
         lines.append(f"build {target}.a: archive {' '.join(map(object_of, library))}")
-        lines.append(f"build {target}: link {' '.join(map(object_of, own))} {target}.a")
+        files = [*map(object_of, own), f"{target}.a"]
+        files += [f"../{word}" for word in links if not word.startswith("-")]
+        lines.append(f"build {target}: link {' '.join(files)}")
+        lines.append(f"  flags = {' '.join(word for word in links if word.startswith('-'))}")
     lines += [
         f"build {object_of(source)}: compile ../{source.relative_to(ROOT)}"
         for source in sorted(sources)
@@ -67,7 +73,7 @@ def build(targets: list[str], jobs: int) -> None:
 def run(target: str, seconds: int) -> bool:
     corpus = BUILD / f"{target}-corpus"
     corpus.mkdir(exist_ok=True)
-    for seed in listed(target, "Seeds"):
+    for seed in expand(words(target, "Seeds")):
         shutil.copy(seed, corpus)
     limits = [f"-max_total_time={seconds}", "-timeout=10", "-malloc_limit_mb=64", "-max_len=4096"]
     findings = f"-artifact_prefix={BUILD}/{target}-"

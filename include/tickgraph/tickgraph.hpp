@@ -46,4 +46,6 @@
 #if __has_include("tickgraph/formats/arrays.hpp")
 #include "tickgraph/formats/arrays.hpp"
 #include "tickgraph/formats/benchmark_results.hpp"
+#include "tickgraph/formats/model.hpp"
+#include "tickgraph/formats/weights.hpp"
 #endif

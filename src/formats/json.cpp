@@ -68,4 +68,6 @@ nlohmann::json parse_json(std::string_view text, const ReadLimits& limits,
   return nlohmann::json::parse(text);
 }
 
+std::string json_string(std::string_view text) { return nlohmann::json(text).dump(); }
+
 }  // namespace tickgraph::formats

@@ -14,4 +14,7 @@ namespace tickgraph::formats {
 nlohmann::json parse_json(std::string_view text, const ReadLimits& limits,
                           std::vector<std::string>* top_keys = nullptr);
 
+/// UTF-8 text as a JSON string, with its quotes.
+std::string json_string(std::string_view text);
+
 }  // namespace tickgraph::formats

@@ -1,3 +1,13 @@
+sample_models = declare_dependency(
+  link_with: static_library(
+    'sample_models',
+    'sample_models.cpp',
+    include_directories: [test_include, private_include],
+    dependencies: tickgraph_dep,
+    override_options: ['optimization=0'],
+  ),
+)
+
 suites += {
   'formats': {
     'sources': files(
@@ -5,6 +15,10 @@ suites += {
       'binary_test.cpp',
       'text_test.cpp',
     ),
+  },
+  'saving': {
+    'sources': files('model_test.cpp', 'weights_test.cpp'),
+    'dependencies': [module_table, sample_models],
   },
 }
 
@@ -14,5 +28,13 @@ executable(
   'copy_archive.cpp',
   include_directories: private_include,
   dependencies: tickgraph_dep,
+  build_by_default: false,
+)
+executable(
+  'write_samples',
+  'write_samples.cpp',
+  include_directories: [test_include, private_include],
+  dependencies: [tickgraph_dep, sample_models],
+  override_options: ['optimization=0'],
   build_by_default: false,
 )

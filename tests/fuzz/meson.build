@@ -1,5 +1,12 @@
 # scripts/fuzz.py builds and runs these. They are listed so that the lint knows their flags.
-foreach name : ['array_fuzzer', 'entry', 'npz_fuzzer', 'safetensors_fuzzer', 'text_fuzzer']
+foreach name : [
+  'array_fuzzer',
+  'entry',
+  'model_fuzzer',
+  'npz_fuzzer',
+  'safetensors_fuzzer',
+  'text_fuzzer',
+]
   static_library(
     name,
     name + '.cpp',
