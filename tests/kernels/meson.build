@@ -20,7 +20,12 @@ suites += {
 }
 suites += {
   'layer_kernels': {
-    'sources': files('attention_test.cpp', 'noise_test.cpp', 'normalization_test.cpp'),
+    'sources': files(
+      'attention_test.cpp',
+      'gates_test.cpp',
+      'noise_test.cpp',
+      'normalization_test.cpp',
+    ),
     'optimization': '1',
   },
 }

@@ -60,7 +60,7 @@ void check_depth(std::size_t depth) {
 }
 
 void seal(Archive& archive, std::string graph) {
-  archive.metadata[version_key] = version;
+  archive.metadata[version_key] = std::string(version);
   archive.metadata[checksum_key] = checksum(archive, graph);
   archive.metadata[graph_key] = std::move(graph);
 }
