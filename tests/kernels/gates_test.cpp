@@ -1,5 +1,6 @@
 #include "kernels/gates.hpp"
 
+#include <array>
 #include <complex>
 
 #include "kernels/support.hpp"
