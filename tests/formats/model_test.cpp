@@ -291,8 +291,8 @@ TEST_CASE("a graph that makes no sense is refused with its fault") {
 TEST_CASE("loading sets no memory aside for the values of nodes") {
   for (const char* module : {R"("type":"Pad1d","settings":{"padding":[0,0]})",
                              R"("type":"Upsample1d","settings":{"factor":1})"}) {
-    const Graph g = load_nodes(on_input(module, "[1,100000000000,1]"));
-    CHECK(g.var("y").shape() == Shape{1, 100'000'000'000, 1});
+    const Graph g = load_nodes(on_input(module, "[1000,1000000000,1]"));
+    CHECK(g.var("y").shape() == Shape{1000, 1'000'000'000, 1});
   }
 }
 
