@@ -1,22 +1,8 @@
 #include "graph/clock.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 namespace tickgraph::detail {
-namespace {
-
-/// Rounding can hold a decaying state among the denormals for ever, and some processors take a
-/// hundred times longer over those.
-template <class T>
-void copy_without_denormals(const T* from, std::size_t size, T* to) {
-  std::transform(from, from + size, to, [](T value) {
-    return std::abs(value) < std::numeric_limits<T>::min() ? T{0} : value;
-  });
-}
-
-}  // namespace
 
 template <class T>
 void Clock<T>::add(Node<T>& node, const ArrayRef<T>& initial, std::size_t steps) {
@@ -77,19 +63,14 @@ void Clock<T>::invalidate() {
 template <class T>
 void Clock<T>::tick() {
   std::vector<Node<T>*>& sources = evaluator_.begin_targets();
+  bool ready = evaluator_.open_edits == 0;
   for (const auto& delay : delays_) {
     if (delay->source.node == nullptr) throw Error("tick: nothing feeds ", place(*delay));
     sources.push_back(delay->source.node);
+    ready = ready && delay->source.node->valid;
   }
-  evaluator_.update(sources);
-  for (const auto& delay : delays_) {
-    const Slot<T>& next = delay->source.slot();
-    if (next.shape != delay->slot().shape) {
-      throw Error("tick: ", place(*delay), " holds shape ", delay->slot().shape, ", but is fed ",
-                  next.shape, "; reset(batch) changes the batch size of delays");
-    }
-    copy_without_denormals(next.data, next.size, delay->at(delay->steps()));
-  }
+  if (!ready) evaluator_.update(sources);
+  for (const auto& delay : delays_) delay->take(delay->source.slot(), names_);
   for (const auto& delay : delays_) delay->advance();
   invalidate();
 }

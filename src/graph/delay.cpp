@@ -33,6 +33,12 @@ void Delay<T>::reset(const Shape& shape) {
   for (T* row = at(0); row != end;) row = std::copy(initial_.begin(), initial_.end(), row);
 }
 
+template <class T>
+void Delay<T>::refuse(const Shape& next, const Names<T>& names) const {
+  throw Error("tick: ", names.place({&node_}), " holds shape ", slot().shape, ", but is fed ", next,
+              "; reset(batch) changes the batch size of delays");
+}
+
 template class Delay<float>;
 template class Delay<double>;
 

@@ -2,7 +2,9 @@
 
 #include <vector>
 
+#include "graph/names.hpp"
 #include "graph/node.hpp"
+#include "kernels/denormals.hpp"
 
 namespace tickgraph::detail {
 
@@ -24,6 +26,12 @@ class Delay {
     return ring_.data<T>() + (place > steps_ ? place - steps_ - 1 : place) * slot().size;
   }
 
+  /// Fills the spare place. Throws, with its name among `names`, if `next` has another shape.
+  void take(const Slot<T>& next, const Names<T>& names) const {
+    if (next.shape != slot().shape) refuse(next.shape, names);
+    kernels::copy_without_denormals(next.data, at(steps_), next.size);
+  }
+
   /// Drops the present value, and takes in what the spare place holds.
   void advance() {
     head_ = head_ == steps_ ? 0 : head_ + 1;
@@ -39,6 +47,8 @@ class Delay {
   Output<T> source;  ///< Its node is null until the delay is fed.
 
  private:
+  [[noreturn]] void refuse(const Shape& next, const Names<T>& names) const;
+
   Node<T>& node_;
   std::vector<T> initial_;
   std::size_t steps_;

@@ -22,6 +22,13 @@ void first_setup(const AnyModule<T>& module, std::span<const Output<T>> inputs, 
   call.inputs = nullptr;
 }
 
+/// Whether the values can simply replace an input's last ones, which is how a stream arrives.
+template <class T>
+bool fits_as_before(const Slot<T>& slot, const ArrayRef<T>& values) {
+  if (slot.data == nullptr || !values.plain()) return false;
+  return values.is_number() ? slot.open_axes == 0 || slot.size == 1 : values.shape() == slot.shape;
+}
+
 }  // namespace
 
 template <class T>
@@ -235,6 +242,17 @@ void Engine<T>::store(Node<T>& node, const ArrayRef<T>& values, const Shape& sha
 template <class T>
 void Engine<T>::set(Node<T>& node, const ArrayRef<T>& values) {
   evaluator.check_idle();
+  if (node.kind == NodeKind::input && fits_as_before(node.outputs()[0], values)) {
+    values.copy_to(node.outputs()[0].data, node.outputs()[0].size);
+    node.valid = true;
+    invalidate(node);
+  } else {
+    set_with_checks(node, values);
+  }
+}
+
+template <class T>
+void Engine<T>::set_with_checks(Node<T>& node, const ArrayRef<T>& values) {
   if (node.kind == NodeKind::parameter) {
     node.weight_uses()[0]->weight().set(values);
     return;
@@ -244,9 +262,8 @@ void Engine<T>::set(Node<T>& node, const ArrayRef<T>& values) {
   }
   const Slot<T>& slot = node.outputs()[0];
   Shape shape = slot.shape;
-  // Nothing is left to check when the last values had this shape, or a number fills a delay.
-  const bool as_before = slot.data != nullptr && !values.is_number() && values.shape() == shape;
-  if (!as_before && !(node.kind == NodeKind::delay && values.is_number())) {
+  // A number fills a delay at its present batch size.
+  if (node.kind == NodeKind::input || !values.is_number()) {
     const Shape declared = declared_shape(slot);
     shape = values.shape_in(declared);
     if (!declared.matches(shape)) {

@@ -118,6 +118,7 @@ class Engine {
 
   Node<T>& adopt(typename Node<T>::Pointer node);
   Node<T>& add_source(NodeKind kind, const std::string& name, const Shape& shape);
+  [[gnu::noinline]] void set_with_checks(Node<T>& node, const ArrayRef<T>& values);
   void store(Node<T>& node, const ArrayRef<T>& values, const Shape& shape);
   View<const T> stage(const ArrayRef<T>& values, const Shape& shape);
 

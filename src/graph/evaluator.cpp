@@ -69,13 +69,8 @@ void Evaluator<T>::list_if_sink(Node<T>& node) {
 }
 
 template <class T>
-void Evaluator<T>::invalidate(Node<T>& node) {
-  if (node.module && !node.valid) return;
-  if (running_) {
-    deferred_.push_back(&node);
-  } else {
-    mark_stale(node);
-  }
+void Evaluator<T>::defer(Node<T>& node) {
+  deferred_.push_back(&node);
 }
 
 template <class T>

@@ -62,7 +62,10 @@ class Evaluator {
   void note_unread(Node<T>& producer);
 
   /// Makes a module node stale, and what depends on it. Of any other node, only what depends on it.
-  void invalidate(Node<T>& node);
+  void invalidate(Node<T>& node) {
+    if (node.module && !node.valid) return;
+    running_ ? defer(node) : mark_stale(node);
+  }
 
   /// One of these follows every change from outside: a write to a weight, or any other change. The
   /// first after a backward makes noise stale.
@@ -115,6 +118,7 @@ class Evaluator {
   [[noreturn]] static void refuse_reentry();
 
   void mark_stale(Node<T>& start);
+  void defer(Node<T>& node);
   void add_sink(Node<T>& node);
   void list_if_sink(Node<T>& node);
   void invalidate_deferred();

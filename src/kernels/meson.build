@@ -5,6 +5,7 @@ sources += files(
   'blas.cpp',
   'broadcast.cpp',
   'broadcast_plan.cpp',
+  'denormals.cpp',
   'dispatch.cpp',
   'float_mode.cpp',
   'function.cpp',

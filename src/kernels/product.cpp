@@ -59,12 +59,17 @@ HWY_INLINE Destination<T> destination_of(const Product<T>& product) {
           product.activation.kind == Function::relu};
 }
 
-/// A row of a times a b that is untransposed and small. Networks that run a sample at a time spend
-/// their lives here, so it makes no call that it can avoid.
+template <class T>
+HWY_INLINE void activate_unless_fused(const Product<T>& product) {
+  const Function::Kind kind = product.activation.kind;
+  if (kind != Function::identity && kind != Function::relu) activate(product);
+}
+
 template <class T>
 HWY_NOINLINE void multiply_short_row(const Product<T>& product) {
   multiply_row(strided(product.a), product.b.data, product.b.stride, product.depth, product.columns,
                destination_of(product));
+  activate_unless_fused(product);
 }
 
 template <class T>
@@ -75,6 +80,7 @@ HWY_NOINLINE void multiply_vectors(const Product<T>& product) {
     return hn::Mul(load(a + i, count), load(b + i, count));
   });
   destination_of(product).finish(static_cast<T>(sum), 0);
+  activate_unless_fused(product);
 }
 
 /// Picks a method by the shape. benchmarks/kernels/product_sweep.cpp shows where each one wins.
@@ -101,22 +107,23 @@ HWY_NOINLINE void multiply_matrices(const Product<T>& product) {
   } else {
     multiply_tiled(product, to);
   }
+  activate_unless_fused(product);
 }
 
+/// Networks that run a sample at a time spend their lives in the first two cases, so those make no
+/// call that they can avoid.
 template <class T>
 void multiply_on_one_thread(const Product<T>& product) {
-  const bool is_row = product.rows == 1 && product.depth > 0;
-  if (is_row && product.columns == 1 && strided(product.a).step == 1 &&
-      strided(product.b).row_stride == 1) {
-    multiply_vectors(product);
-  } else if (is_row && !product.b.transposed &&
-             product.depth * product.columns * sizeof(T) <= 2 * panel_bytes) {
-    multiply_short_row(product);
-  } else {
-    multiply_matrices(product);
+  if (product.rows == 1 && product.depth > 0) {
+    if (product.columns == 1 && strided(product.a).step == 1 &&
+        strided(product.b).row_stride == 1) {
+      return multiply_vectors(product);
+    }
+    if (!product.b.transposed && product.depth * product.columns * sizeof(T) <= 2 * panel_bytes) {
+      return multiply_short_row(product);
+    }
   }
-  const Function::Kind kind = product.activation.kind;
-  if (kind != Function::identity && kind != Function::relu) activate(product);
+  multiply_matrices(product);
 }
 
 }  // namespace

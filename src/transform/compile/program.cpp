@@ -147,22 +147,15 @@ template <class T>
 void Program<T>::tick() {
   engine_.evaluator.check_idle();
   if (loops_.empty()) return;
-  const auto place = [&](const Loop& loop) { return engine_.names.place({&loop.delay->node()}); };
   for (const Loop& loop : loops_) {
-    if (loop.source == nullptr) throw Error("tick: nothing feeds ", place(loop));
+    if (loop.source != nullptr) continue;
+    throw Error("tick: nothing feeds ", engine_.names.place({&loop.delay->node()}));
   }
   if (!has_inputs_ && !inputs_.empty()) {
     throw Error("tick: the compiled function has no inputs yet; call it first");
   }
   if (!current_) compute();
-  for (const Loop& loop : loops_) {
-    const Shape& shape = loop.delay->slot().shape;
-    if (loop.source->shape != shape) {
-      throw Error("tick: ", place(loop), " holds shape ", shape, ", but is fed ",
-                  loop.source->shape, "; reset(batch) changes the batch size of delays");
-    }
-    std::copy_n(loop.source->data, loop.source->size, loop.delay->at(loop.delay->steps()));
-  }
+  for (const Loop& loop : loops_) loop.delay->take(*loop.source, engine_.names);
   for (const Loop& loop : loops_) loop.delay->advance();
   current_ = false;
 }
