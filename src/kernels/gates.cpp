@@ -53,18 +53,23 @@ void lstm_rows(Part rows, const LstmStep<T>& step, const T* z, T* next_h, T* nex
     T* squashed = step.squashed + row * units;
     T* c = next_c + row * units;
     T* h = next_h + row * units;
-    open_gates(gates, terms, 2 * units);
+    const auto sum = [=](std::size_t at, auto count) TICKGRAPH_LAMBDA {
+      return hn::Add(load(gates + at, count), load(terms + at, count));
+    };
     for_each_vector<T>(units, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
-      const std::size_t at = 2 * units + i;
-      const auto candidate = tanh(hn::Add(load(gates + at, count), load(terms + at, count)));
-      const auto kept = hn::Mul(load(gates + units + i, count), load(memory + i, count));
-      store(hn::MulAdd(load(gates + i, count), candidate, kept), c + i, count);
-      store(candidate, gates + at, count);
+      const auto input = sigmoid(sum(i, count));
+      const auto forget = sigmoid(sum(units + i, count));
+      const auto candidate = tanh(sum(2 * units + i, count));
+      store(hn::MulAdd(input, candidate, hn::Mul(forget, load(memory + i, count))), c + i, count);
+      store(input, gates + i, count);
+      store(forget, gates + units + i, count);
+      store(candidate, gates + 2 * units + i, count);
     });
-    open_gates(gates + 3 * units, terms + 3 * units, units);
     for_each_vector<T>(units, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+      const auto output = sigmoid(sum(3 * units + i, count));
       const auto value = tanh(load(c + i, count));
-      store(hn::Mul(load(gates + 3 * units + i, count), value), h + i, count);
+      store(hn::Mul(output, value), h + i, count);
+      store(output, gates + 3 * units + i, count);
       store(value, squashed + i, count);
     });
   }
