@@ -150,9 +150,11 @@ HWY_INLINE Blocking blocking_of(const Product<T>& product) {
       b_is_large && !transposed && product.rows < 48 && product.columns > 2 * width;
   // Rows that lie whole pages apart all compete for one set of the cache.
   const bool collides = b.row_stride * sizeof(T) % 4096 == 0;
-  const std::size_t depth = even_piece(product.depth, streams ? 64 : max_depth, 4);
+  // The weight gradient of a narrow layer: 64 whole rows of b fit the cache, and need no copy.
+  const bool narrow = product.a.transposed && !transposed && 64 * b.row_stride <= capacity;
+  const std::size_t depth = even_piece(product.depth, streams || narrow ? 64 : max_depth, 4);
   return {.transposed = transposed,
-          .pack = transposed || (b_is_large && product.rows > (collides ? tile_rows : 24)),
+          .pack = transposed || (b_is_large && !narrow && product.rows > (collides ? tile_rows : 24)),
           .rows = even_piece(product.rows, max_rows, tile_rows),
           .depth = depth,
           .columns = capacity / width / depth * width};
