@@ -93,6 +93,8 @@ void Activation::parse(std::string_view text) {
 }
 
 void Activation::choose(std::string_view name, std::span<const double> arguments) {
+  if (name == "sig") name = "sigmoid";
+  if (name == "none") name = "identity";
   const auto found = std::ranges::find(functions, name, &Named::name);
   if (found == functions.end()) {
     throw Error("there is no activation '", name, "'; the activations are ",

@@ -66,6 +66,14 @@ class FusedActivation {
   /// Throws unless the arguments suit the function.
   void check() const { activation_.check_arguments(); }
 
+  /// A user's function is the same only as copies of its `Activation`.
+  bool is(const nn::Activation& other) const {
+    return activation_.custom_ == other.custom_ && activation_.kind_ == other.kind_ &&
+           activation_.arguments_ == other.arguments_;
+  }
+
+  bool has_derivative() const { return !activation_.custom_ || activation_.custom_->derivative; }
+
   bool is_identity() const {
     return !activation_.custom_ && named().kind == kernels::Function::identity;
   }

@@ -24,6 +24,7 @@ sources += files(
   'reshape.cpp',
   'slice.cpp',
   'softmax.cpp',
+  'sparse_linear.cpp',
   'spatial.cpp',
   'split.cpp',
   'stop_gradient.cpp',

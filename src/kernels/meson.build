@@ -19,6 +19,7 @@ sources += files(
   'reduce.cpp',
   'resample.cpp',
   'softmax.cpp',
+  'sparse.cpp',
   'update.cpp',
 )
 private_dependencies += dependency('openmp')

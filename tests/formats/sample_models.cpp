@@ -39,6 +39,12 @@ void add_sample(const Graph<>& g, const nn::Registry<>& registry, const std::str
     }
     if (key == "sizes") setting = Integers{1, -1};
   }
+  if (type == "SparseLinear") {
+    sample.settings = {{"counts", Integers{2, 1, 0, 3}},
+                       {"parents", Integers{3, 0, 2, 1, 2, 3}},
+                       {"relays", Integers{1}},
+                       {"activation", "tanh;clamp(0, 6);sigmoid;gelu"}};
+  }
   Random random(Seed().derive(type));
   std::vector<Var<>> inputs;
   for (nn::SampleInput input : sample.inputs) {

@@ -8,6 +8,7 @@ suites += {
       'product_test.cpp',
       'reduce_test.cpp',
       'softmax_test.cpp',
+      'sparse_test.cpp',
       'update_test.cpp',
     ),
     'dependencies': [highway, openblas],

@@ -5,16 +5,31 @@
 #include "tickgraph/modules/reshape.hpp"
 #include "tickgraph/modules/slice.hpp"
 #include "tickgraph/modules/softmax.hpp"
+#include "tickgraph/modules/sparse_linear.hpp"
 #include "tickgraph/modules/split.hpp"
 #include "tickgraph/modules/stop_gradient.hpp"
 #include "tickgraph/modules/transpose.hpp"
 
 namespace tickgraph::nn::families {
+namespace {
+
+/// 256 units, each with 16 parents that are spread over 256 positions.
+Settings sparse_sample() {
+  std::vector<std::int64_t> parents(std::size_t{256} * 16);
+  for (std::size_t i = 0; i < parents.size(); ++i) {
+    parents[i] = static_cast<std::int64_t>((i / 16 + i * 37) % 256);
+  }
+  return {
+      {"counts", std::vector<std::int64_t>(256, 16)}, {"parents", parents}, {"activation", "tanh"}};
+}
+
+}  // namespace
 
 template <class T>
 void add_basic(Registry<T>& registry) {
   const SampleInput x = reals({128, 256});
   registry.template add<Linear<T>>({{x}, {{"units", 256}, {"activation", "relu"}}});
+  registry.template add<SparseLinear<T>>({{x}, sparse_sample()});
   registry.template add<Softmax<T>>({{x}});
   registry.template add<LogSoftmax<T>>({{x}});
   registry.template add<Sum<T>>({{x}, {{"axes", 0}}});

@@ -9,6 +9,7 @@
 #include "tickgraph/modules/reshape.hpp"
 #include "tickgraph/modules/slice.hpp"
 #include "tickgraph/modules/softmax.hpp"
+#include "tickgraph/modules/sparse_linear.hpp"
 #include "tickgraph/modules/split.hpp"
 #include "tickgraph/modules/stop_gradient.hpp"
 #include "tickgraph/modules/transpose.hpp"
@@ -17,6 +18,7 @@ namespace tickgraph::testing {
 namespace {
 
 using Linear = nn::LinearOptions;
+using Sparse = nn::SparseLinearOptions;
 using Sizes = std::vector<Size>;
 using Integers = std::vector<std::int64_t>;
 
@@ -27,6 +29,21 @@ Arrays naive_linear(const Arrays& inputs, const Arrays& weights) {
   const Tensor x = xt::expand_dims(tensor(inputs[0]), 2);
   const Tensor products = x * tensor(weights[0]);
   return {array_of(sum_over(products, 1) + tensor(weights[1]))};
+}
+
+// Scattered, none, consecutive, one, and one twice.
+const std::vector<Sizes> wiring = {{3, 0}, {}, {1, 2, 3}, {2}, {0, 0, 1}};
+
+Arrays naive_sparse(const Arrays& inputs, const Arrays& weights) {
+  Array y{{inputs[0].shape[0], wiring.size()}};
+  for (std::size_t row = 0; row < y.shape[0]; ++row) {
+    auto weight = weights[0].values.begin();
+    for (std::size_t unit = 0; unit < wiring.size(); ++unit) {
+      double& sum = y.values.emplace_back(weights[1].values[unit]);
+      for (const Size parent : wiring[unit]) sum += *weight++ * inputs[0].values[row * 4 + parent];
+    }
+  }
+  return {y};
 }
 
 Tensor softmax_of(const Array& input) {
@@ -72,6 +89,27 @@ Rows basic_rows() {
        make<nn::Linear>(2, Linear{.activation = {"leaky_relu", -0.3}, .bias = false}),
        {reals({4})}},
       {"linear_transposed", make<nn::Linear>(3, Linear{.activation = "tanh", .transposed = true}),
+       matrix},
+
+      {.name = "sparse",
+       .module = make<nn::SparseLinear>(wiring),
+       .inputs = matrix,
+       .reference = naive_sparse,
+       .refusals = {needs_an_axis,
+                    {"at least 4 to hold every parent, got shape [2, 3]", {reals({2, 3})}},
+                    {"add up to the 9 parents, got 3", {}, {{"counts", Integers{1, 2}}}},
+                    {"one for each of 5 units, got 2", {}, {{"activation", "relu;tanh"}}},
+                    {"must have one parent, got 2 for unit 0", {}, {{"relays", 0}}},
+                    {"below 5 in rising order, got 5", {}, {{"relays", Integers{3, 5}}}}}},
+      {"sparse_mixed",
+       make<nn::SparseLinear>(
+           wiring, Sparse{.activations = {"tanh", "sig", "gelu", "tanh", "tanh"}, .relays = {3}}),
+       {reals({any, 2, 4})}},
+      {"sparse_sine",
+       make<nn::SparseLinear>(wiring, Sparse{.activation = sine, .bias = false}),
+       {reals({4})}},
+      {"sparse_relays",
+       make<nn::SparseLinear>(std::vector<Sizes>{{2}, {0}, {2}}, Sparse{.relays = {0, 1, 2}}),
        matrix},
 
       {"softmax",
