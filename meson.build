@@ -34,6 +34,7 @@ subdir('src/nn')
 subdir('src/transform')
 subdir('src/bench')
 subdir('src/optim')
+subdir('src/neurons')
 with_formats = not get_option('formats').disabled()
 if with_formats
   subdir('src/formats')

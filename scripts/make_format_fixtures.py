@@ -7,6 +7,7 @@ Unless its name says otherwise, an array is 0, 1, ..., 5 in shape (2, 3).
 import gzip
 import pickle
 import struct
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -70,8 +71,18 @@ def write_others() -> None:
     (FOLDER / "utf8.csv").write_bytes(text.encode("utf-8-sig"))
 
 
+def write_network() -> None:
+    """An input, a neuron, a plain node and an input. The neuron names its parent 2 twice."""
+    parents = [(2, 9.0), (3, 0.125), (1, -1.0), (0, 0.25), (2, 2.0)]
+    neuron = struct.pack(">BdQ", 2, -0.5, len(parents))
+    neuron += b"".join(struct.pack(">Qd", *parent) for parent in parents)
+    fields = struct.pack(">QQB", 4, 2, 1) + neuron + struct.pack(">BBQQ", 0, 1, 1, 3)
+    (FOLDER / "compact.net").write_bytes(zlib.compress(fields))
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     write_numpy()
     write_torch()
     write_others()
+    write_network()

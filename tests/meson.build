@@ -11,6 +11,7 @@ subdir('nn')
 subdir('transform')
 subdir('bench')
 subdir('optim')
+subdir('neurons')
 subdir('install')
 subdir('scripts')
 if with_formats

@@ -21,7 +21,9 @@
 #include "tickgraph/modules/matmul.hpp"
 #include "tickgraph/modules/pad.hpp"
 #include "tickgraph/modules/pool.hpp"
+#include "tickgraph/modules/sparse_linear.hpp"
 #include "tickgraph/modules/upsample.hpp"
+#include "tickgraph/neurons/network.hpp"
 #include "tickgraph/nn/functions.hpp"
 #include "tickgraph/nn/operators.hpp"
 #include "tickgraph/nn/recurrent.hpp"
@@ -47,5 +49,6 @@
 #include "tickgraph/formats/arrays.hpp"
 #include "tickgraph/formats/benchmark_results.hpp"
 #include "tickgraph/formats/model.hpp"
+#include "tickgraph/formats/neurons.hpp"
 #include "tickgraph/formats/weights.hpp"
 #endif

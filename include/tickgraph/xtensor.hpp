@@ -10,6 +10,7 @@
 #include <xtensor/xarray.hpp>
 #endif
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 
@@ -46,5 +47,11 @@ struct tickgraph::detail::XtensorBridge {
     const xt::svector<std::size_t, Shape::max_rank> shape(view.shape().begin(), view.shape().end());
     return xt::adapt<xt::layout_type::row_major>(view.data(), view.size(), xt::no_ownership(),
                                                  shape);
+  }
+
+  static xt::xarray<T> copy(View<const T> view) {
+    auto array = xt::xarray<T>::from_shape(adapt(view).shape());
+    std::copy(view.begin(), view.end(), array.data());
+    return array;
   }
 };

@@ -22,6 +22,7 @@ sources += files(
   'model/read.cpp',
   'model/value.cpp',
   'model/write.cpp',
+  'neurons.cpp',
   'npy.cpp',
   'npz.cpp',
   'safetensors.cpp',

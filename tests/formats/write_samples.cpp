@@ -4,7 +4,9 @@
 #include <iostream>
 
 #include "formats/sample_models.hpp"
+#include "neurons/full_network.hpp"
 #include "tickgraph/formats/model.hpp"
+#include "tickgraph/formats/neurons.hpp"
 #include "tickgraph/formats/weights.hpp"
 
 int main(int count, char** arguments) try {
@@ -18,6 +20,7 @@ int main(int count, char** arguments) try {
   const Graph every = testing::every_module();
   save(every, path / "every_module.safetensors");
   formats::write_safetensors(path / "every_module_results.safetensors", testing::results_of(every));
+  neurons::save(testing::full_network(), path / "network.safetensors");
 
   const Graph twin = testing::twin();
   for (const auto& [name, weight] : twin.weights()) {

@@ -3,6 +3,7 @@ foreach name : [
   'array_fuzzer',
   'entry',
   'model_fuzzer',
+  'neurons_fuzzer',
   'npz_fuzzer',
   'safetensors_fuzzer',
   'text_fuzzer',

@@ -1,0 +1,10 @@
+sources += files(
+  'depth.cpp',
+  'lowering.cpp',
+  'network.cpp',
+  'show.cpp',
+  'state.cpp',
+  'stored.cpp',
+  'train.cpp',
+  'unit.cpp',
+)
