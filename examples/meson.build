@@ -4,6 +4,7 @@ if with_formats
   examples += {
     'cnn': [],
     'mlp': [],
+    'neurons': [],
     'resnet18': [],
   }
 endif
