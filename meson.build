@@ -39,6 +39,10 @@ with_formats = not get_option('formats').disabled()
 if with_formats
   subdir('src/formats')
 endif
+with_train = get_option('train').require(with_formats, error_message: 'it needs formats').allowed()
+if with_train
+  subdir('src/train')
+endif
 
 tickgraph = library(
   'tickgraph',
@@ -57,6 +61,14 @@ tickgraph_dep = declare_dependency(
   dependencies: xtensor,
 )
 meson.override_dependency('tickgraph', tickgraph_dep)
+
+# The packages of the C interface. Meson's own search would link the obsolete C++ bindings too.
+mpi = dependency('ompi-c', 'mpich', 'mpi-c', include_type: 'system', required: get_option('mpi'))
+with_mpi = mpi.found()
+tickgraph_mpi_dep = dependency('', required: false)
+if with_mpi
+  subdir('src/mpi')
+endif
 
 subdir('packaging')
 

@@ -1,7 +1,11 @@
+left_out = []
+foreach folder, built : {'formats': with_formats, 'train': with_train, 'mpi': with_mpi}
+  left_out += built ? [] : folder
+endforeach
 install_subdir(
   '../include/tickgraph',
   install_dir: get_option('includedir'),
-  exclude_directories: with_formats ? [] : ['formats'],
+  exclude_directories: left_out,
 )
 
 # A program that links the static library links its dependencies too.
@@ -30,6 +34,16 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-ltickgraph', kind == 'static' ? link_flags : []],
   libraries_private: kind == 'both' ? link_flags : [],
 )
+
+if with_mpi
+  import('pkgconfig').generate(
+    name: 'tickgraph-mpi',
+    description: 'Training with tickgraph on many machines',
+    requires: ['tickgraph', kind == 'static' ? mpi.name() : []],
+    requires_private: kind == 'both' ? mpi.name() : [],
+    libraries: ['-L${libdir}', '-ltickgraph-mpi'],
+  )
+endif
 
 library_folder = get_option('prefix') / get_option('libdir')
 cmake_folder = get_option('libdir') / 'cmake' / 'tickgraph'

@@ -17,6 +17,9 @@ subdir('scripts')
 if with_formats
   subdir('formats')
   subdir('fuzz')
+endif
+if with_train
+  subdir('train')
   subdir('docs')
 endif
 

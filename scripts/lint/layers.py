@@ -19,6 +19,7 @@ LAYERS: dict[str, set[str]] = {
     "neurons": set(),
     "formats": {"optim", "adapters"},
     "train": set(),
+    "mpi": {"train"},
     "umbrella": set(),
     "cli": set(),
 }

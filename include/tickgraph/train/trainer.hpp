@@ -21,6 +21,9 @@
 
 namespace tickgraph::train {
 
+template <class T>
+class TrainerRun;  // Internal.
+
 /// How far an epoch has come.
 struct Progress {
   std::size_t epoch = 0;    ///< The one under way, from 1.
@@ -156,8 +159,7 @@ class Trainer {
   const TrainerOptions<T>& options() const;
 
  private:
-  class Run;
-  std::unique_ptr<Run> run_;
+  std::unique_ptr<TrainerRun<T>> run_;
 };
 
 }  // namespace tickgraph::train

@@ -19,7 +19,14 @@ constexpr const char* checksum_key = "tickgraph.checksum";
 constexpr std::size_t max_name_bytes = 1024;
 constexpr std::size_t max_depth = 8;
 
-/// It does not depend on where the arrays lie, so other programs may write the file anew.
+const std::string& entry(const Archive& archive, const char* key) {
+  const auto found = archive.metadata.find(key);
+  if (found != archive.metadata.end()) return found->second;
+  throw Error("the model file is damaged: its metadata lacks '", key, "'");
+}
+
+}  // namespace
+
 std::string checksum(const Archive& archive, std::string_view graph) {
   uLong sum = 0;
   const auto add = [&sum](std::string_view bytes) {
@@ -40,14 +47,6 @@ std::string checksum(const Archive& archive, std::string_view graph) {
   }
   return std::to_string(sum);
 }
-
-const std::string& entry(const Archive& archive, const char* key) {
-  const auto found = archive.metadata.find(key);
-  if (found != archive.metadata.end()) return found->second;
-  throw Error("the model file is damaged: its metadata lacks '", key, "'");
-}
-
-}  // namespace
 
 void check_name(std::string_view name) {
   if (name.size() <= max_name_bytes && text::is_utf8(name)) return;

@@ -25,6 +25,10 @@ void check_name(std::string_view name);
 /// Throws if a graph lies in too many others. Each level doubles the work of visiting its weights.
 void check_depth(std::size_t depth);
 
+/// Of the arrays and the text. It does not depend on where the arrays lie, so other programs may
+/// write the file anew.
+std::string checksum(const Archive& archive, std::string_view graph);
+
 /// Makes `archive` a model file: adds the graph's JSON, the version and the checksum.
 void seal(Archive& archive, std::string graph);
 
