@@ -18,6 +18,9 @@ dependencies:
   - libzip
   - nlohmann_json
   - fast_float
+  # The program
+  - yaml-cpp
+  - cli11
   # Tests
   - doctest
   - cmake

@@ -72,6 +72,15 @@ endif
 
 subdir('packaging')
 
+cli = get_option('cli').require(with_train, error_message: 'the program needs formats and train')
+cli = cli.disable_auto_if(meson.is_subproject())
+yaml_cpp = dependency('yaml-cpp', version: '>=0.7', include_type: 'system', required: cli)
+cli11 = dependency('CLI11', version: '>=2.1', include_type: 'system', required: cli)
+with_cli = yaml_cpp.found() and cli11.found()
+if with_cli
+  subdir('src/cli')
+endif
+
 # What the adapters adapt to. Only tests and examples link these.
 if get_option('tests') or get_option('examples')
   ensmallen_include = get_option('ensmallen_include')

@@ -11,6 +11,7 @@ library_packages=(
   g++ meson ninja-build pkg-config
   libxtensor-dev libxtensor-blas-dev libopenblas-dev libhwy-dev
   zlib1g-dev libzip-dev nlohmann-json3-dev libfast-float-dev
+  libyaml-cpp-dev libcli11-dev
 )
 test_packages=(doctest-dev cmake git libnlopt-cxx-dev libceres-dev)
 benchmark_packages=(libbenchmark-dev libeigen3-dev python3-venv)

@@ -22,6 +22,9 @@ if with_train
   subdir('train')
   subdir('docs')
 endif
+if with_cli
+  subdir('cli')
+endif
 
 foreach name, suite : suites
   program = executable(

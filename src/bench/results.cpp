@@ -45,12 +45,7 @@ void for_each_column(const Result& row, Visit&& visit) {
 }
 
 std::string csv_cell(double number) { return join(number); }
-std::string csv_cell(const std::string& text) {
-  // A spreadsheet would run a cell that starts like a formula.
-  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
-}
+std::string csv_cell(const std::string& text) { return detail::csv_quoted(text); }
 
 std::string json_value(double number) { return std::isfinite(number) ? join(number) : "null"; }
 std::string json_value(const std::string& text) { return '"' + detail::escaped(text) + '"'; }

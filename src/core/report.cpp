@@ -50,4 +50,10 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
+std::string csv_quoted(std::string_view text) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
 }  // namespace tickgraph::detail

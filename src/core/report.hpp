@@ -19,4 +19,7 @@ std::string fixed(double number, int decimals);
 /// Text that can stand between double quotes in JSON or DOT. Control codes become spaces.
 std::string escaped(std::string_view text);
 
+/// Text as one cell of CSV, in quotes, that a spreadsheet does not take for a formula.
+std::string csv_quoted(std::string_view text);
+
 }  // namespace tickgraph::detail

@@ -33,6 +33,7 @@ std::string summary(const Graph<T>& graph) {
     std::vector<std::string> names;
     if (node->module && !node->module.name().empty()) names.push_back(node->module.name());
     if (!engine.names.of({node}).empty()) names.push_back(engine.names.of({node}));
+    if (names.size() == 2 && names[0] == names[1]) names.pop_back();
     rows.push_back({node->module ? join(node->module.type()) : join(node->kind),
                     detail::listed(names),
                     detail::listed(node->outputs(), detail::declared_shape<T>),

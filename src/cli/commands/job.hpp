@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cli/commands/commands.hpp"
+#include "cli/experiment/recipe.hpp"
+#include "cli/model_file.hpp"
+#include "tickgraph/train/monitor.hpp"
+
+namespace tickgraph::cli {
+
+ModelChoice model_choice(const Arguments& arguments);
+
+/// A saved model, and data that fits it: what `predict` and `evaluate` start from.
+struct Job {
+  /// With `to_the_end` there are also windows whose targets lie beyond the recording.
+  Job(const Arguments& arguments, bool to_the_end);
+
+  bool has_run() const { return settings.find("model") != nullptr; }
+
+  Graph<> graph;
+  Ends ends;
+  yaml::Value settings;  ///< Of the model's run if it has one, with the flags in place of its own.
+  Recipe recipe;
+  Rows rows;
+  bool classifies;
+  train::EvaluateOptions options;
+};
+
+}  // namespace tickgraph::cli

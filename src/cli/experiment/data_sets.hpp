@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/experiment/recipe.hpp"
+
+namespace tickgraph::cli {
+
+struct DataSet {
+  std::string name;
+  Rows rows;
+};
+
+/// The sets of an experiment's `data`, as the model takes them: train, then validation and test if
+/// there are such. The recipe learns from the first.
+std::vector<DataSet> read_data_sets(const yaml::Value& data, Recipe& recipe, Seed seed);
+
+/// The shape of one row.
+Shape row_shape(const Shape& shape);
+
+}  // namespace tickgraph::cli

@@ -1,0 +1,51 @@
+cli_sources = files(
+  'commands/bench.cpp',
+  'commands/evaluate.cpp',
+  'commands/info.cpp',
+  'commands/inspect.cpp',
+  'commands/job.cpp',
+  'commands/predict.cpp',
+  'commands/results.cpp',
+  'commands/train.cpp',
+  'cores.cpp',
+  'experiment/data_sets.cpp',
+  'experiment/experiment.cpp',
+  'experiment/layers.cpp',
+  'experiment/monitor.cpp',
+  'experiment/optimizer.cpp',
+  'experiment/recipe.cpp',
+  'experiment/settings.cpp',
+  'main.cpp',
+  'model_file.cpp',
+  'run/chart.cpp',
+  'run/log.cpp',
+  'run/recorder.cpp',
+  'run/report.cpp',
+  'run/summary.cpp',
+  'text.cpp',
+  'yaml/file.cpp',
+  'yaml/parameters.cpp',
+  'yaml/value.cpp',
+)
+
+versions = []
+foreach library : [xtensor, highway, yaml_cpp, cli11]
+  versions += library.name() + ' ' + library.version()
+endforeach
+
+tickgraph_program = executable(
+  'tickgraph',
+  cli_sources,
+  cpp_args: [
+    '-DTICKGRAPH_VERSION="@0@"'.format(meson.project_version()),
+    '-DTICKGRAPH_COMPILER="@0@ @1@"'.format(cpp.get_id(), cpp.version()),
+    '-DTICKGRAPH_LIBRARIES="@0@"'.format(', '.join(versions)),
+    '-DTICKGRAPH_WITH_MPI=@0@'.format(with_mpi.to_int()),
+  ],
+  include_directories: private_include,
+  dependencies: [tickgraph_dep, tickgraph_mpi_dep, yaml_cpp, cli11],
+  # The arithmetic is the library's. Optimizing this code would only double its build time.
+  override_options: ['cpp_std=c++20', 'optimization=0'],
+  install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
+)

@@ -1,0 +1,240 @@
+#include "cli/yaml/file.hpp"
+
+#include <yaml-cpp/emitter.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "cli/yaml/parameters.hpp"
+#include "formats/source.hpp"
+#include "formats/text/encoding.hpp"
+
+namespace tickgraph::cli::yaml {
+namespace {
+
+using Kind = Value::Kind;
+using formats::excerpt;
+
+// YAML would end `{units: ${n}}` at the first closing brace. So the braces of a reference pass
+// through the parser as these two characters of Unicode's private area.
+constexpr std::string_view hidden_open = "\uE000";
+constexpr std::string_view hidden_close = "\uE001";
+
+std::string replaced(std::string_view text, std::string_view part, std::string_view other) {
+  std::string result;
+  for (std::size_t at = text.find(part); at != std::string_view::npos; at = text.find(part)) {
+    result.append(text.substr(0, at)).append(other);
+    text.remove_prefix(at + part.size());
+  }
+  return result.append(text);
+}
+
+std::string with_braces_hidden(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view name = reference_at(text);
+    result +=
+        name.empty() ? std::string(1, text[0]) : detail::join('$', hidden_open, name, hidden_close);
+    text.remove_prefix(name.empty() ? 1 : name.size() + 3);
+  }
+  return result;
+}
+
+/// UTF-8 with plain line ends.
+std::string decoded(std::string_view bytes) {
+  formats::MemorySource source(bytes);
+  const auto decoder = formats::text::decoder_for(source);
+  std::string text = decoder ? decoder->read_rest() : source.read_rest();
+  if (!formats::text::is_utf8(text)) text = formats::text::normalized(text);
+  if (text.find('\0') != std::string::npos) throw Error("expected YAML text, got binary data");
+  return replaced(replaced(text, "\r\n", "\n"), "\r", "\n") + '\n';
+}
+
+/// The parser would take these for part of a key, or for no indentation at all.
+void check_indentation(std::string_view text, const std::string& name) {
+  for (std::size_t line = 1; !text.empty(); ++line) {
+    const std::string_view content = text.substr(0, text.find('\n'));
+    text.remove_prefix(content.size() + 1);
+    const std::size_t start = content.find_first_not_of(" \t");
+    if (start == std::string_view::npos || content[start] == '#') continue;
+    const bool has_tab = content.find('\t') < start;
+    if (!has_tab && !content.substr(start).starts_with("\u00A0")) continue;
+    throw Mistake(name, ':', line, ": YAML is indented with plain spaces, got ",
+                  has_tab ? "a tab" : "a no-break space");
+  }
+}
+
+class TreeBuilder final : public YAML::EventHandler {
+ public:
+  explicit TreeBuilder(std::string name) : name_(std::move(name)) {}
+
+  Value root() && { return root_ ? std::move(*root_) : Value{.place = name_}; }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // The parser makes empty documents without end of some stray characters.
+    if (mark.pos == document_start_) at(mark, Kind::nothing).fail("this is not valid YAML");
+    document_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add(counted(at(mark, Kind::nothing)), anchor);
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const Value here = at(mark, Kind::nothing);
+    if (!anchors_.contains(anchor)) here.fail("an alias must not stand inside its own anchor");
+    budget_.spend(anchors_[anchor], open_.size(), here);
+    add(anchors_[anchor], YAML::NullAnchor);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    Value value = at(mark, Kind::scalar, tag);
+    value.scalar = replaced(replaced(text, hidden_open, "{"), hidden_close, "}");
+    value.quoted = tag == "!" || tag.ends_with(":str");
+    add(counted(std::move(value)), anchor);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open_.push_back({counted(at(mark, Kind::list, tag)), anchor});
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open_.push_back({counted(at(mark, Kind::map, tag)), anchor});
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Open {
+    Value value;
+    YAML::anchor_t anchor;
+    std::optional<Value> key = {};  ///< One that waits for its value.
+    std::set<std::string> keys = {};
+    std::vector<Value> merged = {};
+  };
+
+  Value at(const YAML::Mark& mark, Kind kind, const std::string& tag = "?") const {
+    Value value{.kind = kind, .place = detail::join(name_, ':', mark.line + 1)};
+    if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
+      value.fail("tags have no meaning here, got ", excerpt(tag));
+    }
+    return value;
+  }
+
+  Value counted(Value value) {
+    budget_.spend(value, open_.size(), value);
+    return value;
+  }
+
+  void close() {
+    Open closed = std::move(open_.back());
+    open_.pop_back();
+    for (const Value& source : closed.merged) {
+      for (const Value& member : source.members()) {
+        if (closed.keys.insert(member.key).second) closed.value.children.push_back(member);
+      }
+    }
+    add(std::move(closed.value), closed.anchor);
+  }
+
+  void add(Value value, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) {
+      budget_.spend(value, 0, value);
+      anchors_[anchor] = value;
+    }
+    if (open_.empty()) {
+      if (value.is(Kind::nothing)) return;
+      if (root_) value.fail("a file must hold one document, and a second starts here");
+      root_ = std::move(value);
+    } else if (open_.back().value.is(Kind::list)) {
+      open_.back().value.children.push_back(std::move(value));
+    } else {
+      add_to_map(open_.back(), std::move(value));
+    }
+  }
+
+  static void add_to_map(Open& map, Value value) {
+    if (!map.key) {
+      if (!value.is(Kind::scalar)) value.fail("a key must be text");
+      if (!map.keys.insert(value.scalar).second) {
+        value.fail("the key ", excerpt(value.scalar), " is given twice");
+      }
+      map.key = std::move(value);
+      return;
+    }
+    value.key = map.key->scalar;
+    value.place = map.key->place;
+    map.key.reset();
+    if (value.key == "<<") {
+      map.merged = value.items();
+    } else {
+      map.value.children.push_back(std::move(value));
+    }
+  }
+
+  std::string name_;
+  Budget budget_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Value> anchors_;
+  std::optional<Value> root_;
+  int document_start_ = -1;
+};
+
+void emit(YAML::Emitter& out, const Value& value, std::size_t depth) {
+  if (value.is(Kind::nothing)) {
+    out << YAML::Null;
+  } else if (value.is(Kind::scalar)) {
+    if (value.quoted) out << YAML::DoubleQuoted;
+    out << value.scalar;
+  } else {
+    const bool is_map = value.is(Kind::map);
+    const bool flat = std::ranges::all_of(value.children, [](const Value& child) {
+      return child.children.empty() && child.scalar.size() < 40;
+    });
+    if (flat && (depth > 1 || !is_map)) out << YAML::Flow;
+    out << (is_map ? YAML::BeginMap : YAML::BeginSeq);
+    for (const Value& child : value.children) {
+      if (is_map) out << YAML::Key << child.key << YAML::Value;
+      emit(out, child, depth + 1);
+    }
+    out << (is_map ? YAML::EndMap : YAML::EndSeq);
+  }
+}
+
+}  // namespace
+
+std::string read_bytes(const std::filesystem::path& path) {
+  return formats::at_place(path.string(), [&] {
+    std::string bytes(formats::open_file(path, {})->peek(most_bytes + 1));
+    if (bytes.size() > most_bytes)
+      throw Error("a YAML file must not exceed ", most_bytes, " bytes");
+    return bytes;
+  });
+}
+
+Value parse(std::string_view bytes, const std::string& name) {
+  const std::string text = formats::at_place(name, [&] { return decoded(bytes); });
+  check_indentation(text, name);
+  std::istringstream stream(with_braces_hidden(text));
+  TreeBuilder builder(name);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    throw Mistake(name, ':', error.mark.line + 1, ": this is not valid YAML: ", error.msg);
+  }
+  return std::move(builder).root();
+}
+
+std::string to_text(const Value& value) {
+  YAML::Emitter out;
+  emit(out, value, 0);
+  return std::string(out.c_str()) + '\n';
+}
+
+}  // namespace tickgraph::cli::yaml

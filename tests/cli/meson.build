@@ -1,0 +1,16 @@
+# These run the program as a user does, and read its files with Python's own parsers.
+parts = ['commands', 'models', 'runs', 'settings']
+mpirun = find_program('mpirun', required: false)
+if with_mpi and mpirun.found()
+  parts += 'ranks'
+endif
+
+foreach part : parts
+  test(
+    'cli_' + part,
+    find_program(part + '_test.py'),
+    env: {'TICKGRAPH': tickgraph_program.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
+    depends: tickgraph_program,
+    timeout: 600,
+  )
+endforeach
