@@ -8,6 +8,7 @@
 #include "kernels/convolution/direct.hpp"
 #include "kernels/convolution/winograd.hpp"
 #include "kernels/parallel.hpp"
+#include "kernels/product.hpp"
 
 namespace tickgraph::kernels {
 namespace {
@@ -158,6 +159,30 @@ void filter(const Correlation& correlation, std::size_t threads, const Filtering
       });
 }
 
+/// Whether it is a linear layer on each pixel, which needs no lists of offsets.
+bool is_pointwise(const Convolution& convolution) {
+  const auto is_plain = [](const Axis& axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.before == 0 && axis.input == axis.output;
+  };
+  return convolution.groups == 1 && is_plain(convolution.window.rows) &&
+         is_plain(convolution.window.columns);
+}
+
+template <class T>
+void multiply_pixels(std::size_t pixels, std::size_t inputs, std::size_t outputs, const T* source,
+                     Factor<T> weights, T* target, const Store<T>& store) {
+  multiply<T>({pixels,
+               outputs,
+               inputs,
+               {source, inputs},
+               weights,
+               target,
+               outputs,
+               store.write,
+               store.bias,
+               store.activation});
+}
+
 }  // namespace
 
 template <class T>
@@ -182,12 +207,20 @@ std::size_t convolution_scratch(const Convolution& convolution) {
 template <class T>
 void convolve(const Convolution& convolution, const T* x, const T* w, T* y, const Store<T>& store,
               std::byte* scratch) {
-  filter<T>(forward_correlation(convolution), convolution.threads, {x, w, y, store}, scratch);
+  const auto& [window, inputs, outputs, groups, threads] = convolution;
+  if (is_pointwise(convolution) && store.scale == nullptr) {
+    return multiply_pixels(window.output_pixels(), inputs, outputs, x, {w, outputs}, y, store);
+  }
+  filter<T>(forward_correlation(convolution), threads, {x, w, y, store}, scratch);
 }
 
 template <class T>
 void convolve_transposed(const Convolution& convolution, const T* y, const T* w, T* x,
                          const Store<T>& store, std::byte* scratch) {
+  if (is_pointwise(convolution) && store.scale == nullptr) {
+    return multiply_pixels(convolution.window.output_pixels(), convolution.outputs,
+                           convolution.inputs, y, {w, convolution.outputs, true}, x, store);
+  }
   // An empty y is never read, but it may be null, and offsets are still added to it.
   if (convolution.window.output_pixels() == 0) y = w;
   for_each_phase(convolution, [&](const Correlation& phase) {
@@ -200,6 +233,17 @@ void convolution_weight_gradient(const Convolution& convolution, const T* x, con
                                  Write write, std::byte* scratch) {
   const std::size_t size = convolution.weight_count();
   if (convolution.window.output_pixels() == 0) return fill(0, dw, size, write);
+  if (is_pointwise(convolution)) {
+    const auto& [window, inputs, outputs, groups, threads] = convolution;
+    return multiply<T>({inputs,
+                        outputs,
+                        window.output_pixels(),
+                        {x, inputs, true},
+                        {dy, outputs},
+                        dw,
+                        outputs,
+                        write});
+  }
   with_schedule<DirectLearner<T>, WinogradLearner<T>, DepthwiseLearner<T>>(
       forward_correlation(convolution), convolution.threads, [&](const auto& schedule) {
         // Every team but the first sums into an array of its own.
