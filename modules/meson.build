@@ -5,6 +5,7 @@ sources += files(
   'axes.cpp',
   'batch_norm.cpp',
   'cells.cpp',
+  'choice.cpp',
   'concatenate.cpp',
   'conv.cpp',
   'copy.cpp',

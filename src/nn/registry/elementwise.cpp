@@ -1,6 +1,7 @@
 #include "tickgraph/modules/elementwise.hpp"
 #include "nn/registry/families.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
+#include "tickgraph/modules/choice.hpp"
 
 namespace tickgraph::nn::families {
 
@@ -11,6 +12,8 @@ void add_elementwise(Registry<T>& registry) {
   registry.template add<Sub<T>>({{x, x}});
   registry.template add<Mul<T>>({{x, x}});
   registry.template add<Div<T>>({{x, positive(x.shape)}});
+  registry.template add<Compare<T>>({{x, x}, {{"relation", "less"}}});
+  registry.template add<Where<T>>({{SampleInput::labels(x.shape, 2), x, x}});
   registry.template add<ReLU<T>>({{x}});
   registry.template add<LeakyReLU<T>>({{x}});
   registry.template add<Tanh<T>>({{x}});

@@ -7,6 +7,7 @@
 #include "modules/table/row.hpp"
 #include "modules/table/xtensor_reference.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
+#include "tickgraph/modules/choice.hpp"
 
 namespace tickgraph::testing {
 namespace {
@@ -21,6 +22,27 @@ Reference each(double (*function)(double)) {
 template <class Operator>
 Arrays combined(const Arrays& inputs, const Arrays& /*weights*/) {
   return {array_of(Operator{}(tensor(inputs[0]), tensor(inputs[1])))};
+}
+
+template <class Relation>
+Row comparison(const std::string& relation) {
+  const auto reference = [](const Arrays& inputs, const Arrays& /*weights*/) {
+    Array result{{inputs[0].shape[0], inputs[1].shape[0]}};
+    for (const double a : inputs[0].values) {
+      for (const double b : inputs[1].values) result.values.push_back(Relation{}(a, b) ? 1 : 0);
+    }
+    return Arrays{result};
+  };
+  return {relation,
+          make<nn::Compare>(relation),
+          {labels({any, 1}, 3), labels({7}, 3)},
+          reference,
+          {{"less or less_equal, got 'more'", {}, {{"relation", "more"}}}}};
+}
+
+Arrays chosen(const Arrays& inputs, const Arrays& /*weights*/) {
+  const Tensor condition = tensor(inputs[0]);
+  return {array_of(xt::where(condition > 0, tensor(inputs[1]), tensor(inputs[2])))};
 }
 
 }  // namespace
@@ -46,6 +68,15 @@ Rows elementwise_rows() {
        combined<std::multiplies<>>},
       {"div", make<nn::Div>(), {x[0], above_zero[0]}, combined<std::divides<>>},
       {"div_by_a_column", make<nn::Div>(), {x[0], positive({any, 1})}, combined<std::divides<>>},
+      comparison<std::equal_to<>>("equal"),
+      comparison<std::not_equal_to<>>("not_equal"),
+      comparison<std::less<>>("less"),
+      comparison<std::less_equal<>>("less_equal"),
+      {"where", make<nn::Where>(), {labels({any, 5}, 2), x[0], x[0]}, chosen},
+      {"where_all_repeat",
+       make<nn::Where>(),
+       {labels({4, 5}, 2), reals({any, 1, 1}), reals({5})},
+       chosen},
 
       {"relu", make<nn::ReLU>(), x, each([](double v) { return v > 0 ? v : 0; })},
       {"leaky_relu",
