@@ -24,6 +24,7 @@ private_include = include_directories('src')
 
 # Each layer adds its files, and the libraries that only it needs.
 sources = []
+objects = []
 private_dependencies = [highway, openblas, dependency('threads')]
 
 subdir('src/core')
@@ -47,6 +48,7 @@ endif
 tickgraph = library(
   'tickgraph',
   sources,
+  objects: objects,
   include_directories: [public_include, private_include],
   dependencies: [xtensor, private_dependencies],
   cpp_args: cpp.get_supported_arguments('-fno-semantic-interposition'),

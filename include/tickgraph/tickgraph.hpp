@@ -11,6 +11,7 @@
 #include "tickgraph/modules/arithmetic.hpp"
 #include "tickgraph/modules/attention.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
+#include "tickgraph/modules/choice.hpp"
 #include "tickgraph/modules/conv.hpp"
 #include "tickgraph/modules/dropout.hpp"
 #include "tickgraph/modules/embedding.hpp"
@@ -50,5 +51,6 @@
 #include "tickgraph/formats/benchmark_results.hpp"
 #include "tickgraph/formats/model.hpp"
 #include "tickgraph/formats/neurons.hpp"
+#include "tickgraph/formats/onnx.hpp"
 #include "tickgraph/formats/weights.hpp"
 #endif

@@ -43,3 +43,5 @@ sources += files(
   'weights/pytorch.cpp',
   'weights/save.cpp',
 )
+
+subdir('onnx')

@@ -22,6 +22,15 @@ suites += {
   },
 }
 
+if with_onnx
+  suites += {
+    'onnx': {
+      'sources': files('onnx_models_test.cpp'),
+      'dependencies': module_table,
+    },
+  }
+endif
+
 # For scripts/cross_formats.py.
 executable(
   'copy_archive',
@@ -35,6 +44,16 @@ executable(
   'write_samples.cpp',
   include_directories: [test_include, private_include],
   dependencies: [tickgraph_dep, sample_models],
+  override_options: ['optimization=0'],
+  build_by_default: false,
+)
+
+# For scripts/check_onnx_import.py.
+executable(
+  'run_onnx',
+  'run_onnx.cpp',
+  include_directories: private_include,
+  dependencies: tickgraph_dep,
   override_options: ['optimization=0'],
   build_by_default: false,
 )

@@ -1,0 +1,65 @@
+#pragma once
+
+// docs/onnx.md lists the operators, and says how initializers become parameters. In a library that
+// was built without protozero, these functions throw.
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tickgraph/formats/read_limits.hpp"
+#include "tickgraph/graph/graph.hpp"
+
+namespace tickgraph {
+
+struct OnnxOptions {
+  /// Sizes for symbolic axes, by their names in the file; "x[1]" is an unnamed axis 1 of input x.
+  /// The other axes stay free.
+  std::map<std::string, Size> sizes = {};
+
+  /// A recurrent model takes and gives one time step: its inputs and outputs lose their time axis,
+  /// and its state lives in delays, which `tick` advances. Inputs for the initial state are left
+  /// out; `set` the delays instead.
+  bool streaming = false;
+
+  /// External data and all that is computed at import count as `decompressed_bytes`.
+  ReadLimits limits = {};
+};
+
+/// A graph, with the inputs and outputs of its file in their order. `var` finds them by name.
+template <class T = float>
+struct OnnxGraph : Graph<T> {
+  std::vector<Var<T>> inputs;
+  std::vector<Var<T>> outputs;
+};
+
+/// An ONNX model of opset 11 to 29 as a graph of the library's modules, with training off.
+///
+///     auto g = tg::import_onnx("resnet.onnx");
+///     g.var("image").set(images);    // in the file's layout, here [batch, 3, 224, 224]
+///     auto logits = g.outputs[0].value();
+///
+/// All numbers are `T`, integers and booleans too. External data must lie in the file's folder.
+/// Throws an Error that names the file if that is damaged or past a limit, or one that lists every
+/// node, attribute and type that has no exact counterpart.
+template <class T = float>
+OnnxGraph<T> import_onnx(const std::filesystem::path& path, const OnnxOptions& options = {});
+
+/// Writes the function from `inputs` to `outputs`, with training off, as a model of opset 19.
+///
+/// Any Var may be an input. Each delay that the outputs need adds an input under its name, and an
+/// output under that name and ".next", which is the input for the next step.
+///
+/// Throws, before anything is written, an Error that lists every node that ONNX cannot express,
+/// such as a module of your own. If writing fails, an earlier file at `path` stays whole.
+template <class T>
+void export_onnx(const Graph<T>& graph, const std::vector<Var<T>>& inputs,
+                 const std::vector<Var<T>>& outputs, const std::filesystem::path& path);
+
+/// The same from all inputs of the graph to the results of modules that have a name, or that
+/// nothing reads.
+template <class T>
+void export_onnx(const Graph<T>& graph, const std::filesystem::path& path);
+
+}  // namespace tickgraph

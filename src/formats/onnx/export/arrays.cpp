@@ -1,0 +1,194 @@
+// Modules without weights: functions, arithmetic, shapes, reductions and losses.
+
+#include <algorithm>
+#include <charconv>
+#include <numbers>
+
+#include "core/text.hpp"
+#include "formats/onnx/export/writer.hpp"
+
+namespace tickgraph::formats::onnx {
+namespace {
+
+using Table = std::map<std::string_view, const char*>;
+
+/// The numbers of "clamp(0, 6)".
+std::vector<double> arguments_of(const std::string& activation) {
+  std::vector<double> numbers;
+  for (std::size_t at = activation.find('('); at != std::string::npos;
+       at = activation.find(' ', at + 1)) {
+    std::from_chars(&activation[at + 1], &activation.back(), numbers.emplace_back());
+  }
+  return numbers;
+}
+
+std::string gelu(Writer& w, const std::string& x, bool approximate) {
+  std::string curve;
+  if (approximate) {
+    const std::string cube = w.node("Mul", {x, w.node("Mul", {x, x})});
+    const std::string sum = w.node("Add", {x, w.node("Mul", {cube, w.number(0.044715)})});
+    curve = w.node(
+        "Tanh", {w.node("Mul", {sum, w.number(std::numbers::sqrt2 * std::numbers::inv_sqrtpi)})});
+  } else {
+    curve = w.node("Erf", {w.node("Div", {x, w.number(std::numbers::sqrt2)})});
+  }
+  return w.node("Mul", {w.node("Mul", {x, w.node("Add", {curve, w.number(1)})}), w.number(0.5)});
+}
+
+std::string mean_of(Writer& w, const std::string& x) {
+  return w.node("ReduceMean", {x}, {integer_attribute("keepdims", 0)});
+}
+
+std::string cross_entropy(Writer& w, const Use& use) {
+  const std::string logs = w.node("LogSoftmax", {use.inputs[0]});
+  std::string picked;
+  if (use.shapes[1].rank() == use.shapes[0].rank()) {
+    // A class without weight counts for nothing, even if its logit is minus infinity.
+    const std::string terms = w.node("Where", {w.cast(use.inputs[1], Type::boolean),
+                                               w.node("Mul", {logs, use.inputs[1]}), w.number(0)});
+    picked = w.node("ReduceSum", {terms, w.list({-1})});
+  } else {
+    const std::string labels =
+        w.node("Unsqueeze", {w.cast(use.inputs[1], Type::int64), w.list({-1})});
+    picked = w.node("GatherElements", {logs, labels}, {integer_attribute("axis", -1)});
+  }
+  return w.node("Neg", {mean_of(w, picked)});
+}
+
+std::string loss(Writer& w, const Use& use) {
+  const std::string& type = use.step.type;
+  if (type == "BinaryCrossEntropy") {
+    return mean_of(w,
+                   w.node("Sub", {w.node("Softplus", {use.inputs[0]}), w.node("Mul", use.inputs)}));
+  }
+  const std::string error = w.node("Abs", {w.node("Sub", use.inputs)});
+  if (type == "L1") return mean_of(w, error);
+  if (type == "MSE") return mean_of(w, w.node("Mul", {error, error}));
+  const std::string near = w.node("Min", {error, w.number(use.real("delta"))});
+  return mean_of(
+      w, w.node("Mul", {near, w.node("Sub", {error, w.node("Mul", {near, w.number(0.5)})})}));
+}
+
+std::string comparison(Writer& w, const Use& use) {
+  const std::string& relation = use.text("relation");
+  const char* type = relation == "less"         ? "Less"
+                     : relation == "less_equal" ? "LessOrEqual"
+                                                : "Equal";
+  const std::string holds = w.node(type, use.inputs);
+  return w.cast(relation == "not_equal" ? w.node("Not", {holds}) : holds, w.real);
+}
+
+std::string reshape(Writer& w, const Use& use) {
+  Integers shape = use.integers("shape");
+  const bool empty = std::ranges::count(shape, 0) > 0;
+  if (empty && std::ranges::count(shape, -1) > 0) throw Error("its shape has both 0 and any");
+  // Here 0 keeps a size, as an `any` before the last does.
+  for (auto open = std::ranges::count(shape, -1); open > 1; --open)
+    *std::ranges::find(shape, -1) = 0;
+  return w.node("Reshape", {use.inputs[0], w.list(shape)},
+                {integer_attribute("allowzero", empty ? 1 : 0)});
+}
+
+Names split(Writer& w, const Use& use) {
+  const std::int64_t axis = use.integer("axis");
+  Integers sizes;
+  Integers open;
+  std::int64_t fixed = 0;
+  for (const Shape& shape : use.step.shapes)
+    sizes.push_back(static_cast<std::int64_t>(shape[shape.axis(axis)]));
+  for (std::int64_t& size : sizes) {
+    open.push_back(size < 0 ? 1 : 0);
+    size += open.back();
+    fixed += size;
+  }
+  std::string list = w.list(sizes);
+  if (const std::int64_t sharers = std::ranges::count(open, 1); sharers > 0) {
+    const std::string rest = w.node("Sub", {w.size_of(use.inputs[0], axis), w.list({fixed})});
+    list = w.node("Add",
+                  {list, w.node("Mul", {w.list(open), w.node("Div", {rest, w.list({sharers})})})});
+  }
+  return w.nodes("Split", {use.inputs[0], list}, {integer_attribute("axis", axis)}, sizes.size());
+}
+
+std::string transpose(Writer& w, const Use& use) {
+  Order order;
+  for (const std::int64_t axis : use.integers("axes")) order.push_back(use.shapes[0].axis(axis));
+  return order.empty() ? w.node("Transpose", use.inputs) : w.transposed(use.inputs[0], order);
+}
+
+std::string reduction(Writer& w, const Use& use) {
+  Names inputs = use.inputs;
+  Integers axes = use.integers("axes");
+  for (std::int64_t& axis : axes) axis = static_cast<std::int64_t>(use.shapes[0].axis(axis));
+  if (!axes.empty()) inputs.push_back(w.list(axes));
+  return w.node(join("Reduce", use.step.type), inputs,
+                {integer_attribute("keepdims", use.flag("keep_dims") ? 1 : 0)});
+}
+
+}  // namespace
+
+std::string activated(Writer& w, const std::string& x, const std::string& activation) {
+  static const Table direct{{"relu", "Relu"},         {"tanh", "Tanh"}, {"sigmoid", "Sigmoid"},
+                            {"softplus", "Softplus"}, {"exp", "Exp"},   {"log", "Log"},
+                            {"sqrt", "Sqrt"},         {"abs", "Abs"}};
+  const std::string name = activation.substr(0, activation.find('('));
+  const std::vector<double> arguments = arguments_of(activation);
+  if (name == "identity") return x;
+  if (direct.contains(name)) return w.node(direct.at(name), {x});
+  if (name == "gelu" || name == "gelu_tanh") return gelu(w, x, name != "gelu");
+  if (name == "silu") return w.node("Mul", {x, w.node("Sigmoid", {x})});
+  if (name == "leaky_relu")
+    return w.node("LeakyRelu", {x}, {real_attribute("alpha", arguments[0])});
+  if (name == "elu") return w.node("Elu", {x}, {real_attribute("alpha", arguments[0])});
+  if (name == "power") return w.node("Pow", {x, w.number(arguments[0])});
+  if (name == "clamp") return w.node("Clip", {x, w.number(arguments[0]), w.number(arguments[1])});
+  throw Error("ONNX has no operator for the activation ", activation);
+}
+
+std::string activation_of(const Use& use) {
+  static const Table names{{"ReLU", "relu"},   {"LeakyReLU", "leaky_relu"},
+                           {"Tanh", "tanh"},   {"Sigmoid", "sigmoid"},
+                           {"GELU", "gelu"},   {"SiLU", "silu"},
+                           {"ELU", "elu"},     {"Softplus", "softplus"},
+                           {"Exp", "exp"},     {"Log", "log"},
+                           {"Sqrt", "sqrt"},   {"Abs", "abs"},
+                           {"Power", "power"}, {"Clamp", "clamp"}};
+  const std::string& type = use.step.type;
+  if (type == "Activate") return use.text("activation");
+  if (type == "Dropout" || type == "GaussianNoise" || type == "StopGradient") return "identity";
+  if (!names.contains(type)) return {};
+  const auto argument = [](const auto& setting) { return detail::read_real(setting.second); };
+  if (use.step.settings.empty()) return names.at(type);
+  return join(names.at(type), '(', detail::listed(use.step.settings, argument), ')');
+}
+
+Names raise_array(Writer& w, const Use& use) {
+  const std::string& type = use.step.type;
+  const auto among = [&](std::initializer_list<std::string_view> types) {
+    return std::ranges::count(types, type) > 0;
+  };
+  if (const std::string activation = activation_of(use); !activation.empty()) {
+    return {activated(w, use.inputs[0], activation)};
+  }
+  if (among({"Add", "Sub", "Mul", "Div", "MatMul", "Softmax", "LogSoftmax", "Flatten"})) {
+    return {w.node(type, use.inputs)};
+  }
+  if (among({"Sum", "Mean", "Max", "Min"})) return {reduction(w, use)};
+  if (among({"MSE", "L1", "Huber", "BinaryCrossEntropy"})) return {loss(w, use)};
+  if (type == "CrossEntropy") return {cross_entropy(w, use)};
+  if (type == "Compare") return {comparison(w, use)};
+  if (type == "Where")
+    return {w.node(type, {w.cast(use.inputs[0], Type::boolean), use.inputs[1], use.inputs[2]})};
+  if (type == "Reshape") return {reshape(w, use)};
+  if (type == "Transpose") return {transpose(w, use)};
+  if (type == "Split") return split(w, use);
+  if (type == "Concatenate")
+    return {w.node("Concat", use.inputs, {integer_attribute("axis", use.integer("axis"))})};
+  if (type != "Slice") return {};
+  Names inputs = use.inputs;
+  for (const char* key : {"begin", "end", "axis", "step"})
+    inputs.push_back(w.list({use.integer(key)}));
+  return {w.node(type, inputs)};
+}
+
+}  // namespace tickgraph::formats::onnx

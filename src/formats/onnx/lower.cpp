@@ -1,0 +1,306 @@
+// From a file to a plan, node by node. A node that is refused leaves its outputs without a value,
+// and the nodes that read those get only the checks that need none.
+
+#include <algorithm>
+#include <set>
+
+#include "formats/onnx/call.hpp"
+#include "formats/source.hpp"
+#include "tickgraph/formats/onnx.hpp"
+
+namespace tickgraph::formats::onnx {
+namespace {
+
+constexpr std::int64_t first_opset = 11;
+constexpr std::int64_t last_opset = 29;
+
+bool is_recurrent(const Node& node) {
+  return node.type == "LSTM" || node.type == "GRU" || node.type == "RNN";
+}
+
+/// One without a name goes by that of its output.
+const std::string& label_of(const Node& node) {
+  if (!node.name.empty()) return node.name;
+  return *std::ranges::find_if_not(node.outputs, &std::string::empty);
+}
+
+std::string kind_of(const Node& node) {
+  const std::string type = excerpt(node.type);
+  return type.substr(1, type.size() - 2) + " node";
+}
+
+/// PyTorch's "/layer1/conv/Conv" is in the module "layer1.conv".
+std::string hint_for(const Node& node) {
+  std::string name = node.name;
+  if (const std::size_t last = name.rfind('/'); name.starts_with('/')) {
+    name = last == 0 ? name.substr(1) : name.substr(1, last - 1);
+  }
+  std::ranges::replace(name, '/', '.');
+  return name.empty() ? node.type : name;
+}
+
+/// The values from which the recurrent nodes' inputs at some positions are computed.
+std::set<std::string> sources_of(const Body& body, std::size_t first, std::size_t last) {
+  std::set<std::string> sources;
+  for (auto node = body.nodes.rbegin(); node != body.nodes.rend(); ++node) {
+    const bool reached = std::ranges::any_of(
+        node->outputs, [&](const std::string& output) { return sources.contains(output); });
+    for (std::size_t i = 0; i < node->inputs.size(); ++i) {
+      if (is_recurrent(*node) ? i >= first && i <= last : reached && node->type != "Shape") {
+        sources.insert(node->inputs[i]);
+      }
+    }
+  }
+  return sources;
+}
+
+class Lowering {
+ public:
+  /// With a `time_axis`, it streams along that axis of the inputs that lead to recurrent nodes.
+  Lowering(const File& file, const OnnxOptions& options, std::size_t time_axis, Budget budget)
+      : file_(file), options_(options), time_axis_(time_axis), budget_(budget) {
+    for (const auto& [name, tensor] : file.body.initializers) add_initializer(name, tensor);
+    add_inputs();
+    for (const Node& node : file.body.nodes) add_node(node);
+    builder_.origin = any;
+    for (const Declaration& output : file.body.outputs) add_output(output);
+    if (!problems.empty()) return;
+    if (time_axis != any) drop_state_inputs();
+    builder_.finish(hints_);
+    list_inputs();
+    check_constants();
+  }
+
+  Plan plan;
+  Problems problems;
+  std::size_t progress = 0;  ///< How many nodes have been lowered.
+
+ private:
+  /// Runs `action`, and notes its error as a problem.
+  void attempt(const std::string& kind, const std::string& name,
+               const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const NeedsSize& error) {
+      Names names;
+      for (const auto& [symbol, dim] : symbols_) {
+        if (!dim.fixed() && error.size.symbols % dim.symbols == 0) names.push_back(symbol);
+      }
+      for (const auto& [symbol, dim] : names.empty() ? symbols_ : decltype(symbols_)()) {
+        if (!dim.fixed()) names.push_back(symbol);
+      }
+      problems.add(kind, name, "it needs a fixed size; give `sizes` for " + excerpts(names));
+    } catch (const Error& error) {
+      problems.add(kind, name, error.what());
+    }
+  }
+
+  std::optional<Value>& define(const std::string& name) {
+    const auto [entry, is_new] = values_.try_emplace(name);
+    if (!is_new) throw Error("it is damaged: two values are named ", excerpt(name));
+    return entry->second;
+  }
+
+  const std::optional<Value>& find(const std::string& name) const {
+    const auto found = values_.find(name);
+    if (found != values_.end()) return found->second;
+    throw Error("it is damaged: ", excerpt(name), " is read before anything gives it");
+  }
+
+  static void check_type(Type type) {
+    if (type == Type{}) throw Error("only tensors are supported");
+    if (!is_real(type) && !is_whole(type)) throw Error("the type ", type, " is not supported");
+  }
+
+  void add_initializer(const std::string& name, const SharedTensor& tensor) {
+    std::optional<Value>& value = define(name);
+    attempt("initializer", name, [&] {
+      check_type(tensor->type);
+      value = builder_.initializer(name, tensor);
+    });
+  }
+
+  Dim dim_of(const Declaration& input, std::size_t index) {
+    const Declaration::Axis& axis = (*input.axes)[index];
+    if (axis.size >= 0) return axis.size;
+    const bool unnamed = axis.symbol.empty() || axis.symbol == "?";
+    const std::string symbol = unnamed ? join(input.name, '[', index, ']') : axis.symbol;
+    const auto [entry, is_new] = symbols_.try_emplace(symbol);
+    if (is_new) {
+      const auto given = options_.sizes.find(symbol);
+      const bool fixed = given != options_.sizes.end() && given->second != any;
+      entry->second = fixed ? Dim(static_cast<std::int64_t>(given->second)) : builder_.free_size();
+    }
+    return entry->second;
+  }
+
+  void add_inputs() {
+    const std::set<std::string> sequences = sources_of(file_.body, 0, 0);
+    for (const Declaration& input : file_.body.inputs) {
+      if (values_.contains(input.name)) continue;  // Old files list their initializers here too.
+      std::optional<Value>& value = define(input.name);
+      attempt("input", input.name, [&] {
+        Dims dims;
+        for (std::size_t i = 0; input.axes && i < input.axes->size(); ++i) {
+          dims.push_back(dim_of(input, i));
+        }
+        check_type(input.type);
+        if (!input.axes) throw Error("the file must give its number of axes");
+        const bool streams = time_axis_ < dims.size() && sequences.contains(input.name);
+        value = builder_.input(input.name, input.type, dims, streams ? time_axis_ : any);
+      });
+    }
+    for (const auto& [symbol, size] : options_.sizes) {
+      if (symbols_.contains(symbol)) continue;
+      Names names;
+      for (const auto& entry : symbols_) names.push_back(entry.first);
+      throw Error("`sizes` must name symbolic axes of the inputs, which have ", excerpts(names),
+                  ", got ", excerpt(symbol));
+    }
+  }
+
+  void add_node(const Node& node) {
+    builder_.origin = hints_.size();
+    hints_.push_back(hint_for(node));
+    plan.places.push_back(kind_of(node) + ' ' + excerpt(label_of(node)));
+    Call call{node, {}, file_.opset, builder_, hints_.back(), time_axis_ != any};
+    bool ready = true;
+    for (const std::string& name : node.inputs) {
+      const bool present = !name.empty() && find(name);
+      call.inputs.push_back(present ? &*find(name) : nullptr);
+      ready = ready && (present || name.empty());
+    }
+    for (const std::string& objection : objections_to(node)) {
+      problems.add(kind_of(node), label_of(node), objection);
+      ready = false;
+    }
+    Values outputs;
+    if (ready) attempt(kind_of(node), label_of(node), [&] { outputs = run(call); });
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      if (node.outputs[i].empty()) continue;
+      std::optional<Value>& value = define(node.outputs[i]);
+      if (i < outputs.size()) value = outputs[i];
+    }
+  }
+
+  Values run(Call& call) {
+    bool last_step = false;
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+      if (!call.has(i)) continue;
+      last_step = last_step || call.input(i).last_step;
+      if (call.input(i).unrounded && (call.node.type != "Gather" || i != 1)) {
+        throw Error("a cast to whole numbers is supported only for constants, or before Gather");
+      }
+    }
+    Values outputs{operator_of(call.node)->lower(call)};
+    outputs.insert(outputs.end(), call.more.begin(), call.more.end());
+    for (std::size_t i = outputs.size(); i < call.node.outputs.size(); ++i) {
+      if (!call.node.outputs[i].empty()) throw Error("output ", i, " is not supported");
+    }
+    for (Value& output : outputs) {
+      static_cast<void>(shape_of(output.dims()));
+      output.last_step = !output.known && (output.last_step || last_step);
+      if (output.last_step && output.ticks()) refuse_across_time();
+    }
+    ++progress;
+    return outputs;
+  }
+
+  void add_output(const Declaration& output) {
+    const std::optional<Value>& value = find(output.name);
+    if (!value) return;
+    attempt("output", output.name, [&] {
+      if (value->unrounded) throw Error("a cast to whole numbers is supported only for constants");
+      if (output.type != Type{}) check_type(output.type);
+      Order axes;
+      for (std::size_t axis = 0; axis < value->rank(); ++axis) {
+        if (value->axes[axis].size() != 1 || !value->has(axis, Part::ticks)) axes.push_back(axis);
+      }
+      plan.net.outputs.push_back({output.name, builder_.arranged(*value, axes).port});
+    });
+  }
+
+  /// One that an output needs for something else keeps its step, and so is listed again.
+  void drop_state_inputs() {
+    const std::set<std::string> states = sources_of(file_.body, 5, 6);
+    const std::set<std::string> sequences = sources_of(file_.body, 0, 0);
+    std::erase_if(plan.net.inputs, [&](const Net::End& input) {
+      return states.contains(input.name) && !sequences.contains(input.name);
+    });
+  }
+
+  void list_inputs() {
+    plan.net.inputs.clear();
+    for (std::size_t index = 0; index < plan.net.steps.size(); ++index) {
+      const Step& step = plan.net.steps[index];
+      if (step.type == "input") plan.net.inputs.push_back({step.name, {index}});
+    }
+  }
+
+  /// A free size cannot be a number in the graph.
+  void check_constants() {
+    for (const Step& step : plan.net.steps) {
+      if (step.type != "constant" || is_real(step.values->type) || step.origin == any) continue;
+      const Node& node = file_.body.nodes[step.origin];
+      attempt(kind_of(node), label_of(node), [&] {
+        for (const Dim dim : step.values->wholes()) static_cast<void>(dim.value());
+      });
+    }
+  }
+
+  const File& file_;
+  const OnnxOptions& options_;
+  std::size_t time_axis_;
+  Budget budget_;
+  Builder builder_{plan, budget_};
+  std::map<std::string, std::optional<Value>> values_;
+  std::map<std::string, Dim> symbols_;
+  Names hints_;
+};
+
+}  // namespace
+
+void Problems::add(const std::string& kind, const std::string& name, const std::string& reason) {
+  groups_[{kind, reason}].push_back(name);
+}
+
+void Problems::raise() const {
+  if (empty()) return;
+  std::string text = "it cannot be converted exactly:";
+  for (const auto& [group, names] : groups_) {
+    text += join("\n  ", group.first, names.size() > 1 ? "s " : " ", excerpts(names), ": ",
+                 group.second);
+  }
+  throw Error(text);
+}
+
+Plan lower(File file, const OnnxOptions& options, Budget& budget) {
+  if (file.opset < first_opset || file.opset > last_opset) {
+    throw Error("the opset must be from ", first_opset, " to ", last_opset, ", got ", file.opset,
+                "; onnx.version_converter changes it");
+  }
+  if (file.body.outputs.empty()) throw Error("it is damaged: its graph has no outputs");
+  simplify(file.body);
+  if (!options.streaming) {
+    Lowering lowering(file, options, any, budget);
+    lowering.problems.raise();
+    return std::move(lowering.plan);
+  }
+  if (std::ranges::none_of(file.body.nodes, is_recurrent)) {
+    throw Error("it cannot stream, since it has no LSTM, GRU or RNN node");
+  }
+  // A file does not say which axis is time. Only the right one arrives where recurrent nodes have
+  // theirs; if none does, the attempt that got furthest has the telling error.
+  Problems problems;
+  std::size_t progress = 0;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    Lowering lowering(file, options, axis, budget);
+    if (lowering.problems.empty()) return std::move(lowering.plan);
+    if (axis == 0 || lowering.progress > progress) problems = lowering.problems;
+    progress = std::max(progress, lowering.progress);
+  }
+  problems.raise();
+  return {};
+}
+
+}  // namespace tickgraph::formats::onnx

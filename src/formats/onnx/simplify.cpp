@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <set>
+
+#include "formats/onnx/call.hpp"
+
+namespace tickgraph::formats::onnx {
+namespace {
+
+class Matcher {
+ public:
+  explicit Matcher(const Body& body) {
+    for (const auto& [name, tensor] : body.initializers) tensors_[name] = tensor.get();
+  }
+
+  /// Nodes come in their order.
+  void visit(Node& node) {
+    if (!node.domain.empty() || node.outputs.size() != 1) return;
+    if (node.type == "Constant" && node.attributes.size() == 1) {
+      tensors_[node.outputs[0]] = node.attributes[0].tensor.get();
+    }
+    if (!node.attributes.empty()) return;
+    if (node.type == "Mul" && node.inputs.size() == 2) {
+      for (const std::size_t side : {0, 1}) {
+        if (fuse(node, node.inputs[side], node.inputs[1 - side])) break;
+      }
+    }
+    producers_[node.outputs[0]] = &node;
+  }
+
+ private:
+  /// The inputs of the node that gives `name`, if it is of this type. Otherwise none.
+  Names inputs_of(const std::string& name, std::string_view type, std::size_t count) const {
+    const auto found = producers_.find(name);
+    if (found == producers_.end()) return {};
+    const Node& node = *found->second;
+    return node.type == type && node.inputs.size() == count ? node.inputs : Names();
+  }
+
+  /// Whether it is this number, as well as a `float` can be.
+  bool is(const std::string& name, double number) const {
+    const auto found = tensors_.find(name);
+    const Tensor* tensor = found == tensors_.end() ? nullptr : found->second;
+    return tensor != nullptr && is_real(tensor->type) && tensor->shape.rank() == 0 &&
+           std::abs(tensor->real(0) - number) <= 6e-8 * number;
+  }
+
+  /// The x of "x + number" or "x number", in either order. Empty if it is something else.
+  std::string beside(const std::string& name, std::string_view type, double number) const {
+    const Names inputs = inputs_of(name, type, 2);
+    if (inputs.empty()) return {};
+    if (is(inputs[1], number)) return inputs[0];
+    return is(inputs[0], number) ? inputs[1] : "";
+  }
+
+  /// Whether `name` is 1 + erf(x / sqrt(2)).
+  bool is_gate(const std::string& name, const std::string& x) const {
+    const Names erf = inputs_of(beside(name, "Add", 1), "Erf", 1);
+    if (erf.empty() || x.empty()) return false;
+    const Names division = inputs_of(erf[0], "Div", 2);
+    if (division.empty()) return beside(erf[0], "Mul", 1 / std::numbers::sqrt2) == x;
+    return division[0] == x && is(division[1], std::numbers::sqrt2);
+  }
+
+  /// The x if a b is GELU(x), however its three factors are grouped.
+  std::string gelu_input(const std::string& a, const std::string& b) const {
+    if (is_gate(beside(b, "Mul", 0.5), a)) return a;
+    if (std::string x = beside(a, "Mul", 0.5); is_gate(b, x)) return x;
+    const Names inner = inputs_of(a, "Mul", 2);
+    if (inner.empty() || !is(b, 0.5)) return {};
+    if (is_gate(inner[0], inner[1])) return inner[1];
+    return is_gate(inner[1], inner[0]) ? inner[0] : "";
+  }
+
+  bool fuse(Node& node, const std::string& a, const std::string& b) const {
+    const bool silu = inputs_of(b, "Sigmoid", 1) == Names{a};
+    const std::string x = silu ? a : gelu_input(a, b);
+    if (x.empty()) return false;
+    node.type = silu ? "Swish" : "Gelu";
+    node.inputs = {x};
+    return true;
+  }
+
+  std::map<std::string, const Node*> producers_;
+  std::map<std::string, const Tensor*> tensors_;
+};
+
+}  // namespace
+
+void simplify(Body& body) {
+  Matcher matcher(body);
+  for (Node& node : body.nodes) matcher.visit(node);
+
+  std::set<std::string> needed;
+  for (const Declaration& output : body.outputs) needed.insert(output.name);
+  // A subgraph may read any value, and is not parsed.
+  bool keep_all = false;
+  std::vector<Node> kept;
+  for (auto node = body.nodes.rbegin(); node != body.nodes.rend(); ++node) {
+    for (std::string& output : node->outputs) {
+      if (!keep_all && !needed.contains(output)) output.clear();
+    }
+    if (std::ranges::all_of(node->outputs, &std::string::empty)) continue;
+    needed.insert(node->inputs.begin(), node->inputs.end());
+    keep_all = keep_all ||
+               std::ranges::count(node->attributes, Attribute::Kind::graph, &Attribute::kind) > 0;
+    kept.push_back(std::move(*node));
+  }
+  body.nodes.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
+}
+
+}  // namespace tickgraph::formats::onnx

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "formats/archive.hpp"
+#include "formats/onnx/convert.hpp"
+#include "formats/support.hpp"
+#include "modules/table/array.hpp"
+
+namespace tickgraph::testing {
+
+/// A model that scripts/make_onnx_fixtures.py exported, such as "lstm.dynamo".
+struct Exported {
+  explicit Exported(const std::string& name) : path(fixture("onnx/" + name + ".onnx")) {
+    for (const auto& array :
+         formats::read_archive(fixture("onnx/" + name + ".safetensors")).arrays) {
+      arrays[array.name] = {array.shape, array.values<double>()};
+    }
+  }
+
+  /// An input, or ONNX Runtime's output, for a batch of 1 or 3.
+  const Array& at(const std::string& name, int batch = 3) const {
+    return arrays.at(detail::join(batch, '/', name));
+  }
+
+  template <class T>
+  void set_inputs(const OnnxGraph<T>& graph, int batch = 3) const {
+    for (const Var<T>& input : graph.inputs) assign(input, at(input.name(), batch));
+  }
+
+  template <class T>
+  void check(const OnnxGraph<T>& graph, int batch = 3) const {
+    set_inputs(graph, batch);
+    for (const Var<T>& output : graph.outputs) {
+      check_close(output.name(), copy_of(output.view()), at(output.name(), batch), 1e-5);
+    }
+  }
+
+  std::filesystem::path path;
+  std::map<std::string, Array> arrays;
+};
+
+/// Runs `check` on the name of each, as a subcase.
+inline void for_each_export(const std::function<void(const std::string&)>& check) {
+  for (const char* model :
+       {"perceptron", "resnet", "mobilenet", "unet", "audio", "lstm", "lstm_state", "gru", "bigru",
+        "rnn", "transformer", "language", "vision", "padded"}) {
+    for (const char* exporter : {".script", ".dynamo"}) {
+      const std::string name = detail::join(model, exporter);
+      SUBCASE(name.c_str()) { check(name); }
+    }
+  }
+}
+
+}  // namespace tickgraph::testing
