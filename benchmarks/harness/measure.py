@@ -90,6 +90,8 @@ def measure(
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         for array_name, array in data.arrays.items():
             write_array(Path(folder, array_name), array)
+        for file_name, content in data.files.items():
+            Path(folder, file_name).write_bytes(content)
         sides = []
         for label, command in commands.items():
             settings = {"threads": limits.threads} | workload.sides[label].settings

@@ -39,6 +39,9 @@ class Side {
   template <class T = float>
   Array<T> array(const std::string& name) const;
 
+  /// One of the files that workload.py made.
+  std::filesystem::path file(const std::string& name) const { return folder_ / name; }
+
   /// A line for the report, such as a library's version.
   void describe(const std::string& name, const std::string& text) const;
 

@@ -40,6 +40,7 @@ class Figure:
 class Data:
     arrays: dict[str, Array]
     expected: dict[str, Array] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
