@@ -51,13 +51,15 @@ struct SparsePlan {
 
   template <class T>
   kernels::SparseMatrix<T> matrix(const Run& run, const T* weights) const {
-    return {std::span(rows).subspan(run.first, run.size), columns.data(), weights};
+    return {std::span(rows).subspan(run.first, run.size), columns.data(), weights,
+            short_columns.empty() ? nullptr : short_columns.data()};
   }
 
   std::vector<Run> runs;
   std::vector<kernels::SparseRow> rows;
   std::vector<std::uint32_t> columns;
-  std::vector<std::uint32_t> relayed;  ///< The parent of each relay.
+  std::vector<std::uint16_t> short_columns;  ///< Empty unless they all fit.
+  std::vector<std::uint32_t> relayed;        ///< The parent of each relay.
   std::size_t least_width = 0;
   bool keeps_sums = false;  ///< Some derivative needs its function's input.
 };
@@ -107,6 +109,7 @@ SparsePlan::SparsePlan(Positions counts, Positions parents, Positions relays,
                     !own.empty() && std::ranges::adjacent_find(own, jumps) == own.end()});
     columns.insert(columns.end(), own.begin(), own.end());
   }
+  if (least_width <= std::size_t{1} << 16U) short_columns.assign(columns.begin(), columns.end());
 }
 
 std::uint32_t sparse_position(std::size_t position) {

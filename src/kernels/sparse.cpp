@@ -16,8 +16,8 @@ namespace tickgraph::kernels::HWY_NAMESPACE {
 
 /// Built from single loads. The gather instructions are microcoded on AMD's processors, and on
 /// Intel's since the fix for Downfall.
-template <class T>
-HWY_INLINE Vector<T> gathered(const T* x, const std::uint32_t* columns) {
+template <class T, class Column>
+HWY_INLINE Vector<T> gathered(const T* x, const Column* columns) {
   std::array<T, lanes<T>> values;
   unroll<lanes<T>>([&](auto i) TICKGRAPH_LAMBDA { values[i] = x[columns[i]]; });
   return load(values.data());
@@ -45,12 +45,13 @@ HWY_INLINE T weighted_sum(const T* weights, std::size_t count, Several vector, S
   return sum;
 }
 
-template <class T>
-void sparse_rows(const SparseMatrix<T> matrix, Part part, const T* x, const T* bias, T* y) {
+template <class T, class Column>
+void sparse_rows(const SparseMatrix<T> matrix, const Column* all_columns, Part part, const T* x,
+                 const T* bias, T* y) {
   for (std::size_t index = part.begin; index < part.end; ++index) {
     const SparseRow row = matrix.rows[index];
     const T* weights = matrix.weights + row.first;
-    const std::uint32_t* columns = matrix.columns + row.first;
+    const Column* columns = all_columns + row.first;
     T sum = 0;
     if (row.consecutive) {
       const T* start = x + columns[0];
@@ -108,8 +109,13 @@ void sparse_product(const SparseMatrix<T>& matrix, const T* x, const Given<T>* b
   const auto rows = matrix.rows;
   if (rows.empty()) return;
   const std::size_t entries = rows.back().first + rows.back().count - rows.front().first;
-  parallel_for(rows.size(), values_per_thread / (entries / rows.size() + 1) + 1,
-               [&](Part part) { TICKGRAPH_DISPATCH(sparse_rows(matrix, part, x, bias, y)); });
+  const auto compute = [&](const auto* columns, Part part) {
+    TICKGRAPH_DISPATCH(sparse_rows(matrix, columns, part, x, bias, y));
+  };
+  parallel_for(rows.size(), values_per_thread / (entries / rows.size() + 1) + 1, [&](Part part) {
+    if (matrix.short_columns != nullptr) return compute(matrix.short_columns, part);
+    compute(matrix.columns, part);
+  });
 }
 TICKGRAPH_INSTANTIATE(sparse_product);
 

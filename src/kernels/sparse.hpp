@@ -20,6 +20,9 @@ struct SparseMatrix {
   std::span<const SparseRow> rows;
   const std::uint32_t* columns = nullptr;
   const T* weights = nullptr;
+
+  /// The columns again, or null. A large product waits for the cache, and these take less of it.
+  const std::uint16_t* short_columns = nullptr;
 };
 
 /// y = matrix x + bias, for one vector x. `bias` may be null.

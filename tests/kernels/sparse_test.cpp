@@ -47,11 +47,14 @@ TEST_CASE_TEMPLATE("a sparse product is the sum of its entries", T, float, doubl
   c.for_each_entry([&](std::size_t row, std::size_t k) {
     expected[row] += static_cast<long double>(c.weights[k]) * c.x[c.columns[k]];
   });
-  for (const int count : {1, 2}) {
-    const Threads threads(count);
+  const std::vector<std::uint16_t> short_columns(c.columns.begin(), c.columns.end());
+  for (const int variant : {0, 1, 2, 3}) {
+    const Threads threads(1 + variant % 2);
+    kernels::SparseMatrix<T> matrix = c.matrix();
+    if (variant >= 2) matrix.short_columns = short_columns.data();
     for_each_instruction_set([&] {
       Guarded<T> y(bias.size());
-      kernels::sparse_product(c.matrix(), c.x.data(), bias.data(), y.data());
+      kernels::sparse_product(matrix, c.x.data(), bias.data(), y.data());
       check_close(y.values(), expected, 70);
     });
   }

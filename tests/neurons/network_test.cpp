@@ -139,6 +139,16 @@ TEST_CASE("a chain of 200,000 neurons has its depth without recursion") {
   check_error([&] { last.depth(); }, {"neuron 18 -> 199981 more -> neuron 200000"});
 }
 
+TEST_CASE("a parent's index may be the last that fits in 16 bits, or the first that does not") {
+  const Network net;
+  const Unit y = net.add_neuron(linear);
+  while (net.size() < 65'535) net.add_node();
+  y.set_weight(net.add_node({.initial = 3}), 1);
+  CHECK(net.run_values(1, {y}) == Numbers{3});
+  y.set_weight(net.add_node({.initial = 4}), 1);
+  CHECK(net.run_values(1, {y}) == Numbers{7});
+}
+
 TEST_CASE("layered draws biases of deviation 1, and weights of 1 over the root of the fan-in") {
   const Numbers row(100);
   const Network net = neurons::layered({400, 3}, {row, Shape{1, 100}}, {.seed = 3});
