@@ -78,6 +78,7 @@ def write_network() -> None:
     neuron += b"".join(struct.pack(">Qd", *parent) for parent in parents)
     fields = struct.pack(">QQB", 4, 2, 1) + neuron + struct.pack(">BBQQ", 0, 1, 1, 3)
     (FOLDER / "compact.net").write_bytes(zlib.compress(fields))
+    (FOLDER / "compact.fields").write_bytes(fields)  # for the fuzzer, which mutates these best
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ class Trainer {
       const std::size_t start = (row * (apart ? depth_ + 1 : 1) + depth_) * units_;
       squares += compare(&values[start], expected.subspan(row * outputs_, outputs_), &seed_[start]);
     }
-    if (network_.parameters) {
+    if (network_.parameters && options_.rate != 0) {
       const Var<double>& trajectories = network_.graphs.trajectories;
       trajectories.graph().backward(trajectories, {seed_, values.shape()});
       descend(network_.parameters->weight, options_.decay);

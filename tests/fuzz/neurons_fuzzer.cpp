@@ -1,6 +1,6 @@
 // The reader of compact network files. An input is a file, or the fields inside one.
 // Whatever is read must tick, and be written and read again as the same network.
-// Seeds: tests/formats/fixtures/*.net
+// Seeds: tests/formats/fixtures/compact.*
 // Sources: src/formats/neurons.cpp src/formats/compression.cpp src/formats/source.cpp
 // Sources: src/neurons/state.cpp src/neurons/depth.cpp modules/sparse_linear.cpp
 // Links: build/libtickgraph.a -lhwy -lopenblas -lgomp

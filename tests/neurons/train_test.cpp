@@ -196,8 +196,9 @@ TEST_CASE("training that cannot be done is an error that changes nothing") {
   check_error([&] { net.train({1, 2, 3, 4, NAN, 6}); }, {"finite", "row 1"});
   check_error([&] { Network().train(1); }, {"no outputs"});
   CHECK(net.train(Numbers{}).costs.empty());
-  CHECK(numbers_of(net) == before);
   CHECK(net.unit(0).position() == 0);
+  CHECK(net.train({1, 2, 3}, {.rate = 0}).costs.size() == 1);  // Measuring needs no derivative.
+  CHECK(numbers_of(net) == before);
 }
 
 }  // namespace tickgraph::testing
