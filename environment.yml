@@ -28,3 +28,4 @@ dependencies:
   - nlopt
   - ceres-solver
   - ensmallen
+  - openmpi

@@ -9,3 +9,6 @@ subdir('kernels')
 if with_formats
   subdir('formats')
 endif
+if with_train
+  subdir('train')
+endif

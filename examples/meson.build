@@ -15,6 +15,9 @@ endforeach
 
 # These check what they find, so they are tests too.
 fits = {'oscillator': []}
+if with_train
+  fits += {'pretrain': [], 'trials': []}
+endif
 if solvers['nlopt'].found() and solvers['ceres'].found()
   fits += {'solvers': [solvers['nlopt'], solvers['ceres']]}
 endif

@@ -13,7 +13,7 @@ library_packages=(
   zlib1g-dev libzip-dev nlohmann-json3-dev libfast-float-dev libprotozero-dev
   libyaml-cpp-dev libcli11-dev
 )
-test_packages=(doctest-dev cmake git libnlopt-cxx-dev libceres-dev)
+test_packages=(doctest-dev cmake git libnlopt-cxx-dev libceres-dev libopenmpi-dev openmpi-bin)
 benchmark_packages=(libbenchmark-dev libeigen3-dev python3-venv)
 lint_packages=(clang-format-16 clang-tidy-16 shellcheck python3-venv)
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Everything but the adapters to solvers. Each header also works alone, and compiles much faster
-// without "tickgraph/xtensor.hpp".
+// Everything but MPI and the adapters to solvers. Each header also works alone, and compiles much
+// faster without "tickgraph/xtensor.hpp".
 
 #include "tickgraph/bench/run.hpp"
 #include "tickgraph/core/module.hpp"
@@ -53,4 +53,13 @@
 #include "tickgraph/formats/neurons.hpp"
 #include "tickgraph/formats/onnx.hpp"
 #include "tickgraph/formats/weights.hpp"
+#endif
+
+// Nor by one without the trainer.
+#if __has_include("tickgraph/train/trainer.hpp")
+#include "tickgraph/train/data.hpp"
+#include "tickgraph/train/extensions.hpp"
+#include "tickgraph/train/pretrain.hpp"
+#include "tickgraph/train/trainer.hpp"
+#include "tickgraph/train/trials.hpp"
 #endif

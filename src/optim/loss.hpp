@@ -53,4 +53,8 @@ struct LossDefinition {
 template <class T>
 std::unique_ptr<Loss> make_loss(const LossDefinition<T>& definition);
 
+/// The mean, or the sum, of `part` over the ranks. Making it is collective.
+std::unique_ptr<Loss> shard_loss(std::unique_ptr<Loss> part, std::shared_ptr<Communicator> ranks,
+                                 bool summed);
+
 }  // namespace tickgraph::detail

@@ -11,5 +11,6 @@ sources += files(
   'rules.cpp',
   'samples.cpp',
   'schedule.cpp',
+  'sharded_loss.cpp',
   'stepper.cpp',
 )

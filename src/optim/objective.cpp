@@ -6,6 +6,7 @@
 
 #include "optim/bounds.hpp"
 #include "optim/loss.hpp"
+#include "optim/ranks.hpp"
 
 namespace tickgraph {
 
@@ -14,10 +15,18 @@ struct Objective::Shared {
       : loss(std::move(function)), box(std::move(bounds)), best_point(loss->size()) {}
 
   template <class T>
-  static std::shared_ptr<Shared> make(const detail::LossDefinition<T>& definition) {
-    std::unique_ptr<detail::Loss> loss = detail::make_loss(definition);
-    detail::Box box = detail::make_box(definition.graph, loss->layout(), definition.options.bounds);
-    return std::make_shared<Shared>(std::move(loss), std::move(box));
+  static std::shared_ptr<Shared> make(detail::LossDefinition<T> definition) {
+    ObjectiveOptions& options = definition.options;
+    const std::shared_ptr<Communicator> ranks = options.communicator;
+    // Each rank counts its rows from 0, and must not get the same noise for them.
+    if (ranks && ranks->rank() != 0)
+      options.seed = options.seed.derive("rank").derive(ranks->rank());
+    return detail::as_one_of(ranks.get(), [&] {
+      std::unique_ptr<detail::Loss> loss = detail::make_loss(definition);
+      detail::Box box = detail::make_box(definition.graph, loss->layout(), options.bounds);
+      if (ranks) loss = shard_loss(std::move(loss), ranks, definition.squares || options.summed);
+      return std::make_shared<Shared>(std::move(loss), std::move(box));
+    });
   }
 
   double best() {
@@ -50,7 +59,8 @@ Objective::Objective(const Graph<T>& graph, const Var<T>& loss, const ObjectiveO
     : shared_(Shared::make<T>({graph, loss, false, std::nullopt, options})) {}
 
 template <class T>
-Objective::Objective(const Graph<T>& graph, const Var<T>& loss, const Samples<T>& samples,
+Objective::Objective(const Graph<T>& graph, const Var<T>& loss,
+                     const std::type_identity_t<Samples<T>>& samples,
                      const ObjectiveOptions& options)
     : shared_(Shared::make<T>({graph, loss, false, samples, options})) {}
 
@@ -62,7 +72,8 @@ Objective Objective::least_squares(const Graph<T>& graph, const Var<T>& residual
 
 template <class T>
 Objective Objective::least_squares(const Graph<T>& graph, const Var<T>& residuals,
-                                   const Samples<T>& samples, const ObjectiveOptions& options) {
+                                   const std::type_identity_t<Samples<T>>& samples,
+                                   const ObjectiveOptions& options) {
   return Objective(Shared::make<T>({graph, residuals, true, samples, options}));
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "graph/access.hpp"
 #include "tickgraph/nn/operators.hpp"
 #include "train/batches.hpp"
 
@@ -21,11 +22,19 @@ void load_field(const Graph<T>& graph, const typename Data<T>::Field& field,
     if (rank == 1 || rank == 2) shape = Shape{1, 1}.axes(0, rank);
   }
   shape[0] = rows.size();
-  room.resize(std::max(room.size(), rows.size() * width));
+
+  // Gathering straight into the input saves a copy, and the cache that a second buffer would take.
+  // Setting it from itself then only makes its readers stale.
+  const detail::Output<T> target = detail::output_of(input);
+  const bool in_place =
+      target.node->kind == detail::NodeKind::input && input.valid() && target.slot().shape == shape;
+  if (!in_place) room.resize(std::max(room.size(), rows.size() * width));
+  T* const batch = in_place ? target.slot().data : room.data();
+  detail::engine_of(graph).evaluator.check_idle();
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    std::copy_n(field.values[rows[i]].data(), width, room.data() + i * width);
+    std::copy_n(field.values[rows[i]].data(), width, batch + i * width);
   }
-  input.set(std::span<const T>(room.data(), rows.size() * width), shape);
+  input.set(std::span<const T>(batch, rows.size() * width), shape);
 }
 
 /// For each of `count` numbers that repeat along the rows, the mean of `term(value, index)`.

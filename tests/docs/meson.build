@@ -1,7 +1,8 @@
 samples = find_program('samples.py')
 sample_options = []
-# A block asks for one of the solvers with needs=NAME.
-foreach name, library : solvers
+# A block asks for one of these with needs=NAME.
+optional_libraries = solvers + {'mpi': tickgraph_mpi_dep}
+foreach name, library : optional_libraries
   sample_options += [library.found() ? '--found' : '--missing', name]
 endforeach
 
@@ -9,8 +10,8 @@ foreach page : run_command(samples, check: true).stdout().split()
   name = 'docs_' + import('fs').stem(page).to_lower().underscorify()
   text = import('fs').read(meson.project_source_root() / page)
   sample_dependencies = [test_support]
-  foreach solver, library : solvers
-    sample_dependencies += text.contains('needs=' + solver) ? library : []
+  foreach key, library : optional_libraries
+    sample_dependencies += text.contains('needs=' + key) ? library : []
   endforeach
   program = executable(
     'test_' + name,

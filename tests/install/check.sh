@@ -29,7 +29,16 @@ with_pkg_config() (
   found=$(pkg-config --cflags --libs tickgraph)
   read -ra flags <<<"${CXXFLAGS:-} $found"
   "${compiler[@]}" -std=c++20 "$consumer/consumer.cpp" "${flags[@]}" -o consumer
-  LD_LIBRARY_PATH=$(pkg-config --variable=libdir tickgraph):${LD_LIBRARY_PATH:-} ./consumer
+  LD_LIBRARY_PATH=$(pkg-config --variable=libdir tickgraph):${LD_LIBRARY_PATH:-}
+  export LD_LIBRARY_PATH
+  ./consumer
+
+  # MPI comes only to a program that asks for it.
+  [[ $found != *-lmpi* ]]
+  [[ -f ${file%/*}/tickgraph-mpi.pc ]] || exit 0
+  read -ra flags <<<"${CXXFLAGS:-} $(pkg-config --cflags --libs tickgraph-mpi)"
+  "${compiler[@]}" -std=c++20 "$consumer/ranks.cpp" "${flags[@]}" -o ranks
+  ./ranks
 )
 
 with_cmake() (

@@ -11,7 +11,7 @@ foreach way : ['pkg-config', 'cmake', 'subproject']
         get_option('b_sanitize') == 'none' ? [] : '-fsanitize=' + get_option('b_sanitize'),
       ),
     },
-    depends: [tickgraph, with_cli ? tickgraph_program : []],
+    depends: [tickgraph, with_cli ? tickgraph_program : [], with_mpi ? tickgraph_mpi : []],
     timeout: 600,
   )
 endforeach

@@ -5,9 +5,11 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "tickgraph/graph/graph.hpp"
+#include "tickgraph/optim/communicator.hpp"
 #include "tickgraph/optim/samples.hpp"
 
 namespace tickgraph {
@@ -27,6 +29,11 @@ struct ObjectiveOptions {
   bool summed = false;      ///< The loss is a sum over the samples in the graph, not their mean.
   bool hold_state = false;  ///< The loss may read delays, which then count as constants.
   Seed seed = 0;            ///< Chooses the noise that is held still.
+
+  /// Makes it the loss over the samples of all ranks, of which each holds a part. Without `Samples`
+  /// the ranks count alike. Every rank constructs it, which puts all at rank 0's point, and makes
+  /// the same calls. `batch`, `residuals` and `clone` then throw.
+  std::shared_ptr<Communicator> communicator = {};
 };
 
 /// A loss as a solver wants it: a function from a vector of `double` to a value and a gradient.
@@ -58,8 +65,8 @@ class Objective {
 
   /// The loss over all the samples, computed a chunk at a time. Each chunk has noise of its own.
   template <class T>
-  Objective(const Graph<T>& graph, const Var<T>& loss, const Samples<T>& samples,
-            const ObjectiveOptions& options = {});
+  Objective(const Graph<T>& graph, const Var<T>& loss,
+            const std::type_identity_t<Samples<T>>& samples, const ObjectiveOptions& options = {});
 
   /// Half the sum of the squares of `residuals`, which may have any shape, over all the samples.
   template <class T>
@@ -67,7 +74,8 @@ class Objective {
                                  const ObjectiveOptions& options = {});
   template <class T>
   static Objective least_squares(const Graph<T>& graph, const Var<T>& residuals,
-                                 const Samples<T>& samples, const ObjectiveOptions& options = {});
+                                 const std::type_identity_t<Samples<T>>& samples,
+                                 const ObjectiveOptions& options = {});
 
   // Copied, never moved, so that a handle is never empty.
   Objective(const Objective&) = default;
