@@ -15,17 +15,18 @@ struct Checks {
   std::string_view place;
 
   double not_negative(std::string_view setting, double value) const {
-    if (!(value >= 0 && std::isfinite(value))) refuse(setting, "finite and at least 0", value);
+    if (!std::isfinite(value) || value < 0) refuse(setting, "finite and at least 0", value);
     return value;
   }
 
   double positive(std::string_view setting, double value) const {
-    if (!(value > 0 && std::isfinite(value))) refuse(setting, "finite and above 0", value);
+    if (!std::isfinite(value) || value <= 0) refuse(setting, "finite and above 0", value);
     return value;
   }
 
   double fraction(std::string_view setting, double value) const {
-    if (!(value >= 0 && value < 1)) refuse(setting, "at least 0 and below 1", value);
+    if (std::isnan(value) || value < 0 || value >= 1)
+      refuse(setting, "at least 0 and below 1", value);
     return value;
   }
 

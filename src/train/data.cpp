@@ -105,7 +105,7 @@ Data<T> Data<T>::select(std::span<const std::size_t> rows) const {
 template <class T>
 std::pair<Data<T>, Data<T>> Data<T>::split(double fraction, const SplitOptions& options) const {
   const double wanted = std::round(fraction * static_cast<double>(rows()));
-  if (!(wanted >= 1 && wanted < static_cast<double>(rows()))) {
+  if (std::isnan(wanted) || wanted < 1 || wanted >= static_cast<double>(rows())) {
     throw Error("Data: a split must leave some of the ", rows(),
                 " rows on each side, got the fraction ", fraction);
   }

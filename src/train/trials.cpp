@@ -23,7 +23,7 @@ std::map<std::size_t, std::size_t> find_onsets(const Array<double>& table, doubl
   for (std::size_t trial = 0; trial < table.rows(); ++trial) {
     const double onset = table[trial][0];
     const double row = std::floor(onset * rate * slack);
-    if (!(row >= 0 && row < static_cast<double>(rows))) {
+    if (std::isnan(row) || row < 0 || row >= static_cast<double>(rows)) {
       throw Error("an onset must lie within the recording's ", rows, " rows, got ", onset,
                   ", which is row ", row);
     }

@@ -91,6 +91,34 @@ TEST_CASE("a run that is interrupted after every batch ends with the same bits")
   check_same_run(temporary / "parts", temporary / "whole");
 }
 
+TEST_CASE("streams resume within an epoch, with what their delays held") {
+  const Folder temporary;
+  const auto run = [&](std::string_view name, bool pauses) {
+    const Graph<double> g;
+    const auto y = g.input("y", {any});
+    const auto earlier = g.delay({any});
+    const auto guess = earlier * g.parameter("w", 0.5);
+    earlier.feed(guess + y);
+    const auto loss = nn::MSE<double>()(guess, y);
+    std::optional<Trainer> trainer;
+    trainer.emplace(loss, optim::Adam<double>(g.flatten()), Data{{"y", {3, 1, 4, 1, 5, 9, 2}}},
+                    Options{.batch_size = 2,
+                            .stop = train::after_epochs(2),
+                            .folder = RunFolder(temporary / name, {Existing::resume}),
+                            .order = train::Order::streams,
+                            .progress = [&](const train::Progress& /*now*/) {
+                              if (pauses) trainer->interrupt();
+                            }});
+    return trainer->run().status;
+  };
+  run("whole", false);
+  std::size_t pauses = 0;
+  while (run("parts", true) == Status::interrupted) ++pauses;
+  CHECK(pauses == 7);
+  CHECK((content_of(temporary / "parts/last.safetensors") ==
+         content_of(temporary / "whole/last.safetensors")));
+}
+
 TEST_CASE("a finished run can be moved, and resumed for more epochs") {
   const Folder temporary;
   Experiment(temporary / "whole").trainer->run();
