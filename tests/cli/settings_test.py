@@ -103,6 +103,8 @@ class Mistakes(ProgramTest):
             ("batch_size: 16", "batch_size: 0", 15, "at least 1"),
             ("batch_size: 16", "batch_size: 1.5", 15, "whole number"),
             ("  batch_size", "\tbatch_size", 15, "got a tab"),
+            ("batch_size: ", "batch_size:\u00a0", 15, "got a no-break space"),
+            ("training:", "```\ntraining:", 14, "at '```'"),
             ("  batch_size: 16", "  seed: 1\n  seed: 2", 16, "given twice"),
             ("stop:", "monitor: {best: validation.acc}\nstop:", 16, "mean 'validation.accuracy'"),
             ("stop:", "monitor: {sets: [test]}\nstop:", 16, "train, validation"),

@@ -55,16 +55,25 @@ std::string decoded(std::string_view bytes) {
   return replaced(replaced(text, "\r\n", "\n"), "\r", "\n") + '\n';
 }
 
-/// The parser would take these for part of a key, or for no indentation at all.
-void check_indentation(std::string_view text, const std::string& name) {
-  for (std::size_t line = 1; !text.empty(); ++line) {
-    const std::string_view content = text.substr(0, text.find('\n'));
-    text.remove_prefix(content.size() + 1);
-    const std::size_t start = content.find_first_not_of(" \t");
-    if (start == std::string_view::npos || content[start] == '#') continue;
-    const bool has_tab = content.find('\t') < start;
-    if (!has_tab && !content.substr(start).starts_with("\u00A0")) continue;
-    throw Mistake(name, ':', line, ": YAML is indented with plain spaces, got ",
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (; !text.empty(); text.remove_prefix(lines.back().size() + 1)) {
+    lines.push_back(text.substr(0, text.find('\n')));
+  }
+  return lines;
+}
+
+/// The parser would take other spaces for a part of a key, or for no indentation at all.
+void check_spaces(const std::vector<std::string_view>& lines, const std::string& name) {
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::string_view line = lines[i].substr(0, lines[i].find_first_of("#'\""));
+    const std::size_t start = line.find_first_not_of(" \t");
+    if (start == std::string_view::npos) continue;
+    const bool has_tab = line.find('\t') < start;
+    const bool has_no_break =
+        line.substr(start).starts_with("\u00A0") || line.find(":\u00A0") != std::string_view::npos;
+    if (!has_tab && !has_no_break) continue;
+    throw Mistake(name, ':', i + 1, ": YAML needs plain spaces here, got ",
                   has_tab ? "a tab" : "a no-break space");
   }
 }
@@ -218,7 +227,8 @@ std::string read_bytes(const std::filesystem::path& path) {
 
 Value parse(std::string_view bytes, const std::string& name) {
   const std::string text = formats::at_place(name, [&] { return decoded(bytes); });
-  check_indentation(text, name);
+  const std::vector<std::string_view> lines = lines_of(text);
+  check_spaces(lines, name);
   std::istringstream stream(with_braces_hidden(text));
   TreeBuilder builder(name);
   try {
@@ -226,7 +236,9 @@ Value parse(std::string_view bytes, const std::string& name) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    throw Mistake(name, ':', error.mark.line + 1, ": this is not valid YAML: ", error.msg);
+    const std::size_t line = std::min(static_cast<std::size_t>(error.mark.line), lines.size() - 1);
+    throw Mistake(name, ':', line + 1, ": this is not valid YAML: ", error.msg, ", at ",
+                  excerpt(lines[line]));
   }
   return std::move(builder).root();
 }

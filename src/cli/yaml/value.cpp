@@ -64,7 +64,7 @@ std::string suggestion(std::string_view word, const Words& known, std::string_vi
   if (known.empty()) return detail::join("; there are no ", kinds, " here");
   const auto nearest = std::ranges::min_element(
       known, {}, [&](const std::string& other) { return remoteness(word, other); });
-  const std::string hint = detail::join("; did you mean ", excerpt(*nearest), '?');
+  std::string hint = detail::join("; did you mean ", excerpt(*nearest), '?');
   constexpr std::size_t most_listed = 100;
   if (known.size() == 1 || known.size() > most_listed) return hint;
   return detail::join(hint, " The ", kinds, " are ", detail::listed(known));
