@@ -60,8 +60,11 @@ CLI::Option* add_json(const Command& command, Arguments& a) {
 }
 
 void add_model(const Command& command, Arguments& a) {
-  command.option("model", a.file, "PATH", "A model's file, or a run's folder")->required();
+  command.option("model", a.file, "PATH", "A .safetensors or .onnx model, or a run's folder")
+      ->required();
   command.option("--epoch", a.epoch, "WHICH", "Of a run: best (the default), last or a number");
+  command.list("--size", a.sizes, "NAME=N", "Of ONNX: the size of a symbolic axis");
+  command.flag("--streaming", a.streaming, "Of ONNX: take a recurrent model one step at a time");
 }
 
 void add_ends(const Command& command, Arguments& a) {
@@ -160,6 +163,14 @@ void add_inspect(CLI::App& program, Arguments& a) {
   command.runs([&a] { run_inspect(a); });
 }
 
+void add_convert(CLI::App& program, Arguments& a) {
+  const Command command(program, "convert", "Write a model as ONNX or in tickgraph's own format");
+  add_model(command, a);
+  command.option("result", a.out, "PATH", "A name that ends in .onnx or .safetensors")->required();
+  add_ends(command, a);
+  command.runs([&a] { run_convert(a); });
+}
+
 void add_bench(CLI::App& program, Arguments& a) {
   const Command command(program, "bench", "Time the layers against the machine's peak");
   command.option("types", a.types, "TYPE", "Such as Linear; all by default");
@@ -208,6 +219,7 @@ int run(int count, char** words) {
   add_evaluate(program, arguments);
   add_results(program, arguments);
   add_inspect(program, arguments);
+  add_convert(program, arguments);
   add_bench(program, arguments);
   add_info(program, arguments);
   try {

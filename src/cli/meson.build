@@ -1,5 +1,6 @@
 cli_sources = files(
   'commands/bench.cpp',
+  'commands/convert.cpp',
   'commands/evaluate.cpp',
   'commands/info.cpp',
   'commands/inspect.cpp',

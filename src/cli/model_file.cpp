@@ -6,6 +6,7 @@
 #include "cli/yaml/value.hpp"
 #include "core/text.hpp"
 #include "formats/source.hpp"
+#include "formats/text/encoding.hpp"
 #include "tickgraph/formats/model.hpp"
 #include "tickgraph/train/folder.hpp"
 #include "tickgraph/transform/node.hpp"
@@ -74,12 +75,20 @@ std::size_t largest(std::span<const float> scores) {
 
 }  // namespace
 
-Graph<> load_model(const ModelChoice& choice) {
-  if (fs::is_directory(choice.path)) return load(file_in_run(choice.path, choice.epoch));
-  if (!choice.epoch.empty()) {
+bool is_onnx(const fs::path& path) {
+  return formats::text::lower_case(path.extension().string()) == ".onnx";
+}
+
+Model load_model(const ModelChoice& choice) {
+  const bool is_run = fs::is_directory(choice.path);
+  if (!is_run && !choice.epoch.empty()) {
     throw Error(choice.path.string(), ": --epoch needs the folder of a run");
   }
-  return load(choice.path);
+  if (!is_run && is_onnx(choice.path)) return import_onnx(choice.path, choice.onnx);
+  if (choice.onnx.streaming || !choice.onnx.sizes.empty()) {
+    throw Error(choice.path.string(), ": sizes and streaming can be chosen only for a .onnx file");
+  }
+  return {load(is_run ? file_in_run(choice.path, choice.epoch) : choice.path), {}, {}};
 }
 
 std::optional<fs::path> run_of(const ModelChoice& choice) {
@@ -152,7 +161,7 @@ std::vector<std::size_t> Ends::true_classes(std::span<const float> targets,
   return found;
 }
 
-Ends ends_of(const Graph<>& graph, const ModelChoice& choice) {
+Ends ends_of(const Model& graph, const ModelChoice& choice) {
   Vars inputs;
   Vars unread;
   std::vector<Node<>> losses;
@@ -172,11 +181,14 @@ Ends ends_of(const Graph<>& graph, const ModelChoice& choice) {
     if (!ends.loss) ends.loss = losses[0].outputs()[0];
     if (!ends.target && inputs.size() > 1) ends.target = compared[1];
   }
+  if (!graph.outputs.empty()) unread = {graph.outputs[0]};
   if (std::erase(inputs, ends.target) == 0) ends.target = {};
   ends.input = choose(graph, choice.input, "input", inputs);
   ends.output = choose(graph, choice.output, "output", unread);
   return ends;
 }
+
+bool has_loss(const Graph<>& graph) { return std::ranges::any_of(nodes(graph), is_loss); }
 
 bool has_delays(const Graph<>& graph) { return !graph.state().delays.empty(); }
 

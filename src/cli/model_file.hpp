@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tickgraph/formats/onnx.hpp"
 #include "tickgraph/graph/graph.hpp"
 
 namespace tickgraph::cli {
@@ -16,10 +17,16 @@ struct ModelChoice {
   std::string epoch = {};           ///< Of a run: "best", "last" or a number.
   std::string input = {};           ///< The names of Vars, where the graph leaves a choice.
   std::string output = {};
+  OnnxOptions onnx = {};
 };
 
+/// A graph, with its inputs and outputs if its file lists them, as ONNX does.
+using Model = OnnxGraph<>;
+
+bool is_onnx(const std::filesystem::path& path);
+
 /// Every command loads its model through this.
-Graph<> load_model(const ModelChoice& choice);
+Model load_model(const ModelChoice& choice);
 
 /// The folder of the run that the model belongs to, if any.
 std::optional<std::filesystem::path> run_of(const ModelChoice& choice);
@@ -33,6 +40,9 @@ struct Ends {
 
   /// Whether the loss is one for classes.
   bool classifies() const;
+
+  /// Whether the target lacks the last axis of the output, so that it can only hold labels.
+  bool has_labels() const { return target && target.shape().rank() < output.shape().rank(); }
 
   /// The number of classes that the output tells apart.
   std::size_t classes() const;
@@ -48,9 +58,11 @@ struct Ends {
                                         std::size_t predictions) const;
 };
 
-/// The Vars that the choice names, else those named as these members, else the only that fit.
-Ends ends_of(const Graph<>& graph, const ModelChoice& choice);
+/// The Vars that the choice names, else those named as these members, else the first output that
+/// the file lists, else the only that fit.
+Ends ends_of(const Model& graph, const ModelChoice& choice);
 
+bool has_loss(const Graph<>& graph);
 bool has_delays(const Graph<>& graph);
 
 /// The names of all Vars that have one.

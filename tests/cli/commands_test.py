@@ -13,7 +13,7 @@ from pathlib import Path
 
 from program import CENTRES, ROOT, TREES, ProgramTest, affine, table, trees, weights
 
-COMMANDS = ["train", "predict", "evaluate", "results", "inspect", "bench", "info"]
+COMMANDS = ["train", "predict", "evaluate", "results", "inspect", "convert", "bench", "info"]
 KINDS = list(CENTRES)
 RAW = TREES.replace("standardize: true", "divide_by: 50").replace(
     "batch_size: 16", "keep_every_epoch: true"
@@ -103,7 +103,7 @@ class Predict(WithRun):
         self.refused(["predict", "run", "words.csv"], "must hold numbers", "'width'")
 
     def test_the_data_is_never_overwritten(self) -> None:
-        self.refused(["predict", "run", "new.csv", "--out", "./new.csv"], "--out")
+        self.refused(["predict", "run", "new.csv", "--out", "./new.csv"], "a file that is read")
         self.assertEqual(Path("new.csv").read_text(), trees(20, seed=1))
 
 
@@ -138,6 +138,36 @@ class Reports(WithRun):
         self.assertIn("51 parameters", self.output("inspect", "run/last.safetensors"))
         self.assertRegex(self.output("inspect", "run", "--dot"), "^digraph")
         self.refused(["inspect", "new.csv"], "new.csv")
+
+
+class Onnx(WithRun):
+    def setUp(self) -> None:
+        super().setUp()
+        self.output("convert", "run", "trees.onnx")
+
+    def test_a_model_goes_to_onnx_and_back(self) -> None:
+        self.output("convert", "trees.onnx", "back.safetensors")
+        accuracy = self.json("evaluate", "run", "new.csv")["channels"]["accuracy"]
+        for model in ["trees.onnx", "back.safetensors"]:
+            words = [model, "new.csv", "--target-columns", "kind"]
+            self.check_predictions(self.output("predict", *words))
+            self.assertEqual(self.json("evaluate", *words)["channels"]["accuracy"], accuracy)
+            self.assertNotIn("CrossEntropy", self.output("inspect", model))
+
+    def test_an_experiment_goes_on_from_an_onnx_model(self) -> None:
+        text = "data: {train: new.csv, target_columns: kind}\nmodel: {Model: {file: trees.onnx}}\n"
+        self.train(text + "stop: {epochs: 2}", out="tuned")
+        losses = self.metrics("train.loss", "tuned")
+        self.close(losses[:1], [self.json("evaluate", "run", "new.csv")["channels"]["loss"]])
+        self.assertLess(losses[2], losses[0])
+
+    def test_a_part_can_be_converted_and_mistakes_write_nothing(self) -> None:
+        self.output("convert", "run", "part.safetensors", "--output", "hidden")
+        self.assertEqual(self.json("inspect", "part.safetensors")["parameters"], 3 * 8)
+        self.refused(["convert", "run", "model.pt"], ".onnx or .safetensors")
+        self.refused(["convert", "trees.onnx", "trees.onnx"], "a file that is read")
+        self.refused(["convert", "run", "other.onnx", "--streaming"], "only for a .onnx")
+        self.assertFalse(Path("model.pt").exists() or Path("other.onnx").exists())
 
 
 class CommandLine(ProgramTest):

@@ -155,6 +155,31 @@ class Graphs(ProgramTest):
         self.close(self.metrics("learning_rate"), wanted)
 
 
+class Data(ProgramTest):
+    def test_labels_may_have_a_file_with_a_header_of_its_own(self) -> None:
+        Path("x.txt").write_text("1 2\n3 4\n5 7\n")
+        Path("y.csv").write_text("kind\nb\nc\na\n")
+        files = "{inputs: x.txt, targets: {file: y.csv, header_rows: 1}}"
+        self.train(
+            f"data: {{train: {files}}}\nmodel: {{Linear: {{units: 3}}}}\nstop: {{epochs: 1}}"
+        )
+        rows = table(self.output("predict", "run", "x.txt", "--targets", "y.csv"))
+        self.assertEqual([row["true"] for row in rows], ["b", "c", "a"])
+        self.assertNotIn("true", self.output("predict", "run", "x.txt"))
+
+    def test_standardization_is_fitted_on_the_training_part_alone(self) -> None:
+        Path("x.csv").write_text("x,label\n1,0\n5,1\n1,2\n5,0\n99,1\n")
+        data = "train: x.csv, target_columns: label, standardize: true"
+        split = "split: {validation: 0.2, shuffle: false}"
+        model = "model: {Linear: {name: only, units: 3}}"
+        self.train(f"data: {{{data}, {split}}}\n{model}\nstop: {{epochs: 0}}")
+        w = weights("run/last.safetensors")
+        row = table(self.output("predict", "run", "x.csv"))[-1]
+        wanted = affine([(99 - 3) / 2], w["only.weight"], w["only.bias"])
+        self.close([float(row[f"output_{k}"]) for k in range(3)], wanted)
+        self.assertEqual(self.metrics("validation.accuracy"), [row["predicted"] == "1"])
+
+
 class Examples(ProgramTest):
     def test_the_forecaster_beats_repeating_the_last_value(self) -> None:
         folder = ROOT / "examples/experiments"

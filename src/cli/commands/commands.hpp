@@ -27,6 +27,8 @@ struct Arguments {
   std::string epoch;
   std::string input;
   std::string output;
+  std::vector<std::string> sizes;
+  bool streaming = false;
 
   // predict and evaluate
   std::string data;
@@ -66,6 +68,7 @@ void run_predict(const Arguments& arguments);
 void run_evaluate(const Arguments& arguments);
 void run_results(const Arguments& arguments);
 void run_inspect(const Arguments& arguments);
+void run_convert(const Arguments& arguments);
 void run_bench(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 

@@ -22,8 +22,7 @@ void complete(Job& job, const Arguments& arguments) {
   if (!ends.target && job.rows.targets) ends.target = add_target(ends.output, *job.rows.targets);
   if (ends.loss && arguments.loss.empty()) return;
   if (!ends.target) throw Error("--loss needs targets");
-  // One number a row beside several outputs can only be a label.
-  if (ends.target.shape().rank() < ends.output.shape().rank()) job.classifies = true;
+  job.classifies |= ends.has_labels();
   Value loss = arguments.loss.empty() ? default_loss(ends.output, job.classifies)
                                       : yaml::parse(arguments.loss, "--loss");
   loss.key = "loss";

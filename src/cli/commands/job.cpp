@@ -88,6 +88,7 @@ Rows rows_for(const Arguments& arguments, Job& job, bool to_the_end) {
   if (!arguments.targets.empty() || !arguments.target_array.empty()) {
     files.targets = {arguments.targets.empty() ? arguments.data : arguments.targets,
                      arguments.target_array};
+    files.targets->text = job.recipe.training_targets().value_or(DataFile()).text;
   }
   const Recipe::Targets wanted = arguments.no_targets ? Recipe::Targets::ignored
                                  : to_the_end         ? Recipe::Targets::optional
@@ -105,7 +106,26 @@ Rows rows_for(const Arguments& arguments, Job& job, bool to_the_end) {
 }  // namespace
 
 ModelChoice model_choice(const Arguments& arguments) {
-  return {arguments.file, arguments.epoch, arguments.input, arguments.output};
+  ModelChoice choice{arguments.file, arguments.epoch, arguments.input, arguments.output};
+  choice.onnx.streaming = arguments.streaming;
+  for (const std::string& assignment : arguments.sizes) {
+    const std::size_t sign = assignment.rfind('=');
+    if (sign == std::string::npos) {
+      throw Error("--size takes name=number, got ", formats::excerpt(assignment));
+    }
+    Value size = Value::plain(assignment.substr(0, sign), assignment.substr(sign + 1));
+    size.place = "--size";
+    choice.onnx.sizes[size.key] = size.count(1);
+  }
+  return choice;
+}
+
+void check_not_read(const Arguments& arguments) {
+  for (const std::string& source : {arguments.file, arguments.data, arguments.targets}) {
+    std::error_code absent;
+    if (!std::filesystem::equivalent(source, arguments.out, absent)) continue;
+    throw Error("the result must not replace a file that is read, got ", arguments.out);
+  }
 }
 
 Job::Job(const Arguments& arguments, bool to_the_end)

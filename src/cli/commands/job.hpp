@@ -9,6 +9,9 @@ namespace tickgraph::cli {
 
 ModelChoice model_choice(const Arguments& arguments);
 
+/// Throws if the result would replace the model or the data.
+void check_not_read(const Arguments& arguments);
+
 /// A saved model, and data that fits it: what `predict` and `evaluate` start from.
 struct Job {
   /// With `to_the_end` there are also windows whose targets lie beyond the recording.
@@ -16,7 +19,7 @@ struct Job {
 
   bool has_run() const { return settings.find("model") != nullptr; }
 
-  Graph<> graph;
+  Model graph;
   Ends ends;
   yaml::Value settings;  ///< Of the model's run if it has one, with the flags in place of its own.
   Recipe recipe;

@@ -126,11 +126,7 @@ void write_npz(const std::string& path, const std::vector<Part>& parts) {
 }  // namespace
 
 void run_predict(const Arguments& arguments) {
-  for (const std::string& source : {arguments.file, arguments.data, arguments.targets}) {
-    std::error_code absent;
-    if (!std::filesystem::equivalent(source, arguments.out, absent)) continue;
-    throw Error("--out must not be a file that is read, got ", arguments.out);
-  }
+  check_not_read(arguments);
   const Job job(arguments, true);
   std::vector<Part> parts = parts_of(job);
   if (!arguments.only.empty()) {

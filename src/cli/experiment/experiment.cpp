@@ -80,8 +80,10 @@ Experiment::Experiment(Value given) : settings(std::move(given)), recipe(checked
   const Words channels = add_monitor(layers, compared);
   choose_order();
 
+  if (std::ranges::none_of(graph.parameters(), &Parameter<>::trainable)) {
+    settings.at("model").fail("the model has no parameters to train");
+  }
   const Flat<> flat = graph.flatten();
-  if (flat.size() == 0) settings.at("model").fail("the model has no parameters to train");
   const std::size_t steps = (training.inputs.rows() - 1) / options.batch_size + 1;
   optimizer = make_optimizer(or_default(settings, Value::plain("optimizer", "Adam")), flat, steps);
   options.stop = make_stop(settings.at("stop"), channels);
@@ -137,7 +139,7 @@ void Experiment::add_model(Layers& layers, const Var<>& scaled) {
 }
 
 void Experiment::add_loss(Layers& layers, const Var<>& compared) {
-  Value usual = default_loss(ends.output, recipe.classes().value_or(false));
+  Value usual = default_loss(ends.output, recipe.classes().value_or(ends.has_labels()));
   usual.place = settings.at("model").place + " (with the default loss)";
   const Value& section = or_default(settings, usual);
   ends.loss = only(layers.add(section, {ends.output, compared}), section);

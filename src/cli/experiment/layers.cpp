@@ -198,10 +198,14 @@ Vars Layers::add_nested(const Value& layer, const Vars& inputs) {
 }
 
 Vars Layers::add_saved(const Value& layer, const Vars& inputs) {
-  layer.allow(with_wiring({"file", "input", "output"}));
+  layer.allow(with_wiring({"file", "input", "output", "sizes", "streaming"}));
   ModelChoice choice{.path = layer.at("file").text()};
   layer.read("input", choice.input);
   layer.read("output", choice.output);
+  layer.read("streaming", choice.onnx.streaming);
+  if (const Value* sizes = layer.find("sizes")) {
+    for (const Value& size : sizes->members()) choice.onnx.sizes[size.key] = size.count(1);
+  }
   const Ends ends = ends_of(load_model(choice), choice);
   const nn::Subgraph<> part(ends.input, ends.output, {.name = name_of(layer)});
   return wire(layer, part.weights(), part, inputs);
@@ -304,7 +308,8 @@ void Layers::name_outputs(const Value& layer, const Vars& outputs) {
     names = {name_of(layer)};
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (!vars_.emplace(names[i], outputs[i]).second) {
+    const bool reserved = outer_ == nullptr && names[i] == "target";
+    if (reserved || !vars_.emplace(names[i], outputs[i]).second) {
       layer.fail("the name ", excerpt(names[i]), " is taken");
     }
     // The program gives these two names itself.

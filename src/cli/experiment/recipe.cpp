@@ -12,20 +12,33 @@ namespace {
 using Array = train::Array<>;
 using yaml::Value;
 
-DataFile data_file(const Value& value) {
-  if (!value.is(Value::Kind::map)) return {value.text()};
-  value.allow({"file", "array"});
-  DataFile file{value.at("file").text()};
-  value.read("array", file.array);
-  return file;
+Words with_text_keys(Words keys) {
+  keys.insert(keys.end(), {"delimiter", "decimal", "header_rows", "skip_lines", "missing"});
+  return keys;
 }
 
-std::optional<char> character_in(const Value& data, const char* key) {
-  const Value* value = data.find(key);
-  if (value == nullptr) return std::nullopt;
-  if (value->text() == "tab" || value->text() == "\\t") return '\t';
-  value->require(value->text().size() == 1, "one character");
-  return value->text()[0];
+void read_character(const Value& map, const char* key, std::optional<char>& field) {
+  const Value* value = map.find(key);
+  if (value == nullptr) return;
+  const bool is_tab = value->text() == "tab" || value->text() == "\\t";
+  value->require(is_tab || value->text().size() == 1, "one character");
+  field = is_tab ? '\t' : value->text()[0];
+}
+
+void read_text_keys(const Value& map, ReadOptions& options) {
+  read_character(map, "delimiter", options.delimiter);
+  read_character(map, "decimal", options.decimal);
+  if (const Value* rows = map.find("header_rows")) options.header_rows = rows->count();
+  if (const Value* missing = map.find("missing")) options.missing = missing->real();
+  map.read("skip_lines", options.skip_lines);
+}
+
+DataFile data_file(const Value& value) {
+  if (!value.is(Value::Kind::map)) return {value.text()};
+  value.allow(with_text_keys({"file", "array"}));
+  DataFile file{.path = value.at("file").text(), .text = value};
+  value.read("array", file.array);
+  return file;
 }
 
 std::vector<std::size_t> up_to(std::size_t first, std::size_t last) {
@@ -56,20 +69,15 @@ DataFiles DataFiles::of(const Value& set) {
 }
 
 Words Recipe::keys() {
-  return {"input_columns", "target_columns", "classes",    "window", "delimiter",
-          "decimal",       "header_rows",    "skip_lines", "missing"};
+  return with_text_keys({"input_columns", "target_columns", "classes", "window"});
 }
 
 Recipe::Recipe(const Value& data)
     : inputs_(columns_in(data.find("input_columns"))),
       targets_(columns_in(data.find("target_columns"))) {
-  options_.delimiter = character_in(data, "delimiter");
-  options_.decimal = character_in(data, "decimal");
-  if (const Value* rows = data.find("header_rows")) options_.header_rows = rows->count();
-  if (const Value* missing = data.find("missing")) options_.missing = missing->real();
-  data.read("skip_lines", options_.skip_lines);
+  read_text_keys(data, options_);
   if (const Value* set = data.find("train")) {
-    separate_targets_ = DataFiles::of(*set).targets.has_value();
+    training_targets_ = DataFiles::of(*set).targets;
   }
   if (const Value* window = data.find("window")) {
     window->allow({"length", "stride", "horizon"});
@@ -102,6 +110,7 @@ Recipe::Columns Recipe::columns_in(const Value* list) {
 Array Recipe::read_columns(const DataFile& file, const Columns& chosen,
                            const Columns& declared) const {
   ReadOptions options = options_;
+  read_text_keys(file.text, options);
   options.name = file.array;
   for (const Column& column : chosen) options.columns.push_back(column.key);
   for (const Column& column : declared) {
@@ -207,10 +216,10 @@ Rows Recipe::read_files(const DataFiles& files, Targets targets) const {
     throw Error(name, " has ", rows.inputs.rows(), " rows, but ", files.targets->path.string(),
                 " has ", rows.targets->rows());
   }
-  if (separate_targets_ && targets == Targets::required) {
+  if (training_targets_ && targets == Targets::required) {
     throw Error(name, " needs a file of targets, as the training set has");
   }
-  if (!separate_targets_ && !targets_.empty() && targets != Targets::ignored) {
+  if (!training_targets_ && !targets_.empty() && targets != Targets::ignored) {
     try {
       return Recipe(*this).learn_table(files.inputs);
     } catch (const Error&) {
@@ -249,7 +258,7 @@ Rows Recipe::cut(const Rows& rows, bool to_the_end) const {
     const Shape& shape = rows.inputs.shape();
     windows.inputs = windows.inputs.reshape(shape.axes(1, shape.rank()));
   }
-  const bool forecasts_inputs = targets_.empty() && !separate_targets_;
+  const bool forecasts_inputs = targets_.empty() && !training_targets_;
   const bool has_any = rows.inputs.rows() >= window_->length + window_->horizon;
   if (has_any && (rows.targets || forecasts_inputs)) {
     windows.targets = rows.targets.value_or(rows.inputs).targets(*window_);

@@ -14,6 +14,8 @@ namespace tickgraph::cli {
 struct DataFile {
   std::filesystem::path path = {};
   std::string array = {};
+  yaml::Value text =
+      {};  ///< Has the keys for text that this file alone needs, such as `delimiter`.
 };
 
 /// The files of one data set.
@@ -48,6 +50,9 @@ class Recipe {
   /// Writes what `learn` settled into `data`.
   void record(yaml::Value& data) const;
 
+  /// The file of the training set's targets, if they have one of their own.
+  const std::optional<DataFile>& training_targets() const { return training_targets_; }
+
   const std::optional<train::WindowOptions>& window() const { return window_; }
 
   /// Cuts a recording into windows, if the recipe has any. With `to_the_end`, also into those
@@ -81,7 +86,7 @@ class Recipe {
   ReadOptions options_;
   Columns inputs_;
   Columns targets_;
-  bool separate_targets_ = false;  ///< The training set's are in a file of their own.
+  std::optional<DataFile> training_targets_;
   std::optional<train::WindowOptions> window_;
   bool time_axis_ = false;
   std::optional<bool> classes_;

@@ -1,5 +1,6 @@
 #include "cli/experiment/settings.hpp"
 
+#include <algorithm>
 #include <functional>
 
 #include "cli/run/files.hpp"
@@ -14,15 +15,15 @@ namespace fs = std::filesystem;
 using yaml::Value;
 using PathChange = std::function<fs::path(const fs::path&)>;
 
-/// In a data set all but `array` is a path, and elsewhere `file` is.
-void change_paths(Value& value, const PathChange& change, bool in_set = false) {
-  if (value.is(Value::Kind::scalar) && (in_set ? value.key != "array" : value.key == "file")) {
+/// `file` is a path anywhere, and in `data` so is what names a set or a part of one.
+void change_paths(Value& value, const PathChange& change, bool in_data = false) {
+  const Words sets{"train", "validation", "test", "inputs", "targets"};
+  const bool names_set = in_data && std::ranges::find(sets, value.key) != sets.end();
+  if (value.is(Value::Kind::scalar) && (names_set || value.key == "file")) {
     value.scalar = change(value.scalar).string();
   }
   for (Value& child : value.children) {
-    const bool is_set = value.key == "data" &&
-                        (child.key == "train" || child.key == "validation" || child.key == "test");
-    if (child.key != "params") change_paths(child, change, in_set || is_set);
+    if (child.key != "params") change_paths(child, change, names_set || value.key == "data");
   }
 }
 

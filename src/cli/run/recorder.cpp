@@ -107,7 +107,7 @@ std::optional<Confusion> Recorder::confusion(const train::Trainer<>& trainer) co
   if (!experiment_.classifies || !best_.epoch() || interrupted) return std::nullopt;
   const Graph<> graph = trainer.graph().clone();
   best_.restore(graph);
-  const Ends ends = ends_of(graph, {});
+  const Ends ends = ends_of({graph, {}, {}}, {});
   const DataSet& set = experiment_.sets.back();
   Confusion confusion{join("The model of epoch ", *best_.epoch(), " on the ", set.name, " set.")};
   for (std::size_t label = 0; label < ends.classes(); ++label) {
