@@ -42,6 +42,7 @@ tickgraph_program = executable(
     '-DTICKGRAPH_COMPILER="@0@ @1@"'.format(cpp.get_id(), cpp.version()),
     '-DTICKGRAPH_LIBRARIES="@0@"'.format(', '.join(versions)),
     '-DTICKGRAPH_WITH_MPI=@0@'.format(with_mpi.to_int()),
+    '-DTICKGRAPH_WITH_ONNX=@0@'.format(with_onnx.to_int()),
   ],
   include_directories: private_include,
   dependencies: [tickgraph_dep, tickgraph_mpi_dep, yaml_cpp, cli11],

@@ -11,13 +11,9 @@ import unittest
 import zipfile
 from pathlib import Path
 
-from program import CENTRES, ROOT, TREES, ProgramTest, affine, table, trees, weights
+from program import KINDS, ROOT, TREES, ProgramTest, WithRun, table, trees
 
 COMMANDS = ["train", "predict", "evaluate", "results", "inspect", "convert", "bench", "info"]
-KINDS = list(CENTRES)
-RAW = TREES.replace("standardize: true", "divide_by: 50").replace(
-    "batch_size: 16", "keep_every_epoch: true"
-)
 
 
 def npy(content: bytes) -> tuple[tuple[int, ...], list[float]]:
@@ -25,28 +21,6 @@ def npy(content: bytes) -> tuple[tuple[int, ...], list[float]]:
     header = ast.literal_eval(content[10:start].decode())
     code = {"<f4": "f", "<i8": "q"}[header["descr"]]
     return header["shape"], [value for (value,) in struct.iter_unpack("<" + code, content[start:])]
-
-
-class WithRun(ProgramTest):
-    def setUp(self) -> None:
-        super().setUp()
-        self.summary = self.train(RAW)
-        Path("new.csv").write_text(trees(20, seed=1))
-        self.rows = table(trees(20, seed=1))
-
-    def scores(self, model: str = "run/best.safetensors") -> list[list[float]]:
-        w = weights(model)
-        scores = []
-        for row in self.rows:
-            x = [float(row["height"]) / 50, float(row["width"]) / 50]
-            hidden = [math.tanh(z) for z in affine(x, w["hidden.weight"], w["hidden.bias"])]
-            scores.append(affine(hidden, w["head.weight"], w["head.bias"]))
-        return scores
-
-    def check_predictions(self, text: str, model: str = "run/best.safetensors") -> None:
-        for row, scores in zip(table(text), self.scores(model), strict=True):
-            self.close([float(row[f"output_{k}"]) for k in range(3)], scores)
-            self.assertEqual(row["predicted"], KINDS[scores.index(max(scores))])
 
 
 class Predict(WithRun):
@@ -138,36 +112,6 @@ class Reports(WithRun):
         self.assertIn("51 parameters", self.output("inspect", "run/last.safetensors"))
         self.assertRegex(self.output("inspect", "run", "--dot"), "^digraph")
         self.refused(["inspect", "new.csv"], "new.csv")
-
-
-class Onnx(WithRun):
-    def setUp(self) -> None:
-        super().setUp()
-        self.output("convert", "run", "trees.onnx")
-
-    def test_a_model_goes_to_onnx_and_back(self) -> None:
-        self.output("convert", "trees.onnx", "back.safetensors")
-        accuracy = self.json("evaluate", "run", "new.csv")["channels"]["accuracy"]
-        for model in ["trees.onnx", "back.safetensors"]:
-            words = [model, "new.csv", "--target-columns", "kind"]
-            self.check_predictions(self.output("predict", *words))
-            self.assertEqual(self.json("evaluate", *words)["channels"]["accuracy"], accuracy)
-            self.assertNotIn("CrossEntropy", self.output("inspect", model))
-
-    def test_an_experiment_goes_on_from_an_onnx_model(self) -> None:
-        text = "data: {train: new.csv, target_columns: kind}\nmodel: {Model: {file: trees.onnx}}\n"
-        self.train(text + "stop: {epochs: 2}", out="tuned")
-        losses = self.metrics("train.loss", "tuned")
-        self.close(losses[:1], [self.json("evaluate", "run", "new.csv")["channels"]["loss"]])
-        self.assertLess(losses[2], losses[0])
-
-    def test_a_part_can_be_converted_and_mistakes_write_nothing(self) -> None:
-        self.output("convert", "run", "part.safetensors", "--output", "hidden")
-        self.assertEqual(self.json("inspect", "part.safetensors")["parameters"], 3 * 8)
-        self.refused(["convert", "run", "model.pt"], ".onnx or .safetensors")
-        self.refused(["convert", "trees.onnx", "trees.onnx"], "a file that is read")
-        self.refused(["convert", "run", "other.onnx", "--streaming"], "only for a .onnx")
-        self.assertFalse(Path("model.pt").exists() or Path("other.onnx").exists())
 
 
 class CommandLine(ProgramTest):

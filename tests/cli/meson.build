@@ -1,7 +1,9 @@
 # These run the program as a user does, and read its files with Python's own parsers.
 parts = ['commands', 'models', 'runs', 'settings']
-mpirun = find_program('mpirun', required: false)
-if with_mpi and mpirun.found()
+if with_onnx
+  parts += 'onnx'
+endif
+if with_mpi
   parts += 'ranks'
 endif
 

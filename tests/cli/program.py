@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import os
 import random
 import struct
@@ -38,6 +39,10 @@ training:
 stop:
   epochs: ${epochs}
 """
+KINDS = list(CENTRES)
+RAW = TREES.replace("standardize: true", "divide_by: 50").replace(
+    "batch_size: 16", "keep_every_epoch: true"
+)
 
 
 def trees(count: int, seed: int = 0) -> str:
@@ -124,3 +129,27 @@ class ProgramTest(unittest.TestCase):
     def metrics(self, channel: str, run: str = "run") -> list[float]:
         rows = table(Path(run, "metrics.csv").read_text())
         return [float(row[channel] or "nan") for row in rows]
+
+
+class WithRun(ProgramTest):
+    """With a finished run, and new rows whose scores are worked out here."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.summary = self.train(RAW)
+        Path("new.csv").write_text(trees(20, seed=1))
+        self.rows = table(trees(20, seed=1))
+
+    def scores(self, model: str = "run/best.safetensors") -> list[list[float]]:
+        w = weights(model)
+        scores = []
+        for row in self.rows:
+            x = [float(row["height"]) / 50, float(row["width"]) / 50]
+            hidden = [math.tanh(z) for z in affine(x, w["hidden.weight"], w["hidden.bias"])]
+            scores.append(affine(hidden, w["head.weight"], w["head.bias"]))
+        return scores
+
+    def check_predictions(self, text: str, model: str = "run/best.safetensors") -> None:
+        for row, scores in zip(table(text), self.scores(model), strict=True):
+            self.close([float(row[f"output_{k}"]) for k in range(3)], scores)
+            self.assertEqual(row["predicted"], KINDS[scores.index(max(scores))])

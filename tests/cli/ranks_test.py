@@ -2,34 +2,30 @@
 """Training under mpirun, on this machine."""
 
 import json
-import os
 import subprocess
 import unittest
 from pathlib import Path
 
-from program import PROGRAM, TREES, ProgramTest, weights
+from program import PROGRAM, ROOT, TREES, ProgramTest, weights
 
-# Open MPI then runs as root and with more ranks than cores, and talks through memory alone.
-LOCAL = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-}
+NO_LAUNCHER = 77
 
 
 class Ranks(ProgramTest):
     def launch(self, ranks: int, *words: str) -> subprocess.CompletedProcess[str]:
-        command = ["mpirun", "-n", str(ranks), PROGRAM, "train", "trees.yaml", *words]
-        return subprocess.run(
-            command, capture_output=True, text=True, env=os.environ | LOCAL, timeout=300
-        )
+        """Trains into the folder "run". The ranks may belong to another user."""
+        here = Path.cwd()
+        here.chmod(0o777)
+        launcher = [str(ROOT / "scripts/local-ranks.sh"), str(ranks), PROGRAM]
+        command = [*launcher, "train", f"{here}/trees.yaml", "--out", f"{here}/run", *words]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+        if done.returncode == NO_LAUNCHER:
+            self.skipTest(done.stderr)
+        return done
 
     def test_four_ranks_give_the_model_of_one_and_speak_once(self) -> None:
         self.train(TREES, out="alone")
-        done = self.launch(4, "--out", "run", "--json")
+        done = self.launch(4, "--json")
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual(json.loads(done.stdout)["status"], "finished")
         self.assertEqual(done.stderr.count("epoch 3:"), 1)
@@ -40,7 +36,7 @@ class Ranks(ProgramTest):
 
     def test_what_only_the_first_rank_sees_ends_the_job(self) -> None:
         self.train(TREES)
-        done = self.launch(2, "--out", "run")
+        done = self.launch(2)
         self.assertNotEqual(done.returncode, 0)
         self.assertIn("--resume", done.stderr)
 

@@ -20,6 +20,7 @@ install_moved() {
   meson install -C "$1" --no-rebuild --quiet --destdir "$staging"
   file=$(find "$staging" -path '*/include/tickgraph/tickgraph.hpp')
   prefix=${file%/include/tickgraph/tickgraph.hpp}
+  [[ ! -e $prefix/bin/tickgraph ]] || "$prefix/bin/tickgraph" --version
 }
 
 with_pkg_config() (

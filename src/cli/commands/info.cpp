@@ -50,7 +50,11 @@ void run_info(const Arguments& arguments) {
   add("cores", std::to_string(usable_cores()), std::to_string(usable_cores()));
   add_text("blas", blas_version());
   add_text("blas_core", blas_core());
-  add("mpi", TICKGRAPH_WITH_MPI ? "yes" : "no", TICKGRAPH_WITH_MPI ? "true" : "false");
+  const auto add_feature = [&](const char* name, bool built) {
+    add(name, built ? "yes" : "no", built ? "true" : "false");
+  };
+  add_feature("mpi", TICKGRAPH_WITH_MPI != 0);
+  add_feature("onnx", TICKGRAPH_WITH_ONNX != 0);
   members.emplace_back("warnings", json::texts(warnings()));
   print(arguments.json ? json::object(members) + '\n' : detail::as_table(table, 2));
   for (const std::string& warning : warnings()) warn(warning);
