@@ -51,10 +51,22 @@ void softmax_row(const T* x, T* y, std::size_t size) {
   normalize(x, largest(x, size), y, size);
 }
 
+/// The sum of exp(x - top) over the values below `top`.
+template <class T>
+double sum_below(const T* x, T top, std::size_t size) {
+  return sum_terms<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    const auto gap = first_or(hn::Sub(load(x + i, count), splat(top)), count, zeros<T>());
+    return hn::IfThenElseZero(hn::Lt(gap, zeros<T>()), exp(gap));
+  });
+}
+
 template <class T>
 void log_softmax_row(const T* x, T* y, std::size_t size) {
   const T top = largest(x, size);
-  const T shift = std::log(static_cast<T>(normalize(x, top, nullptr, size)));
+  const double total = normalize(x, top, nullptr, size);
+  // Beside the 1 of a clear winner, the other terms would be rounded away.
+  const T shift = total < 1.01 ? std::log1p(static_cast<T>(sum_below(x, top, size)))
+                               : std::log(static_cast<T>(total));
   for_each_vector<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
     store(hn::Sub(hn::Sub(load(x + i, count), splat(top)), splat(shift)), y + i, count);
   });
