@@ -6,6 +6,8 @@ foreach name, library : optional_libraries
   sample_options += [library.found() ? '--found' : '--missing', name]
 endforeach
 
+sample_options += [with_onnx ? '--found' : '--missing', 'protozero']
+
 foreach page : run_command(samples, check: true).stdout().split()
   name = 'docs_' + import('fs').stem(page).to_lower().underscorify()
   text = import('fs').read(meson.project_source_root() / page)

@@ -23,12 +23,30 @@ suites += {
 }
 
 if with_onnx
+  onnx_samples = declare_dependency(
+    link_with: static_library(
+      'onnx_samples',
+      'onnx_samples.cpp',
+      dependencies: test_support.partial_dependency(compile_args: true, includes: true),
+      override_options: ['optimization=0'],
+    ),
+    dependencies: module_table,
+  )
   suites += {
     'onnx': {
-      'sources': files('onnx_models_test.cpp'),
-      'dependencies': module_table,
+      'sources': files('onnx_export_test.cpp', 'onnx_import_test.cpp', 'onnx_models_test.cpp'),
+      'dependencies': onnx_samples,
     },
   }
+  # For scripts/check_onnx_export.py.
+  executable(
+    'write_onnx_samples',
+    'write_onnx_samples.cpp',
+    include_directories: [test_include, private_include],
+    dependencies: [onnx_samples, tickgraph_dep],
+    override_options: ['optimization=0'],
+    build_by_default: false,
+  )
 endif
 
 # For scripts/cross_formats.py.

@@ -18,12 +18,6 @@ std::ptrdiff_t count_of(const Graph<T>& graph, std::string_view type) {
   return std::ranges::count(nodes(graph), type, &Node<T>::type);
 }
 
-Words names_of(const std::vector<Var<>>& vars) {
-  Words names;
-  for (const Var<>& var : vars) names.push_back(var.name());
-  return names;
-}
-
 /// One step of [batch, time, ...].
 Array step_of(const Array& sequence, std::size_t time) {
   Array step{sequence.shape.axes(1, sequence.shape.rank())};

@@ -41,6 +41,12 @@ struct Exported {
   std::map<std::string, Array> arrays;
 };
 
+inline Words names_of(const std::vector<Var<>>& vars) {
+  Words names;
+  for (const Var<>& var : vars) names.push_back(var.name());
+  return names;
+}
+
 /// Runs `check` on the name of each, as a subcase.
 inline void for_each_export(const std::function<void(const std::string&)>& check) {
   for (const char* model :

@@ -5,6 +5,7 @@ foreach name : [
   'model_fuzzer',
   'neurons_fuzzer',
   'npz_fuzzer',
+  'onnx_fuzzer',
   'safetensors_fuzzer',
   'text_fuzzer',
 ]

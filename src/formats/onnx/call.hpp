@@ -67,8 +67,9 @@ const Operator* operator_of(const Node& node);
 /// What is wrong with a node whatever its inputs are.
 Names objections_to(const Node& node);
 
-/// Replaces the nodes that spell out GELU and SiLU by one, and drops those that no output needs.
-void simplify(Body& body);
+/// Replaces the nodes that spell out GELU, SiLU or LogSoftmax by one, and drops those that no
+/// output needs.
+void simplify(File& file);
 
 /// Sum, Mean, Max or Min over some axes.
 Value reduced(Builder& builder, Value value, const char* type, const Order& axes, bool keep);

@@ -296,13 +296,22 @@ Value Builder::unsqueezed(const Value& value, const Order& axes) {
 }
 
 Value Builder::expanded(const Value& value, const Dims& dims) {
+  static_cast<void>(shape_of(dims));
   const Dims target = broadcast_dims(value.dims(), dims);
   Value result = value.at(value.port);
   result.axes.insert(result.axes.begin(), target.size() - value.rank(), Axis());
   for (std::size_t axis = 0; axis < target.size(); ++axis) {
     if (result.dim(axis) == target[axis]) continue;
-    if (result.dim(axis).value() != 1 || result.has(axis, Part::ticks)) refuse_across_time();
-    result.axes[axis] = {{Part::repeated, target[axis]}};
+    if (result.has(axis, Part::ticks)) refuse_across_time();
+    if (result.dim(axis) == 1) {
+      result.axes[axis] = {{Part::repeated, target[axis]}};
+      continue;
+    }
+    // Only a run shows whether a free size is 1.
+    const Dim wanted = dims[axis + dims.size() - target.size()];
+    Value line = Value::plain(value.type, zeros(wanted), {wanted});
+    line.axes.resize(target.size() - axis);
+    result = broadcast("Add", {}, {arranged(result, {axis}), line}, value.type);
   }
   const Shape shape = shape_of(target);
   if (!shape.known()) return result;

@@ -29,13 +29,18 @@ std::string kind_of(const Node& node) {
   return type.substr(1, type.size() - 2) + " node";
 }
 
-/// PyTorch's "/layer1/conv/Conv" is in the module "layer1.conv".
+/// PyTorch's "/block/layers/layers.0/Conv" is in the module "block.layers.0".
 std::string hint_for(const Node& node) {
-  std::string name = node.name;
-  if (const std::size_t last = name.rfind('/'); name.starts_with('/')) {
-    name = last == 0 ? name.substr(1) : name.substr(1, last - 1);
+  std::string name = node.name.starts_with('/') ? "" : node.name;
+  std::string last;
+  for (std::size_t start = 1, end = 0; node.name.starts_with('/'); start = end + 1) {
+    end = node.name.find('/', start);
+    if (end == std::string::npos) break;
+    const std::string scope = node.name.substr(start, end - start);
+    const bool repeats = !last.empty() && scope.starts_with(last + '.');
+    name += repeats ? scope.substr(last.size()) : join(name.empty() ? "" : ".", scope);
+    last = scope;
   }
-  std::ranges::replace(name, '/', '.');
   return name.empty() ? node.type : name;
 }
 
@@ -280,7 +285,7 @@ Plan lower(File file, const OnnxOptions& options, Budget& budget) {
                 "; onnx.version_converter changes it");
   }
   if (file.body.outputs.empty()) throw Error("it is damaged: its graph has no outputs");
-  simplify(file.body);
+  simplify(file);
   if (!options.streaming) {
     Lowering lowering(file, options, any, budget);
     lowering.problems.raise();

@@ -10,8 +10,8 @@ namespace {
 
 class Matcher {
  public:
-  explicit Matcher(const Body& body) {
-    for (const auto& [name, tensor] : body.initializers) tensors_[name] = tensor.get();
+  explicit Matcher(const File& file) : opset_(file.opset) {
+    for (const auto& [name, tensor] : file.body.initializers) tensors_[name] = tensor.get();
   }
 
   /// Nodes come in their order.
@@ -20,8 +20,9 @@ class Matcher {
     if (node.type == "Constant" && node.attributes.size() == 1) {
       tensors_[node.outputs[0]] = node.attributes[0].tensor.get();
     }
-    if (!node.attributes.empty()) return;
-    if (node.type == "Mul" && node.inputs.size() == 2) {
+    const bool binary = node.attributes.empty() && node.inputs.size() == 2;
+    if (binary && node.type == "Sub") fuse_log_softmax(node);
+    if (binary && node.type == "Mul") {
       for (const std::size_t side : {0, 1}) {
         if (fuse(node, node.inputs[side], node.inputs[1 - side])) break;
       }
@@ -35,13 +36,18 @@ class Matcher {
     const auto found = producers_.find(name);
     if (found == producers_.end()) return {};
     const Node& node = *found->second;
-    return node.type == type && node.inputs.size() == count ? node.inputs : Names();
+    const bool fits = node.type == type && node.inputs.size() == count && node.attributes.empty();
+    return fits ? node.inputs : Names();
+  }
+
+  const Tensor* tensor_named(const std::string& name) const {
+    const auto found = tensors_.find(name);
+    return found == tensors_.end() ? nullptr : found->second;
   }
 
   /// Whether it is this number, as well as a `float` can be.
   bool is(const std::string& name, double number) const {
-    const auto found = tensors_.find(name);
-    const Tensor* tensor = found == tensors_.end() ? nullptr : found->second;
+    const Tensor* tensor = tensor_named(name);
     return tensor != nullptr && is_real(tensor->type) && tensor->shape.rank() == 0 &&
            std::abs(tensor->real(0) - number) <= 6e-8 * number;
   }
@@ -82,14 +88,55 @@ class Matcher {
     return true;
   }
 
+  /// The axis, if `name` reduces `x` along just one, and keeps it.
+  std::optional<std::int64_t> reduced_axis(const std::string& name, std::string_view type,
+                                           std::string& x) const {
+    const auto found = producers_.find(name);
+    if (found == producers_.end()) return {};
+    const Node& node = *found->second;
+    if (node.type != type || node.inputs.empty() || node.inputs.size() > 2) return {};
+    Integers axes;
+    for (const Attribute& attribute : node.attributes) {
+      if (attribute.name == "axes") {
+        axes.insert(axes.end(), attribute.integers.begin(), attribute.integers.end());
+      } else if (attribute.name != "keepdims" || attribute.integers != Integers{1}) {
+        return {};
+      }
+    }
+    if (node.inputs.size() == 2) {
+      const Tensor* list = tensor_named(node.inputs[1]);
+      if (list == nullptr || list->type != Type::int64 || list->size() != 1) return {};
+      axes.push_back(list->whole(0).factor);
+    }
+    x = node.inputs[0];
+    return axes.size() == 1 ? std::optional(axes[0]) : std::nullopt;
+  }
+
+  /// s - log(sum(exp(s))), where s = x - max(x). Spelled out, it loses the smallest terms.
+  void fuse_log_softmax(Node& node) const {
+    const Names shift = inputs_of(node.inputs[0], "Sub", 2);
+    const Names log = inputs_of(node.inputs[1], "Log", 1);
+    if (shift.empty() || log.empty() || opset_ < 13) return;
+    std::string x;
+    std::string terms;
+    const auto axis = reduced_axis(shift[1], "ReduceMax", x);
+    if (!axis || x != shift[0] || reduced_axis(log[0], "ReduceSum", terms) != axis) return;
+    if (inputs_of(terms, "Exp", 1) != Names{node.inputs[0]}) return;
+    node.type = "LogSoftmax";
+    node.inputs = {x};
+    node.attributes = {{.name = "axis", .kind = Attribute::Kind::integer, .integers = {*axis}}};
+  }
+
+  std::int64_t opset_;
   std::map<std::string, const Node*> producers_;
   std::map<std::string, const Tensor*> tensors_;
 };
 
 }  // namespace
 
-void simplify(Body& body) {
-  Matcher matcher(body);
+void simplify(File& file) {
+  Body& body = file.body;
+  Matcher matcher(file);
   for (Node& node : body.nodes) matcher.visit(node);
 
   std::set<std::string> needed;

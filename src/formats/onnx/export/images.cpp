@@ -126,15 +126,14 @@ std::string pool_layer(Writer& w, const Use& use, bool average) {
   return channels_first(w, use, average ? "AveragePool" : "MaxPool", {}, attributes);
 }
 
-Integers spatial_positions(const Use& use) {
-  return axes_of(use) == 1 ? Integers{1} : Integers{1, 2};
-}
-
 std::string pad_layer(Writer& w, const Use& use) {
   const std::string& mode = use.text("mode");
-  return w.node("Pad",
-                {use.inputs[0], w.list(sides_of(use)), w.number(use.real("value")),
-                 w.list(spatial_positions(use))},
+  // Every axis is listed: ONNX Runtime mishandles the input `axes` beside a Transpose.
+  Integers pads = sides_of(use);
+  pads.insert(pads.begin() + std::ssize(pads) / 2, {0, 0});
+  pads.insert(pads.begin(), 0);
+  pads.push_back(0);
+  return w.node("Pad", {use.inputs[0], w.list(pads), w.number(use.real("value"))},
                 {text_attribute("mode", mode == "replicate"  ? "edge"
                                         : mode == "circular" ? "wrap"
                                                              : mode)});
@@ -167,7 +166,7 @@ Names raise_image(Writer& w, const Use& use) {
   if (family == "Upsample") return {upsample_layer(w, use)};
   if (family != "GlobalMaxPool" && family != "GlobalAveragePool") return {};
   return {w.node(family == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean",
-                 {use.inputs[0], w.list(spatial_positions(use))},
+                 {use.inputs[0], w.list(axes_of(use) == 1 ? Integers{1} : Integers{1, 2})},
                  {integer_attribute("keepdims", 0)})};
 }
 

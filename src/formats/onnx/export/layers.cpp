@@ -65,7 +65,9 @@ std::string sparse_layer(Writer& w, const Use& use) {
     }
     biases.append(relay || !use.has_weight("bias") ? 0 : w.tensor(use, "bias").real(next_bias++));
   }
-  const std::string x = w.node("Pad", {use.inputs[0], w.list({0, 1}), "", w.list({-1})});
+  Integers pads(2 * use.shapes[0].rank());
+  pads.back() = 1;
+  const std::string x = w.node("Pad", {use.inputs[0], w.list(pads)});
   const std::string read =
       w.node("Gather", {x, w.constant(positions)}, {integer_attribute("axis", -1)});
   const auto last = static_cast<std::int64_t>(use.shapes[0].rank());

@@ -55,6 +55,9 @@ File Writer::finish() && {
   for (const auto* ends : {&net.inputs, &net.outputs}) {
     for (const Net::End& end : *ends) taken_.insert(end.name);
   }
+  for (const Step& step : net.steps) {
+    if (step.type == "delay") taken_.insert(step.name);
+  }
   StepNames names(net.steps.size());
   for (const auto& [name, port] : net.inputs) {
     names[port.step] = {name.empty() ? fresh_name(join("input", body_.inputs.size())) : name};
@@ -69,7 +72,7 @@ File Writer::finish() && {
     const Step& step = net.steps[i];
     if (step.type != "delay") continue;
     const std::string state =
-        fresh_name(step.name.empty() ? join("state", delays.size()) : step.name);
+        step.name.empty() ? fresh_name(join("state", delays.size())) : step.name;
     delays.push_back({step, state, fresh_name(state + ".next")});
     body_.inputs.push_back(declared(state, real, state_shape(step)));
     names[i] = {present_value(step, state)};
@@ -81,8 +84,11 @@ File Writer::finish() && {
 
   const auto value_at = [&](Port port) { return names[port.step][port.output]; };
   for (const auto& [name, port] : net.outputs) {
-    add_output(name.empty() ? fresh_name(join("output", body_.outputs.size())) : name,
-               value_at(port), net.steps[port.step].shapes[port.output]);
+    // The name of a delay of several steps stands for all that it holds.
+    const Step& step = net.steps[port.step];
+    const bool unnamed = name.empty() || step.delay_steps > 1;
+    add_output(unnamed ? fresh_name(join("output", body_.outputs.size())) : name, value_at(port),
+               step.shapes[port.output]);
   }
   for (const auto& [step, state, next] : delays) {
     add_output(next, next_state(step, state, value_at(step.inputs[0])), state_shape(step));

@@ -61,8 +61,13 @@ Value matmul(Call& c) { return matrix_product(c.builder, c.real(0), c.real(1)); 
 Value gemm(Call& c) {
   const auto operand = [&](std::size_t index, const char* flag) {
     const Value& x = c.real(index);
-    if (x.rank() != 2) throw Error("input ", index, " must have two axes, got shape ", x.dims());
-    return c.flag(flag) ? c.builder.transposed(x, {1, 0}) : x;
+    if (x.rank() != 2 && (index == 1 || c.opset < 29)) {
+      throw Error("input ", index, " must have two axes, got shape ", x.dims());
+    }
+    if (!c.flag(flag) || x.rank() < 2) return x;
+    Order order = completed({}, x.rank());
+    std::swap(order[x.rank() - 2], order.back());
+    return c.builder.transposed(x, order);
   };
   const Value a = operand(0, "transA");
   const Value y = c.builder.combine(mul, matrix_product(c.builder, a, operand(1, "transB")),

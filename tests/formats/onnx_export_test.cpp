@@ -1,0 +1,102 @@
+// scripts/check_onnx_export.py gives the same samples to ONNX Runtime. Here they are imported
+// again.
+
+#include <algorithm>
+
+#include "formats/onnx/file.hpp"
+#include "formats/onnx_samples.hpp"
+#include "formats/onnx_support.hpp"
+#include "tickgraph/modules/dropout.hpp"
+#include "tickgraph/modules/lambda.hpp"
+#include "tickgraph/nn/recurrent.hpp"
+
+namespace tickgraph::testing {
+namespace {
+
+using formats::onnx::file_of;
+using formats::onnx::graph_of;
+
+/// Whether it needs an operator that only runtimes have.
+bool is_one_way(const std::string& bytes) {
+  formats::onnx::Budget budget({});
+  const auto nodes = formats::onnx::decode(bytes, {}, budget).body.nodes;
+  return std::ranges::any_of(
+      nodes, [](const auto& node) { return node.type == "Scan" || node.type == "GatherElements"; });
+}
+
+}  // namespace
+
+TEST_CASE("every module, delay and Scan is exported, and gives its results when it is imported") {
+  std::size_t returned = 0;
+  for (const ExportSample& sample : export_samples()) {
+    CAPTURE(sample.name);
+    const std::string bytes = file_of(sample.graph, sample.inputs, sample.outputs);
+    if (is_one_way(bytes)) continue;
+    const Arrays given = sample.given();
+    formats::onnx::Budget budget({});
+    const auto declared = formats::onnx::decode(bytes, {}, budget).body.inputs;
+    REQUIRE(declared.size() == given.size());
+    OnnxOptions options;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      for (std::size_t axis = 0; axis < given[i].shape.rank(); ++axis) {
+        const std::string& symbol = (*declared[i].axes)[axis].symbol;
+        if (!symbol.empty()) options.sizes[symbol] = given[i].shape[axis];
+      }
+    }
+    try {
+      const OnnxGraph again = graph_of<float>(bytes, options);
+      for (std::size_t i = 0; i < given.size(); ++i) assign(again.inputs[i], given[i]);
+      Arrays results;
+      for (const Var<>& output : again.outputs) results.push_back(copy_of(output.view()));
+      check_close("output", results, sample.results(), tolerance<float>);
+      ++returned;
+    } catch (const Error& error) {
+      FAIL_CHECK(std::string(error.what()));
+    }
+  }
+  CHECK(returned > 100);
+}
+
+TEST_CASE("an imported model is exported, and comes back with a free batch") {
+  for_each_export([](const std::string& name) {
+    const Exported model(name);
+    const OnnxGraph g = import_onnx<double>(model.path);
+    model.check(graph_of<double>(file_of(g, g.inputs, g.outputs)));
+  });
+}
+
+TEST_CASE("delays become inputs and outputs, and ties come back") {
+  const Folder folder;
+  const Graph g;
+  const nn::Linear encoder(2, {.name = "encoder", .bias = false});
+  const nn::Linear decoder(3, {.name = "decoder", .bias = false, .transposed = true});
+  decoder.tie_weight(encoder.weight());
+  decoder(nn::LSTM(2, {.name = "lstm"})(encoder(g.input("x", {any, 3}))));
+  export_onnx(g, folder / "model.onnx");
+  const OnnxGraph again = import_onnx(folder / "model.onnx");
+  CHECK(names_of(again.inputs) == Words{"x", "lstm.h", "lstm.c"});
+  CHECK(names_of(again.outputs) == Words{"output0", "lstm.h.next", "lstm.c.next"});
+  CHECK(again.flatten().size() == g.flatten().size());
+}
+
+TEST_CASE("one error lists all that cannot be exported, and the old file stays") {
+  const Folder folder;
+  const Graph g;
+  const Var x = g.input("x", {any, 3});
+  export_onnx(g, {x}, {nn::Linear(1)(x)}, folder / "model.onnx");
+  const std::string before = content_of(folder / "model.onnx");
+
+  Var h = nn::Lambda([](auto&) {}).named("own")(x);
+  h = nn::Linear(3, {.name = "odd", .activation = [](double v) { return v; }})(h);
+  h = nn::Dropout(0.5, {.name = "noisy"})(h).pin(Mode::training);
+  check_error(
+      [&] {
+        export_onnx(g, {x}, {h, g.delay({1}, 0, {.name = "idle"})}, folder / "model.onnx");
+      },
+      {"model.onnx", "Lambda 'own'", "Linear 'odd'", "Dropout 'noisy': it is pinned",
+       "delay 'idle': nothing feeds it"});
+  check_error([&] { export_onnx(g, {}, {h}, folder / "model.onnx"); }, {"'x' is needed"});
+  CHECK((content_of(folder / "model.onnx") == before));
+}
+
+}  // namespace tickgraph::testing

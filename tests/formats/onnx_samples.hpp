@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "modules/table/array.hpp"
+#include "tickgraph/graph/graph.hpp"
+
+namespace tickgraph::testing {
+
+/// A graph to export. Its inputs are set, and it has ticked if it has delays.
+struct ExportSample {
+  /// What the exported model takes and gives now, states included, in its order. The second ticks.
+  Arrays given() const;
+  Arrays results() const;
+
+  std::string name;
+  Graph<> graph;
+  std::vector<Var<>> inputs;
+  std::vector<Var<>> outputs;
+};
+
+/// Each row of the table of modules that holds no function, then delays and Scans of every kind.
+std::vector<ExportSample> export_samples();
+
+}  // namespace tickgraph::testing
