@@ -1,8 +1,6 @@
 // The command line: every command and flag, and the exit status.
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <iostream>
 #include <new>
 

@@ -150,10 +150,20 @@ class Manual(ProgramTest):
             for key in message.strip().split("The keys are ")[1].split(", "):
                 self.assertTrue(f"`{key}`" in manual, key)
 
-    def test_the_first_experiment_of_the_manual_trains(self) -> None:
+    def test_the_samples_of_the_manual_train(self) -> None:
         manual = (ROOT / "docs/experiments.md").read_text()
-        self.train(re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)[0], "--set", "epochs=2")
-        self.assertEqual(len(self.metrics("validation.accuracy")), 3)
+        whole, _, tied, scan, loss, optimizer = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+        Path("wide.txt").write_text("".join(f"{row / 9} " * 784 + "\n" for row in range(9)))
+        stop = "stop: {epochs: ${epochs}}\n"
+        series = "data: {train: wide.txt, input_columns: 0, window: {length: 3}}\n"
+        for text in [
+            whole,
+            tied + stop + "data: {train: wide.txt}",
+            scan + stop + series,
+            TREES + loss,
+            re.sub(r"optimizer:\n.*\n", optimizer, TREES),
+        ]:
+            self.assertEqual(self.train(text, "--set", "epochs=2", "--overwrite")["epochs"], 2)
 
 
 if __name__ == "__main__":
