@@ -57,7 +57,8 @@ double Result::share_of_peak() const {
 }
 
 Results& Results::operator+=(const Results& more) {
-  for (std::size_t i = 0, count = more.rows.size(); i < count; ++i) rows.push_back(more.rows[i]);
+  const std::vector<Result> added = more.rows;  // They may be these very rows.
+  rows.insert(rows.end(), added.begin(), added.end());
   return *this;
 }
 
