@@ -29,6 +29,7 @@ sources += files(
   'spatial.cpp',
   'split.cpp',
   'stop_gradient.cpp',
+  'take.cpp',
   'transpose.cpp',
   'upsample.cpp',
   'window.cpp',

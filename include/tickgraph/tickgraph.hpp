@@ -23,6 +23,7 @@
 #include "tickgraph/modules/pad.hpp"
 #include "tickgraph/modules/pool.hpp"
 #include "tickgraph/modules/sparse_linear.hpp"
+#include "tickgraph/modules/take.hpp"
 #include "tickgraph/modules/upsample.hpp"
 #include "tickgraph/neurons/network.hpp"
 #include "tickgraph/nn/functions.hpp"

@@ -8,6 +8,7 @@
 #include "tickgraph/modules/sparse_linear.hpp"
 #include "tickgraph/modules/split.hpp"
 #include "tickgraph/modules/stop_gradient.hpp"
+#include "tickgraph/modules/take.hpp"
 #include "tickgraph/modules/transpose.hpp"
 
 namespace tickgraph::nn::families {
@@ -40,6 +41,8 @@ void add_basic(Registry<T>& registry) {
   registry.template add<Flatten<T>>({{reals({128, 4, 4, 16})}});
   registry.template add<Transpose<T>>({{x}});
   registry.template add<Slice<T>>({{x}, {{"axis", 1}, {"end", 128}}});
+  registry.template add<Take<T>>({{x, SampleInput::labels({128}, 128)}});
+  registry.template add<Positions<T>>({{x}});
   registry.template add<Concatenate<T>>({{x, x}});
   registry.template add<Split<T>>({{x}, {{"sizes", std::vector<std::int64_t>{128, 128}}}});
   registry.template add<StopGradient<T>>({{x}});

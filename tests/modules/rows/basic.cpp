@@ -12,6 +12,7 @@
 #include "tickgraph/modules/sparse_linear.hpp"
 #include "tickgraph/modules/split.hpp"
 #include "tickgraph/modules/stop_gradient.hpp"
+#include "tickgraph/modules/take.hpp"
 #include "tickgraph/modules/transpose.hpp"
 
 namespace tickgraph::testing {
@@ -24,6 +25,18 @@ using Integers = std::vector<std::int64_t>;
 
 const nn::Activation sine{[](double x) { return std::sin(x); },
                           [](double x) { return std::cos(x); }};
+
+Arrays naive_take(const Arrays& inputs, const Arrays& /*weights*/) {
+  const Tensor x = tensor(inputs[0]);
+  Array result{{x.shape(0), 2, 3, 2}};
+  for (std::size_t row = 0; row < x.shape(0); ++row) {
+    for (const double index : inputs[1].values) {
+      for (const int k : {0, 1})
+        result.values.push_back(x(row, (static_cast<int>(index) + 4) % 4, k));
+    }
+  }
+  return {result};
+}
 
 Arrays naive_linear(const Arrays& inputs, const Arrays& weights) {
   const Tensor x = xt::expand_dims(tensor(inputs[0]), 2);
@@ -171,6 +184,22 @@ Rows basic_rows() {
        {{"step must be at least 1, got 0", {}, {{"step", 0}}}}},
       {"slice_stepped", make<nn::Slice>(-1, -99, nn::to_end, 2), {reals({any, 5})}},
       {"slice_of_the_batch", make<nn::Slice>(0, -2), matrix},
+      {"take",
+       make<nn::Take>(1),
+       {reals({any, 4, 2}), labels({2, 3}, 4)},
+       naive_take,
+       {{"within the 4 positions, got 4", {reals({1, 4}), filled({1}, 4)}},
+        {"within the 4 positions, got 0.5", {reals({1, 4}), filled({1}, 0.5)}}}},
+      {"take_from_the_end",
+       make<nn::Take>(-2),
+       {reals({any, 4, 2}), filled({2, 3}, -3)},
+       naive_take},
+      {"positions",
+       make<nn::Positions>(-1),
+       {reals({any, 3})},
+       [](const Arrays&, const Arrays&) {
+         return Arrays{{{3}, {0, 1, 2}}};
+       }},
       {"slice_of_nothing", make<nn::Slice>(1, 3, 1), matrix},
       {.name = "concatenate",
        .module = make<nn::Concatenate>(1),

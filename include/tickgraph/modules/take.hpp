@@ -1,0 +1,50 @@
+#pragma once
+
+#include "tickgraph/core/module.hpp"
+
+namespace tickgraph::nn {
+
+/// Takes (x, indices), and picks those positions along an axis of x, as NumPy's `take` does.
+///
+/// The indices' axes take the place of that one. An index must be a whole number within the axis,
+/// where -1 is the last, and gets no gradient. In `float` the axis may have 2^24 positions.
+template <class T = float>
+class Take : public Module<Take<T>, T> {
+ public:
+  static constexpr auto type = "Take";
+  static constexpr std::size_t input_count = 2;
+
+  explicit Take(int axis = 0) : axis_(axis) {}
+
+  void settings(auto&& visit) { visit("axis", axis_); }
+
+  bool passes_gradient(std::size_t input) const { return input == 0; }
+  void setup(Setup<T>& s) const;
+  void forward(Forward<T>& c) const;
+  void backward(Backward<T>& c) const;
+
+ private:
+  int axis_;
+};
+
+/// 0, 1, 2... for each position along an axis of its input, whose values do not matter. It gives
+/// indices for a size that is `any`. In `float` the axis may have 2^24 positions.
+template <class T = float>
+class Positions : public Module<Positions<T>, T> {
+ public:
+  static constexpr auto type = "Positions";
+  static constexpr std::size_t input_count = 1;
+
+  explicit Positions(int axis = 0) : axis_(axis) {}
+
+  void settings(auto&& visit) { visit("axis", axis_); }
+
+  bool passes_gradient(std::size_t /*input*/) const { return false; }
+  void setup(Setup<T>& s) const;
+  void forward(Forward<T>& c) const;
+
+ private:
+  int axis_;
+};
+
+}  // namespace tickgraph::nn
