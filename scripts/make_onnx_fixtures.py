@@ -179,6 +179,19 @@ def padded() -> nn.Module:
     return Wired(run, embedding=nn.Embedding(7, 4), layer=layer)
 
 
+def masked() -> nn.Module:
+    """Positions and a mask that are indexed by the free sizes, as in BERT."""
+
+    def run(m: Wired, tokens: Tensor) -> Tensor:
+        rows, steps = torch.arange(tokens.shape[0]), torch.arange(tokens.shape[1])
+        x = m.embedding(tokens) + m.position[: tokens.shape[1]]
+        seen = (tokens > 0)[rows[:, None, None, None], steps[None, None, None, :]]
+        heads = x.unflatten(2, (2, 2)).transpose(1, 2)
+        return functional.scaled_dot_product_attention(heads, heads, heads, seen)
+
+    return Wired(run, embedding=nn.Embedding(7, 4), position=nn.Parameter(torch.randn(9, 4)))
+
+
 @dataclass
 class Case:
     make: Callable[[], nn.Module]
@@ -203,6 +216,7 @@ CASES = [
     Case(language, {"tokens": ["batch", 5]}, 20),
     Case(vision, {"x": ["batch", 2, 4, 4]}),
     Case(padded, {"tokens": ["batch", 5]}),
+    Case(masked, {"tokens": ["batch", "time"]}),
 ]
 
 

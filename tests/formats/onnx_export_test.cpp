@@ -16,12 +16,11 @@ namespace {
 using formats::onnx::file_of;
 using formats::onnx::graph_of;
 
-/// Whether it needs an operator that only runtimes have.
+/// Whether it has the operator Scan, which is not imported.
 bool is_one_way(const std::string& bytes) {
   formats::onnx::Budget budget({});
   const auto nodes = formats::onnx::decode(bytes, {}, budget).body.nodes;
-  return std::ranges::any_of(
-      nodes, [](const auto& node) { return node.type == "Scan" || node.type == "GatherElements"; });
+  return std::ranges::count(nodes, "Scan", &formats::onnx::Node::type) > 0;
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ inline Words names_of(const std::vector<Var<>>& vars) {
 inline void for_each_export(const std::function<void(const std::string&)>& check) {
   for (const char* model :
        {"perceptron", "resnet", "mobilenet", "unet", "audio", "lstm", "lstm_state", "gru", "bigru",
-        "rnn", "transformer", "language", "vision", "padded"}) {
+        "rnn", "transformer", "language", "vision", "padded", "masked"}) {
     for (const char* exporter : {".script", ".dynamo"}) {
       const std::string name = detail::join(model, exporter);
       SUBCASE(name.c_str()) { check(name); }

@@ -135,6 +135,13 @@ Dims Builder::broadcast_dims(const Dims& a, const Dims& b) {
 }
 
 Value Builder::broadcast(const char* type, Settings settings, Values operands, Type result_type) {
+  for (Value& operand : operands) {
+    const Tensor* known = operand.known.get();
+    if (known == nullptr || is_real(known->type) || known->size() != 1 || known->whole(0).fixed())
+      continue;
+    operand = reshaped(size_value(known->whole(0)), operand.dims());
+  }
+
   Dims dims;
   for (const Value& operand : operands) dims = broadcast_dims(dims, operand.dims());
   for (Value& operand : operands) {

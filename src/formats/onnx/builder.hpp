@@ -123,8 +123,12 @@ class Builder {
   /// As NumPy's begin:end:step, where `step` is positive.
   Value sliced(const Value& value, std::size_t axis, std::int64_t begin, std::int64_t end,
                std::int64_t step = 1);
-  /// Negative indices count from the end.
-  Value selected(const Value& value, std::size_t axis, Integers indices);
+  /// As NumPy's `take`, with one index or an array of them. Negative ones count from the end.
+  Value element(const Value& value, std::size_t axis, std::int64_t index);
+  Value taken(const Value& value, std::size_t axis, const Value& indices);
+  /// 0, 1, ..., count - 1, and a size as one number. A free size must be that of an input's axis.
+  Value positions(Dim count);
+  Value size_value(Dim size);
   Value joined(const Values& values, std::size_t axis);
 
   // Element by element, in broadcast.cpp.

@@ -132,8 +132,8 @@ Order positions_of(const Integers& axes, std::size_t rank) {
 
 const Operator* operator_of(const Node& node) {
   if (!node.domain.empty()) return nullptr;
-  for (const auto& family : {shape_operators(), arithmetic_operators(), layer_operators(),
-                             image_operators(), recurrent_operators()}) {
+  for (const auto& family : {shape_operators(), indexing_operators(), arithmetic_operators(),
+                             layer_operators(), image_operators(), recurrent_operators()}) {
     for (const Operator& op : family) {
       if (op.type == node.type) return &op;
     }

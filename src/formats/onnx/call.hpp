@@ -56,6 +56,7 @@ struct Operator {
 };
 
 std::span<const Operator> shape_operators();
+std::span<const Operator> indexing_operators();
 std::span<const Operator> arithmetic_operators();
 std::span<const Operator> layer_operators();
 std::span<const Operator> image_operators();

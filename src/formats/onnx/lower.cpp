@@ -193,7 +193,7 @@ class Lowering {
     for (std::size_t i = 0; i < call.inputs.size(); ++i) {
       if (!call.has(i)) continue;
       last_step = last_step || call.input(i).last_step;
-      if (call.input(i).unrounded && (call.node.type != "Gather" || i != 1)) {
+      if (call.input(i).unrounded && (!call.node.type.starts_with("Gather") || i != 1)) {
         throw Error("a cast to whole numbers is supported only for constants, or before Gather");
       }
     }

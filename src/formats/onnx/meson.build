@@ -23,6 +23,7 @@ objects += static_library(
   'lower.cpp',
   'operators/arithmetic.cpp',
   'operators/images.cpp',
+  'operators/indexing.cpp',
   'operators/layers.cpp',
   'operators/recurrent.cpp',
   'operators/shapes.cpp',

@@ -10,9 +10,6 @@ namespace {
 
 constexpr std::int64_t to_the_end = std::numeric_limits<std::int64_t>::max();
 
-/// A selection takes a node for each run of evenly rising indices.
-constexpr std::size_t most_runs = 1024;
-
 /// In a streaming graph the present step is the last.
 Value last_step_of(Value value, std::size_t axis) {
   if (value.axes[axis].size() != 1) refuse_across_time();
@@ -37,21 +34,26 @@ Value slice_step(Builder& builder, const Value& value, std::size_t axis, const I
   return result;
 }
 
-Value slices_of_runs(Builder& builder, const Value& value, std::size_t axis,
-                     const Integers& indices) {
-  if (indices.empty()) return builder.sliced(value, axis, 0, 0);
-  Values runs;
-  for (std::size_t first = 0; first < indices.size();) {
-    if (runs.size() == most_runs) throw Error("its indices may form at most ", most_runs, " runs");
-    std::size_t last = first;
-    const std::int64_t step = first + 1 < indices.size()
-                                  ? std::max<std::int64_t>(indices[first + 1] - indices[first], 1)
-                                  : 1;
-    while (last + 1 < indices.size() && indices[last + 1] - indices[last] == step) ++last;
-    runs.push_back(builder.sliced(value, axis, indices[first], indices[last] + 1, step));
-    first = last + 1;
-  }
-  return builder.joined(runs, axis);
+Value take_step(Builder& builder, const Value& value, std::size_t axis, const Value& indices) {
+  if (value.ticks() && indices.ticks()) refuse_across_time();
+  const Value data = builder.whole_axis(value, axis);
+  Value result = data.at({});
+  const std::size_t position = result.axes[axis][0].position;
+  const auto move_on = [](std::vector<Axis>& axes, std::size_t from, std::size_t distance) {
+    for (Axis& parts : axes) {
+      for (Part& part : parts)
+        part.position += part.stored() && part.position >= from ? distance : 0;
+    }
+  };
+  std::vector<Axis> inner = indices.axes;
+  move_on(inner, 0, position);
+  move_on(result.axes, position + 1, indices.stored_rank - 1);
+  result.axes.insert(result.axes.erase(result.axes.begin() + static_cast<std::ptrdiff_t>(axis)),
+                     inner.begin(), inner.end());
+  result.stored_rank += indices.stored_rank - 1;
+  result.port = builder.add(
+      {"Take", {{"axis", static_cast<std::int64_t>(position)}}, {data.port, indices.port}});
+  return result;
 }
 
 Dims joined_dims(Builder& builder, const Values& values, std::size_t along) {
@@ -126,20 +128,44 @@ Value Builder::sliced(const Value& value, std::size_t axis, std::int64_t begin, 
   });
 }
 
-Value Builder::selected(const Value& value, std::size_t axis, Integers indices) {
-  if (indices.size() == 1 && !value.dim(axis).fixed()) {
-    return sliced(value, axis, indices[0], indices[0] == -1 ? to_the_end : plus(indices[0], 1));
+Value Builder::element(const Value& value, std::size_t axis, std::int64_t index) {
+  const Dim size = value.dim(axis);
+  if (size.fixed() && (index < -size.factor || index >= size.factor)) {
+    throw Error("an index must be from ", -size.factor, " to ", size.factor - 1, ", got ", index);
   }
-  const std::int64_t size = value.dim(axis).value();
-  for (std::int64_t& index : indices) {
-    if (index < -size || index >= size) {
-      throw Error("an index must be from ", -size, " to ", size - 1, ", got ", index);
+  return squeezed(sliced(value, axis, index, index == -1 ? to_the_end : plus(index, 1)), {axis});
+}
+
+Value Builder::taken(const Value& value, std::size_t axis, const Value& indices) {
+  if (!is_whole(indices.type)) throw Error("indices must be whole numbers, got ", indices.type);
+  const auto fold = [&] {
+    Integers list;
+    for (const Dim index : indices.known->wholes()) {
+      list.push_back(index.value() + (index.factor < 0 ? value.dim(axis).factor : 0));
     }
-    if (index < 0) index += size;
-  }
-  return either(
-      {value}, [&] { return onnx::selected(*value.known, axis, indices, budget); },
-      [&] { return slices_of_runs(*this, value.at(value.port), axis, indices); });
+    Dims dims = value.dims();
+    const Dims inner = indices.dims();
+    dims.insert(dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(axis)), inner.begin(),
+                inner.end());
+    Tensor result = selected(*value.known, axis, list, budget);
+    result.shape = shape_of(dims);
+    return result;
+  };
+  return either({value, indices}, fold, [&] { return take_step(*this, value, axis, indices); });
+}
+
+Value Builder::positions(Dim count) {
+  if (!count.fixed())
+    return Value::plain(Type::int64, add({"Positions", {}, {zeros(count)}}), {count});
+  Tensor tensor = Tensor::reserved(Type::int64, shape_of({count}), budget);
+  for (std::int64_t i = 0; i < count.factor; ++i) tensor.append(Dim(i));
+  return constant(std::move(tensor));
+}
+
+Value Builder::size_value(Dim size) {
+  if (size.fixed()) return constant(Tensor{Type::int64, {}, Tensor::of({size}).bytes});
+  const Port ones = add({"Add", {}, {zeros(size), number(1, Type::float32).port}});
+  return Value::plain(Type::int64, add({"Sum", {}, {ones}}), {});
 }
 
 Value Builder::joined(const Values& values, std::size_t axis) {

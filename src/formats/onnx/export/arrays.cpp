@@ -49,7 +49,7 @@ std::string cross_entropy(Writer& w, const Use& use) {
     picked = w.node("ReduceSum", {terms, w.list({-1})});
   } else {
     const std::string labels =
-        w.node("Unsqueeze", {w.cast(use.inputs[1], Type::int64), w.list({-1})});
+        w.cast(w.node("Unsqueeze", {use.inputs[1], w.list({-1})}), Type::int64);
     picked = w.node("GatherElements", {logs, labels}, {integer_attribute("axis", -1)});
   }
   return w.node("Neg", {mean_of(w, picked)});
@@ -179,6 +179,11 @@ Names raise_array(Writer& w, const Use& use) {
   if (type == "Compare") return {comparison(w, use)};
   if (type == "Where")
     return {w.node(type, {w.cast(use.inputs[0], Type::boolean), use.inputs[1], use.inputs[2]})};
+  if (type == "Take") {
+    return {w.node("Gather", {use.inputs[0], w.cast(use.inputs[1], Type::int64)},
+                   {integer_attribute("axis", use.integer("axis"))})};
+  }
+  if (type == "Positions") return {w.cast(w.positions(use.inputs[0], use.integer("axis")), w.real)};
   if (type == "Reshape") return {reshape(w, use)};
   if (type == "Transpose") return {transpose(w, use)};
   if (type == "Split") return split(w, use);

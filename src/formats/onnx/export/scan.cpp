@@ -175,13 +175,8 @@ class ScanWriter {
 
   /// [batch, time]: whether a step is within its sequence's length.
   std::string running_steps() {
-    const auto scalar = [&](double value) {
-      return w_.constant(Tensor::of(Type::int64, {}, {value}));
-    };
-    const std::string time = w_.reshaped(w_.size_of(use_.inputs[0], 1), {});
     const std::string lengths = w_.cast(use_.inputs[net_.inputs.size()], Type::int64);
-    return w_.node("Less",
-                   {w_.node("Range", {scalar(0), time, scalar(1)}), w_.reshaped(lengths, {-1, 1})});
+    return w_.node("Less", {w_.positions(use_.inputs[0], 1), w_.reshaped(lengths, {-1, 1})});
   }
 
   void fill_loop(Body& body) {

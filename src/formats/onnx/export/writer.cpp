@@ -182,6 +182,11 @@ std::string Writer::size_of(const std::string& x, std::int64_t axis) {
   return node("Gather", {node("Shape", {x}), list({axis})});
 }
 
+std::string Writer::positions(const std::string& x, std::int64_t axis) {
+  const auto scalar = [&](double value) { return constant(Tensor::of(Type::int64, {}, {value})); };
+  return node("Range", {scalar(0), node("Squeeze", {size_of(x, axis)}), scalar(1)});
+}
+
 void Writer::add_steps(const Net& net, StepNames& names) {
   for (std::size_t i = 0; i < net.steps.size(); ++i) {
     if (!names[i].empty()) continue;

@@ -57,6 +57,8 @@ class Writer {
   std::string cast(const std::string& x, Type type);
   /// The size of one axis, as a list of one.
   std::string size_of(const std::string& x, std::int64_t axis);
+  /// 0, 1, 2... along one axis.
+  std::string positions(const std::string& x, std::int64_t axis);
 
   /// Adds the nodes of the steps that have no names yet.
   void add_steps(const Net& net, StepNames& names);

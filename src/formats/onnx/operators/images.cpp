@@ -191,8 +191,11 @@ Value pool(Call& c) {
   Slides slides = slides_of(c, {});
   apply_auto_pad(c, slides);
   Integers extra(slides.size());
-  if (c.flag("ceil_mode") && c.text("auto_pad", "NOTSET") == "NOTSET") {
-    for (std::size_t i = 0; i < slides.size(); ++i) extra[i] = overhang(slides[i], x.dim(i + 2));
+  for (std::size_t i = 0; i < slides.size() && c.flag("ceil_mode"); ++i) {
+    extra[i] = overhang(slides[i], x.dim(i + 2));
+    if (extra[i] != 0 && c.text("auto_pad", "NOTSET") != "NOTSET") {
+      throw Error("runtimes disagree on ceil_mode with auto_pad");
+    }
   }
   // An average may count the padding, but never the overhang.
   const bool pads_first = c.flag("count_include_pad") && extra != Integers(slides.size());

@@ -206,13 +206,6 @@ Value shared_heads(Builder& b, const Value& x, Dim heads) {
                     {x.dim(0), heads, x.dim(2), x.dim(3)});
 }
 
-Value positions(Builder& b, Dim count, bool column) {
-  Tensor tensor = Tensor::reserved(Type::int64, {count.value()}, b.budget);
-  for (std::int64_t i = 0; i < count.factor; ++i) tensor.append(Dim(i));
-  if (column) tensor.shape.push_back(1);
-  return b.constant(std::move(tensor));
-}
-
 Value attention(Call& c) {
   Builder& b = c.builder;
   const Value query = heads_of(c, 0, "q_num_heads");
@@ -222,8 +215,8 @@ Value attention(Call& c) {
   Value scores = matrix_product(b, b.combine(mul, query, scale), b.transposed(key, {0, 1, 3, 2}));
   const Value never = b.number(-HUGE_VAL, scores.type);
   if (c.flag("is_causal")) {
-    const Value seen =
-        b.combine(less_equal, positions(b, key.dim(2), false), positions(b, query.dim(2), true));
+    const Value seen = b.combine(less_equal, b.positions(key.dim(2)),
+                                 b.unsqueezed(b.positions(query.dim(2)), {1}));
     scores = b.where(seen, scores, never);
   }
   if (c.has(3)) {

@@ -169,8 +169,7 @@ class Layer {
     }
     const SharedTensor source = state.known ? state.known : builder_.source_of(state);
     if (source && source->is_zero()) return {};
-    const std::size_t axis = batch_first_ ? 1 : 0;
-    return builder_.squeezed(builder_.selected(state, axis, {direction}), {axis});
+    return builder_.element(state, batch_first_ ? 1 : 0, direction);
   }
 
   Values scan(std::int64_t direction) {

@@ -43,6 +43,10 @@ Value range(Call& c) {
   const Type type = c.input(0).type;
   const double start = c.number(0);
   const double delta = c.number(2);
+  if (start == 0 && delta == 1 && c.is_number(1) && type == Type::int64 &&
+      !c.known(1).whole(0).fixed()) {
+    return c.builder.positions(c.known(1).whole(0));
+  }
   const double count = std::max(std::ceil((c.number(1) - start) / delta), 0.0);
   if (!(count < 0x1p40) || !(std::abs(start) + count * std::abs(delta) < 0x1p53)) {
     throw Error("the range is too large");
@@ -200,83 +204,6 @@ Value split(Call& c) {
   return first;
 }
 
-Value slice_backwards(Builder& builder, const Value& x, std::size_t axis, std::int64_t begin,
-                      std::int64_t end, std::int64_t step) {
-  const std::int64_t size = x.dim(axis).value();
-  if (size == 0) return x;
-  begin = std::clamp<std::int64_t>(begin < 0 ? begin + size : begin, 0, size - 1);
-  end = std::clamp<std::int64_t>(end < 0 ? end + size : end, -1, size - 1);
-  builder.budget.spend(static_cast<std::size_t>(size), sizeof(std::int64_t));
-  Integers indices;
-  for (std::int64_t index = begin; index > end; index += step) indices.push_back(index);
-  return builder.selected(x, axis, indices);
-}
-
-Value slice(Call& c) {
-  Value x = c.input(0);
-  const Integers begins = c.integers(1);
-  const Dims ends = c.known(2).wholes();
-  const std::size_t count = std::min(begins.size(), x.rank());
-  const Order axes = c.has(3) ? positions_of(c.integers(3), x.rank()) : completed({}, count);
-  const Integers steps = c.has(4) ? c.integers(4) : Integers(count, 1);
-  if (std::ranges::count(std::array{ends.size(), axes.size(), steps.size()}, begins.size()) != 3) {
-    throw Error("starts, ends, axes and steps must have one length");
-  }
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    if (steps[i] == 0) throw Error("a step must not be 0");
-    if (begins[i] == 0 && ends[i] == x.dim(axes[i]) && steps[i] == 1) continue;
-    x = steps[i] > 0 ? c.builder.sliced(x, axes[i], begins[i], ends[i].value(), steps[i])
-                     : slice_backwards(c.builder, x, axes[i], begins[i], ends[i].value(), steps[i]);
-  }
-  return x;
-}
-
-Value look_up(Call& c, const Value& table, const Value& ids) {
-  const Dims dims = table.dims();
-  const Dim features = product(dims, 1);
-  const Shape shape = shape_of({dims[0], features});
-  const std::size_t weight = c.builder.weight(table, completed({}, table.rank()), shape);
-  Value rows = c.builder.apply(ids, "Embedding",
-                               {{"tokens", dims[0].value()}, {"features", features.value()}},
-                               {{"weight", weight}});
-  rows.type = table.type;
-  rows.axes.push_back({{rows.stored_rank++, features}});
-  Dims result = ids.dims();
-  result.insert(result.end(), dims.begin() + 1, dims.end());
-  return c.builder.reshaped(rows, result);
-}
-
-Value gather(Call& c) {
-  const Value& x = c.input(0);
-  const Value& indices = c.input(1);
-  const std::size_t axis = x.axis(c.integer("axis", 0));
-  if (!indices.known) {
-    if (axis == 0 && x.known && is_whole(indices.type)) return look_up(c, x, indices);
-    throw Error("indices that vary are supported only for the rows of an initializer");
-  }
-  const Value chosen = c.builder.selected(x, axis, c.integers(1));
-  if (indices.rank() == 0) return c.builder.squeezed(chosen, {axis});
-  Dims dims = x.dims();
-  const Dims inner = indices.dims();
-  const auto position = dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(axis));
-  dims.insert(position, inner.begin(), inner.end());
-  return c.builder.reshaped(chosen, dims);
-}
-
-Value triangle(Call& c) {
-  const Value& x = c.input(0);
-  const Shape shape{x.dim(x.axis(-2)).value(), x.dim(x.axis(-1)).value()};
-  const double diagonal = c.has(1) ? c.number(1) : 0;
-  const double sign = c.flag("upper", true) ? 1 : -1;
-  Tensor kept = Tensor::reserved(Type::boolean, shape, c.builder.budget);
-  for (std::size_t i = 0; i < shape.size(); ++i) {
-    const std::size_t row = i / shape[1];
-    const double offset = static_cast<double>(i % shape[1]) - static_cast<double>(row);
-    kept.append(Dim(sign * (offset - diagonal) >= 0 ? 1 : 0));
-  }
-  return c.builder.where(c.builder.constant(std::move(kept)), x, c.builder.number(0, x.type));
-}
-
 constexpr auto shapes = std::to_array<Operator>({
     // The attributes for rounding and saturation concern only types that are refused.
     {"Cast", cast, 1, "to saturate round_mode"},
@@ -286,18 +213,15 @@ constexpr auto shapes = std::to_array<Operator>({
     {"ConstantOfShape", constant_of_shape, 1, "value"},
     {"Expand", expand, 2},
     {"Flatten", flatten, 1, "axis"},
-    {"Gather", gather, 2, "axis"},
     {"Identity", identity, 1},
     {"Range", range, 3, "stash_type=1"},
     {"Reshape", reshape, 2, "allowzero"},
     {"Shape", shape, 1, "start end"},
     {"Size", size, 1},
-    {"Slice", slice, 5},
     {"Split", split, 2, "axis split num_outputs"},
     {"Squeeze", squeeze, 2, "axes"},
     {"Tile", tile, 2},
     {"Transpose", transpose, 1, "perm"},
-    {"Trilu", triangle, 2, "upper"},
     {"Unsqueeze", unsqueeze, 2, "axes"},
 });
 
