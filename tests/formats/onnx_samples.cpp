@@ -1,6 +1,7 @@
 #include "formats/onnx_samples.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "modules/table/rig.hpp"
 #include "tickgraph/nn/recurrent.hpp"
@@ -12,8 +13,13 @@ namespace {
 
 using Samples = std::vector<ExportSample>;
 
+const nn::Registry<>& registry() {
+  static const nn::Registry shared;
+  return shared;
+}
+
 Var<> through(const char* type, const std::vector<Var<>>& inputs) {
-  return inputs[0].graph().apply(nn::Registry().make(type), inputs)[0];
+  return inputs[0].graph().apply(registry().make(type), inputs)[0];
 }
 
 void add_states(const Graph<>& graph, Arrays& arrays) {
@@ -26,7 +32,7 @@ void add_states(const Graph<>& graph, Arrays& arrays) {
 }
 
 /// Draws the weights, so that no bias is zero, and the inputs.
-ExportSample filled_in(ExportSample sample) {
+ExportSample filled_in(ExportSample sample, std::size_t free_size = 3) {
   for (const auto& [name, weight] : sample.graph.weights()) {
     weight.initialize([](View<double> values, Random& random) {
       for (double& value : values) value = random.uniform(-0.7, 0.7);
@@ -36,7 +42,8 @@ ExportSample filled_in(ExportSample sample) {
   for (const Var<>& input : sample.inputs) {
     seed = seed.derive(input.name());
     const Shape shape = input.shape();
-    assign(input, draw({input.name() == "lengths" ? labels(shape, 5) : reals(shape)}, 3, seed)[0]);
+    assign(input,
+           draw({input.name() == "lengths" ? labels(shape, 5) : reals(shape)}, free_size, seed)[0]);
   }
   sample.graph.reset(3);
   for (int i = 0; i < 3; ++i) sample.graph.tick();
@@ -79,6 +86,31 @@ void add_time(Samples& samples, const std::string& name, Var<> (*wire)(const Var
   samples.push_back(filled_in({detail::join("stream.", name), stream, {step}, {out}}));
 }
 
+void add_window(Samples& samples, const char* type, const Settings& settings, Size time) {
+  ExportSample sample{detail::join("window.", type, '.', samples.size()), {}, {}, {}};
+  sample.inputs = {sample.graph.input("x", {any, time, 2})};
+  sample.outputs = sample.graph.apply(registry().make(type, settings), sample.inputs);
+  samples.push_back(filled_in(sample, 7));
+}
+
+void add_windows(Samples& samples) {
+  for (int i = 0; i < 3 * 3 * 4 * 2; ++i) {
+    const int kernel = 2 + i % 3;
+    const int stride = 1 + i / 3 % 3;
+    const Setting padding = std::array<Setting, 4>{"same", "valid", "causal", 1}[i / 9 % 4];
+    const Size time = i < 36 ? 7 : any;
+    Settings settings{{"size", kernel}, {"stride", stride}, {"padding", padding}};
+    for (const char* type : {"MaxPool1d", "AveragePool1d"})
+      add_window(samples, type, settings, time);
+    settings[0].first = "kernel";
+    for (const char* type : {"Conv1d", "ConvTranspose1d"})
+      add_window(samples, type, settings, time);
+    if (padding != Setting("same")) continue;
+    settings.emplace_back("output_size", 6 * stride + 1);
+    add_window(samples, "ConvTranspose1d", settings, time);
+  }
+}
+
 }  // namespace
 
 Arrays ExportSample::given() const {
@@ -106,6 +138,7 @@ Samples export_samples() {
     rig.graph.set_training(false);
     samples.push_back({row.family + '.' + row.name, rig.graph, rig.inputs, rig.outputs});
   }
+  add_windows(samples);
   add_time(samples, "layers", layers);
   add_time(samples, "echo", echo);
   return samples;

@@ -20,7 +20,8 @@ struct ExportSample {
   std::vector<Var<>> outputs;
 };
 
-/// Each row of the table of modules that holds no function, then delays and Scans of every kind.
+/// Each row of the table of modules that holds no function, then windows, delays and Scans of every
+/// kind.
 std::vector<ExportSample> export_samples();
 
 }  // namespace tickgraph::testing

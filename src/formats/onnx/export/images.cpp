@@ -44,9 +44,20 @@ struct Sliding {
 
   std::int64_t span(std::size_t axis) const { return (kernel[axis] - 1) * dilations[axis] + 1; }
 
-  /// Works out the padding "same", unless it depends on a size that is free.
+  /// Works out the padding "same". If it depends on a size that is free, it is left to the runtime,
+  /// where runtimes agree.
   void fit(const Shape& input) {
+    work_out(input);
+    for (std::size_t i = 0; i < kernel.size() && pads.empty(); ++i) {
+      if (dilations[i] == 1 && strides[i] <= kernel[i] + 1) continue;
+      throw Error(
+          "with a dilation, or a stride beyond the window, the padding \"same\" needs fixed sizes");
+    }
+  }
+
+  void work_out(const Shape& input) {
     for (std::size_t i = 0; i < kernel.size() && rule == "same"; ++i) {
+      if (span(i) == 1) continue;
       if (input[i + 1] == any && strides[i] > 1) {
         pads.clear();
         return;

@@ -80,8 +80,10 @@ void apply_auto_pad(const Call& c, Slides& slides) {
   for (std::size_t i = 0; i < slides.size() && rule.starts_with("SAME"); ++i) {
     Slide& slide = slides[i];
     const std::int64_t rest = slide.stride == 1 ? 0 : c.input(0).dim(i + 2).value() % slide.stride;
-    slide.pad(std::max<std::int64_t>(slide.span() - (rest == 0 ? slide.stride : rest), 0),
-              rule == "SAME_UPPER");
+    const std::int64_t total = slide.span() - (rest == 0 ? slide.stride : rest);
+    if (total < -1 && c.node.type != "Conv")
+      throw Error("runtimes disagree on auto_pad with a stride beyond the window");
+    slide.pad(std::max<std::int64_t>(total, 0), rule == "SAME_UPPER");
   }
 }
 
