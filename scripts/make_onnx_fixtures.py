@@ -69,8 +69,13 @@ def mobilenet() -> nn.Module:
         x = x + m.narrow(h * functional.hardsigmoid(gate))
         return m.head(x.mean((2, 3)))
 
-    block = {"widen": normed(4, 8, 1), "depthwise": normed(8, 8, 3, 1, 8), "narrow": normed(8, 4, 1)}
-    block |= {"squeeze": nn.Conv2d(8, 2, 1), "excite": nn.Conv2d(2, 8, 1)}
+    block = {
+        "widen": normed(4, 8, 1),
+        "depthwise": normed(8, 8, 3, 1, 8),
+        "narrow": normed(8, 4, 1),
+        "squeeze": nn.Conv2d(8, 2, 1),
+        "excite": nn.Conv2d(2, 8, 1),
+    }
     return Wired(run, stem=normed(3, 4, 3, 2), head=nn.Linear(4, 3), **block)
 
 
@@ -262,7 +267,7 @@ def write(case: Case) -> None:
         path = FOLDER / f"{case.make.__name__}.{exporter}.onnx"
         export(case, model, path, exporter == "dynamo")
         session = onnxruntime.InferenceSession(path)
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for batch in [1, 3]:
             values = {name: tensor.numpy() for name, tensor in draw(case, batch).items()}
             values |= dict(zip(case.outputs, session.run(case.outputs, values), strict=True))

@@ -106,9 +106,9 @@ std::string Call::text(std::string_view name, const char* otherwise) const {
   return attribute != nullptr ? attribute->texts[0] : otherwise;
 }
 
-Integers Call::integers(std::string_view name, Integers otherwise) const {
+Integers Call::integers(std::string_view name, const Integers& otherwise) const {
   const Attribute* attribute = find(name, Kind::integers);
-  return attribute != nullptr ? attribute->integers : std::move(otherwise);
+  return attribute != nullptr ? attribute->integers : otherwise;
 }
 
 std::optional<Integers> Call::list(std::string_view name, std::size_t index) const {

@@ -29,7 +29,7 @@ struct Call {
   bool flag(std::string_view name, bool otherwise = false) const;
   double number(std::string_view name, double otherwise) const;
   std::string text(std::string_view name, const char* otherwise) const;
-  Integers integers(std::string_view name, Integers otherwise) const;
+  Integers integers(std::string_view name, const Integers& otherwise) const;
 
   /// A list that is an attribute in early opsets, and an input in later ones.
   std::optional<Integers> list(std::string_view name, std::size_t index) const;

@@ -47,12 +47,13 @@ std::string hint_for(const Node& node) {
 /// The values from which the recurrent nodes' inputs at some positions are computed.
 std::set<std::string> sources_of(const Body& body, std::size_t first, std::size_t last) {
   std::set<std::string> sources;
-  for (auto node = body.nodes.rbegin(); node != body.nodes.rend(); ++node) {
+  for (std::size_t index = body.nodes.size(); index-- > 0;) {
+    const Node& node = body.nodes[index];
     const bool reached = std::ranges::any_of(
-        node->outputs, [&](const std::string& output) { return sources.contains(output); });
-    for (std::size_t i = 0; i < node->inputs.size(); ++i) {
-      if (is_recurrent(*node) ? i >= first && i <= last : reached && node->type != "Shape") {
-        sources.insert(node->inputs[i]);
+        node.outputs, [&](const std::string& output) { return sources.contains(output); });
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      if (is_recurrent(node) ? i >= first && i <= last : reached && node.type != "Shape") {
+        sources.insert(node.inputs[i]);
       }
     }
   }

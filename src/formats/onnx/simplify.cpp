@@ -144,15 +144,16 @@ void simplify(File& file) {
   // A subgraph may read any value, and is not parsed.
   bool keep_all = false;
   std::vector<Node> kept;
-  for (auto node = body.nodes.rbegin(); node != body.nodes.rend(); ++node) {
-    for (std::string& output : node->outputs) {
+  for (std::size_t index = body.nodes.size(); index-- > 0;) {
+    Node& node = body.nodes[index];
+    for (std::string& output : node.outputs) {
       if (!keep_all && !needed.contains(output)) output.clear();
     }
-    if (std::ranges::all_of(node->outputs, &std::string::empty)) continue;
-    needed.insert(node->inputs.begin(), node->inputs.end());
+    if (std::ranges::all_of(node.outputs, &std::string::empty)) continue;
+    needed.insert(node.inputs.begin(), node.inputs.end());
     keep_all = keep_all ||
-               std::ranges::count(node->attributes, Attribute::Kind::graph, &Attribute::kind) > 0;
-    kept.push_back(std::move(*node));
+               std::ranges::count(node.attributes, Attribute::Kind::graph, &Attribute::kind) > 0;
+    kept.push_back(std::move(node));
   }
   body.nodes.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
 }

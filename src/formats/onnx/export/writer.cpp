@@ -228,7 +228,7 @@ std::string Writer::next_state(const Step& delay, const std::string& state,
 }
 
 std::shared_ptr<Body> Writer::subgraph(const std::function<void(Body&)>& fill) {
-  const auto body = std::make_shared<Body>();
+  auto body = std::make_shared<Body>();
   std::swap(body->nodes, body_.nodes);
   fill(*body);
   std::swap(body->nodes, body_.nodes);

@@ -281,7 +281,7 @@ Integers resize_factors(const Call& c) {
     } else if (!(size * given.whole(i)).fixed()) {
       throw NeedsSize(size * given.whole(i));
     }
-    if (!(factor >= 1 && factor <= largest_setting) || factor != std::floor(factor)) {
+    if (factor < 1 || factor > largest_setting || factor != std::floor(factor)) {
       throw Error("only enlarging by whole factors is supported");
     }
     factors[axes[i]] = static_cast<std::int64_t>(factor);

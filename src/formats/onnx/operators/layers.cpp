@@ -70,8 +70,8 @@ Value gemm(Call& c) {
     return c.builder.transposed(x, order);
   };
   const Value a = operand(0, "transA");
-  const Value y = c.builder.combine(mul, matrix_product(c.builder, a, operand(1, "transB")),
-                                    c.number("alpha", 1));
+  Value y = c.builder.combine(mul, matrix_product(c.builder, a, operand(1, "transB")),
+                              c.number("alpha", 1));
   if (!c.has(2) || c.number("beta", 1) == 0) return y;
   return c.builder.combine(add, y, c.builder.combine(mul, c.real(2), c.number("beta", 1)));
 }
