@@ -13,7 +13,7 @@ namespace tickgraph::formats::onnx {
 namespace {
 
 template <class Number>
-Number element(const std::string& bytes, std::size_t index) {
+Number element_of(const std::string& bytes, std::size_t index) {
   Number number;
   std::memcpy(&number, bytes.data() + index * sizeof(Number), sizeof(Number));
   return number;
@@ -195,14 +195,14 @@ std::size_t Tensor::width() const {
 }
 
 double Tensor::real(std::size_t index) const {
-  if (type == Type::float32) return element<float>(bytes, index);
-  if (type == Type::float64) return element<double>(bytes, index);
+  if (type == Type::float32) return element_of<float>(bytes, index);
+  if (type == Type::float64) return element_of<double>(bytes, index);
   return static_cast<double>(whole(index).value());
 }
 
 Dim Tensor::whole(std::size_t index) const {
   if (is_real(type)) throw Error("it needs whole numbers, got the type ", type);
-  return element<Dim>(bytes, index);
+  return element_of<Dim>(bytes, index);
 }
 
 Dims Tensor::wholes() const {

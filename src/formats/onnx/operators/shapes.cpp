@@ -58,7 +58,7 @@ Value range(Call& c) {
   return c.builder.constant(std::move(tensor));
 }
 
-Value shape(Call& c) {
+Value shape_list(Call& c) {
   const Dims dims = c.input(0).dims();
   const auto rank = static_cast<std::int64_t>(dims.size());
   const auto position = [&](std::int64_t axis) {
@@ -69,7 +69,7 @@ Value shape(Call& c) {
       Tensor::of(Dims(first, std::max(first, position(c.integer("end", rank))))));
 }
 
-Value size(Call& c) {
+Value element_count(Call& c) {
   return c.builder.reshaped(c.builder.constant(Tensor::of({product(c.input(0).dims())})), {});
 }
 
@@ -216,8 +216,8 @@ constexpr auto shapes = std::to_array<Operator>({
     {"Identity", identity, 1},
     {"Range", range, 3, "stash_type=1"},
     {"Reshape", reshape, 2, "allowzero"},
-    {"Shape", shape, 1, "start end"},
-    {"Size", size, 1},
+    {"Shape", shape_list, 1, "start end"},
+    {"Size", element_count, 1},
     {"Split", split, 2, "axis split num_outputs"},
     {"Squeeze", squeeze, 2, "axes"},
     {"Tile", tile, 2},
