@@ -77,8 +77,12 @@ void add_data(const Command& command, Arguments& a) {
   command.option("--array", a.array, "NAME", "Which array of the data's file");
   command.option("--targets", a.targets, "PATH", "A file of the true labels or values");
   command.option("--target-array", a.target_array, "NAME", "Which array holds the targets");
-  command.list("--input-columns", a.recipe["input_columns"], "LIST", "By name, or by index from 0");
-  command.list("--target-columns", a.recipe["target_columns"], "LIST", "The same for the targets");
+  const auto lists = [&](const char* name, Words& field, const char* kind, const char* help) {
+    command.option(name, field, kind, help)->allow_extra_args(false);
+  };
+  lists("--input-columns", a.recipe["input_columns"], "LIST", "By name, or by index from 0");
+  lists("--target-columns", a.recipe["target_columns"], "LIST", "The same for the targets");
+  lists("--labels", a.labels, "COLUMN=LIST", "The words that stand for 0, 1, ... in a column");
   const auto recipe = [&](const char* name, const char* key, const char* kind, const char* help) {
     Words& words = a.recipe[key];
     command.app()
@@ -96,7 +100,7 @@ void add_data(const Command& command, Arguments& a) {
   recipe("--decimal", "decimal", "CHAR", "The decimal mark");
   recipe("--header-rows", "header_rows", "N", "Rows above the data; the first names the columns");
   recipe("--skip-lines", "skip_lines", "N", "Lines to drop from the top");
-  recipe("--missing", "missing", "NUMBER", "What a missing value reads as");
+  recipe("--missing", "missing", "NUMBER", "What a missing input reads as");
   command.option("--batch-size", a.batch_size, "N", "Rows at a time; 256, or 1 with delays")
       ->check(CLI::Range(1, 1 << 30).description(""));
   add_threads(command, a);

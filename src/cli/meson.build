@@ -1,5 +1,6 @@
 cli_sources = files(
   'commands/bench.cpp',
+  'commands/column_flags.cpp',
   'commands/convert.cpp',
   'commands/evaluate.cpp',
   'commands/info.cpp',
@@ -15,6 +16,7 @@ cli_sources = files(
   'experiment/monitor.cpp',
   'experiment/optimizer.cpp',
   'experiment/recipe.cpp',
+  'experiment/remedies.cpp',
   'experiment/settings.cpp',
   'main.cpp',
   'model_file.cpp',

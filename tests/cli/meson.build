@@ -1,5 +1,5 @@
 # These run the program as a user does, and read its files with Python's own parsers.
-parts = ['commands', 'models', 'runs', 'settings']
+parts = ['commands', 'data', 'models', 'runs', 'settings']
 if with_onnx
   parts += 'onnx'
 endif

@@ -112,7 +112,7 @@ class Mistakes(ProgramTest):
             ("name: head", "name: hidden", 11, "is taken"),
             ("name: head", "name: head, tie: hidden", 11, "must be 2, got shape [any, 8]"),
             (", units: 3", "", 11, "needs 'units'"),
-            ("units: 3", "units: 2", 9, "from 0 to 1, got 2"),
+            ("units: 3", "units: 2", 9, "each of the 3 classes"),
             ("- Linear: {name: head, units: 3}", "- Linear:\n    units: 3", 12, "under it"),
             ("- Linear: {name: head, units: 3}", "- MaxPool2d", 11, "[any, 8]"),
             ("trees.csv", "tree.csv", 5, "tree.csv"),

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "cli/commands/commands.hpp"
+#include "cli/commands/job.hpp"
 #include "cli/text.hpp"
 #include "cli/yaml/value.hpp"
 #include "formats/source.hpp"
@@ -31,6 +31,7 @@ bench::Results time_layers(const Words& types, const bench::Options& options) {
 }  // namespace
 
 void run_bench(const Arguments& arguments) {
+  check_ending(arguments.out, {".json", ".csv", ".txt"});
   const bench::Options options{
       .threads = {arguments.thread_counts.begin(), arguments.thread_counts.end()},
       .instruction_sets = arguments.instruction_sets,

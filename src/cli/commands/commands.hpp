@@ -37,6 +37,7 @@ struct Arguments {
   std::string target_array;
   bool no_targets = false;
   std::map<std::string, std::vector<std::string>> recipe;  ///< By the keys of `data`.
+  std::vector<std::string> labels;
   int batch_size = 0;
   std::string only;
   std::string loss;

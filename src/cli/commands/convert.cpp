@@ -1,16 +1,15 @@
+#include "cli/commands/column_flags.hpp"
 #include "cli/commands/job.hpp"
+#include "cli/experiment/settings.hpp"
+#include "cli/text.hpp"
 #include "tickgraph/formats/model.hpp"
 #include "tickgraph/transform/cut.hpp"
 
 namespace tickgraph::cli {
+namespace {
 
-void run_convert(const Arguments& arguments) {
+void write_converted(const Arguments& arguments, const ModelChoice& choice) {
   const bool to_onnx = is_onnx(arguments.out);
-  if (!to_onnx && !arguments.out.ends_with(".safetensors")) {
-    throw Error("the result's name must end in .onnx or .safetensors, got ", arguments.out);
-  }
-  check_not_read(arguments);
-  const ModelChoice choice = model_choice(arguments);
   const Model model = load_model(choice);
   const Graph<>& graph = model;
   if (!choice.input.empty() || !choice.output.empty() || (to_onnx && has_loss(graph))) {
@@ -21,6 +20,39 @@ void run_convert(const Arguments& arguments) {
   if (!to_onnx) return save(graph, arguments.out);
   if (model.outputs.empty()) return export_onnx(graph, arguments.out);
   export_onnx(graph, model.inputs, model.outputs, arguments.out);
+}
+
+/// What the run knows of the result's input and output, and the result does not.
+std::string left_behind(const Recipe& recipe, const ModelChoice& choice) {
+  std::string lines;
+  if (!recipe.inputs().empty() && (choice.input.empty() || choice.input == "input")) {
+    lines += detail::join("inputs:  ", column_flags("--input-columns", recipe.inputs()), '\n');
+  }
+  if (!choice.output.empty() && choice.output != "output") return lines;
+  if (!recipe.targets().empty()) {
+    lines += detail::join("targets: ", column_flags("--target-columns", recipe.targets()), '\n');
+  }
+  if (!recipe.class_names().empty()) {
+    lines += detail::join("classes: ", csv_line(recipe.class_names()));
+  }
+  return lines;
+}
+
+}  // namespace
+
+void run_convert(const Arguments& arguments) {
+  if (!is_onnx(arguments.out) && !arguments.out.ends_with(".safetensors")) {
+    throw Error("the result's name must end in .onnx or .safetensors, got ", arguments.out);
+  }
+  check_not_read(arguments);
+  const ModelChoice choice = model_choice(arguments);
+  write_converted(arguments, choice);
+  const auto run = run_of(choice);
+  if (!run) return;
+  const std::string lines = left_behind(Recipe(settings_of_run(*run).at("data")), choice);
+  if (lines.empty()) return;
+  print(detail::join(arguments.out, " takes and gives numbers only. Keep the run's columns and ",
+                     "words, which count from 0:\n", lines));
 }
 
 }  // namespace tickgraph::cli

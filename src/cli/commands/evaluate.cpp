@@ -45,7 +45,7 @@ Words channel_names(const Job& job, const Arguments& arguments) {
 }  // namespace
 
 void run_evaluate(const Arguments& arguments) {
-  Job job(arguments, false);
+  Job job(arguments, Purpose::evaluate);
   complete(job, arguments);
   std::vector<train::Channel> channels{train::mean("loss", job.ends.loss)};
   for (const std::string& name : channel_names(job, arguments)) {

@@ -1,9 +1,13 @@
 #include "cli/commands/job.hpp"
 
+#include <algorithm>
+
+#include "cli/commands/column_flags.hpp"
 #include "cli/cores.hpp"
 #include "cli/experiment/data_sets.hpp"
 #include "cli/experiment/settings.hpp"
 #include "cli/text.hpp"
+#include "core/text.hpp"
 #include "formats/source.hpp"
 #include "tickgraph/transform/node.hpp"
 
@@ -34,16 +38,12 @@ Value settings_for(const Arguments& arguments) {
     Value given = Value::plain(key, words.back());
     given.place = "the command line";
     if (key.ends_with("_columns")) {
-      Value list = Value::of(key, Value::Kind::list, {});
-      for (const std::string& word : words) {
-        given.scalar = word;
-        list.children.push_back(given);
-      }
-      given = with_labels_of(std::move(list), data.find(key));
+      given = with_labels_of(columns_from_flag(key, words), data.find(key));
     }
     const bool of_window = key == "length" || key == "stride" || key == "horizon";
     (of_window ? data.section("window") : data).set(given);
   }
+  for (const std::string& assignment : arguments.labels) set_labels(data, assignment);
   // Columns that the command line names are in the one file, whatever the run's were in.
   if (data.find("train") != nullptr && !arguments.recipe.at("target_columns").empty()) {
     data.set({.key = "train"});
@@ -59,28 +59,44 @@ train::Array<> fitted(const train::Array<>& inputs, const Shape& wanted) {
   const Shape given = row_shape(inputs.shape());
   if (row.matches(given)) return inputs;
   if (row.rank() != given.rank() && row.size() == given.size()) return inputs.reshape(row);
-  throw Error("the model takes rows of shape ", row, ", got ", given);
+  throw Error("the model takes rows of shape ", row, ", got ", given,
+              given.rank() == 1 ? "; --input-columns chooses the columns to read" : "");
 }
 
-/// For a model without a run, nothing but the file says which number a word stands for.
-Rows read_alone(const DataFiles& files, Job& job) {
-  Rows rows = job.recipe.learn(files);
-  for (const ColumnInfo& column : rows.inputs.columns()) {
-    if (column.labels.empty()) continue;
-    warn("the inputs " + formats::excerpts(column.labels) +
-         " are numbered in this order, which may not be the model's");
+/// Without a run, only the flags say which number a word stands for. `given` is the recipe before
+/// it learned from the file.
+void check_numbering(const Recipe& given, const Job& job) {
+  const auto is_guess = [](const Recipe::Columns& before, const Recipe::Columns& after,
+                           std::size_t i) {
+    return after[i].labels && (i >= before.size() || !before[i].labels);
+  };
+  const Recipe::Columns& inputs = job.recipe.inputs();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!is_guess(given.inputs(), inputs, i)) continue;
+    const std::string name = column_word(inputs[i].key);
+    throw Error("the column ", formats::excerpt(name), " holds words such as ",
+                formats::excerpt(inputs[i].labels->front()),
+                ", and a model's file does not say which numbers they had in training; give the "
+                "run's folder as the model, or give --input-columns and --labels ",
+                formats::excerpt(name + "=WORD,WORD,..."),
+                " with all words in the order that `tickgraph convert` prints for the run");
   }
-  if (!rows.targets) return rows;
-  for (const ColumnInfo& column : rows.targets->columns()) {
-    if (column.labels.empty() || column.labels.size() == job.ends.classes()) continue;
-    throw Error("the labels ", formats::excerpts(column.labels),
-                " cannot be matched to the model's ", job.ends.classes(),
-                " classes; give numbers, or the folder of the model's run");
+  const Recipe::Columns& targets = job.recipe.targets();
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    if (!targets[i].labels) continue;
+    const std::string words = formats::excerpts(*targets[i].labels);
+    if (targets[i].labels->size() != job.ends.classes()) {
+      throw Error("the labels ", words, " cannot be matched to the model's ", job.ends.classes(),
+                  " classes; list them all in --labels, or give the folder of the model's run");
+    }
+    if (!is_guess(given.targets(), targets, i)) continue;
+    warn(detail::join("the model's classes are taken to be ", words,
+                      " in this order; --labels gives another"));
   }
-  return rows;
 }
 
-Rows rows_for(const Arguments& arguments, Job& job, bool to_the_end) {
+Rows rows_for(const Arguments& arguments, Job& job, Purpose purpose) {
+  const bool predicts = purpose == Purpose::predict;
   if (producer(job.ends.input).type() != "input") {
     throw Error("--input must name an input of the model, got ", formats::excerpt(arguments.input));
   }
@@ -91,13 +107,19 @@ Rows rows_for(const Arguments& arguments, Job& job, bool to_the_end) {
     files.targets->text = job.recipe.training_targets().value_or(DataFile()).text;
   }
   const Recipe::Targets wanted = arguments.no_targets ? Recipe::Targets::ignored
-                                 : to_the_end         ? Recipe::Targets::optional
+                                 : predicts           ? Recipe::Targets::optional
                                                       : Recipe::Targets::required;
-  Rows rows = job.has_run() ? job.recipe.read(files, wanted) : read_alone(files, job);
+  const Recipe given = job.recipe;
+  Rows rows = job.has_run() ? job.recipe.read(files, wanted) : job.recipe.learn(files, wanted);
+  const bool one_for_many = rows.targets && row_shape(rows.targets->shape()).size() == 1 &&
+                            row_shape(job.ends.output.shape()).size() != 1;
+  const bool has_classes = job.recipe.classes().value_or(job.ends.classifies() || one_for_many);
+  if (rows.targets && (predicts || has_classes)) job.recipe.refuse_filled_targets(files);
   return formats::at_place(arguments.data, [&] {
     if (rows.inputs.shape().rank() == 1) rows.inputs = rows.inputs.reshape({1});
-    rows = job.recipe.cut(rows, to_the_end);
+    rows = job.recipe.cut(rows, predicts);
     rows.inputs = fitted(rows.inputs, job.ends.input.shape());
+    if (!job.has_run()) check_numbering(given, job);
     if (arguments.no_targets) rows.targets.reset();
     return rows;
   });
@@ -128,12 +150,19 @@ void check_not_read(const Arguments& arguments) {
   }
 }
 
-Job::Job(const Arguments& arguments, bool to_the_end)
+void check_ending(const std::filesystem::path& result, const Words& endings) {
+  const std::string ending = result.extension().string();
+  if (ending.empty() || std::ranges::find(endings, ending) != endings.end()) return;
+  throw Error("the ending of --out must be one of ", detail::listed(endings), ", got ",
+              formats::excerpt(ending));
+}
+
+Job::Job(const Arguments& arguments, Purpose purpose)
     : graph(load_model(model_choice(arguments))),
       ends(ends_of(graph, model_choice(arguments))),
       settings(settings_for(arguments)),
-      recipe(settings.section("data")),
-      rows(rows_for(arguments, *this, to_the_end)),
+      recipe(settings.section("data"), purpose),
+      rows(rows_for(arguments, *this, purpose)),
       classifies(recipe.classes().value_or(ends.classifies())) {
   use_threads(arguments.threads);
   // What the run says of classes is about its own output, and no other Var.

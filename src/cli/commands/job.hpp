@@ -12,10 +12,13 @@ ModelChoice model_choice(const Arguments& arguments);
 /// Throws if the result would replace the model or the data.
 void check_not_read(const Arguments& arguments);
 
+/// Throws unless the result's name has one of these endings, or none.
+void check_ending(const std::filesystem::path& result, const Words& endings);
+
 /// A saved model, and data that fits it: what `predict` and `evaluate` start from.
 struct Job {
-  /// With `to_the_end` there are also windows whose targets lie beyond the recording.
-  Job(const Arguments& arguments, bool to_the_end);
+  /// For predicting there are also windows whose targets lie beyond the recording.
+  Job(const Arguments& arguments, Purpose purpose);
 
   bool has_run() const { return settings.find("model") != nullptr; }
 

@@ -127,7 +127,9 @@ void write_npz(const std::string& path, const std::vector<Part>& parts) {
 
 void run_predict(const Arguments& arguments) {
   check_not_read(arguments);
-  const Job job(arguments, true);
+  const std::string name = formats::text::lower_case(arguments.out);
+  check_ending(name, {".csv", ".txt", ".npy", ".npz"});
+  const Job job(arguments, Purpose::predict);
   std::vector<Part> parts = parts_of(job);
   if (!arguments.only.empty()) {
     std::erase_if(parts, [&](const Part& part) { return part.name != arguments.only; });
@@ -136,7 +138,6 @@ void run_predict(const Arguments& arguments) {
     throw Error("--only ", arguments.only, " needs ",
                 arguments.only == "true" ? "targets" : "a model of classes, or --classes");
   }
-  const std::string name = formats::text::lower_case(arguments.out);
   if (name.ends_with(".npy")) {
     detail::write_array_from(arguments.out, parts[0].shape, parts[0].values.data());
   } else if (name.ends_with(".npz")) {

@@ -7,6 +7,7 @@
 #include "cli/experiment/monitor.hpp"
 #include "cli/experiment/optimizer.hpp"
 #include "cli/run/stopwatch.hpp"
+#include "formats/source.hpp"
 #include "tickgraph/nn/operators.hpp"
 
 namespace tickgraph::cli {
@@ -55,6 +56,15 @@ Var<> only(const Layers::Vars& vars, const Value& section) {
 
 bool contains(const Words& words, const std::string& word) {
   return std::ranges::find(words, word) != words.end();
+}
+
+/// An output with other classes than the named ones would predict a class that does not exist, or
+/// never one that does.
+void check_class_count(const Words& names, const Ends& ends, const Value& blamed) {
+  if (names.empty() || names.size() == ends.classes()) return;
+  blamed.fail("the model's output must have a score for each of the ", names.size(), " classes ",
+              formats::excerpts(names), ", got shape ", ends.output.shape(),
+              "; change the last layer's units, or the list of classes or labels");
 }
 
 }  // namespace
@@ -155,9 +165,13 @@ void Experiment::check_classes() {
   const Value& classes = or_default(data, Value::plain("classes", classifies ? "true" : "false"));
   if (!classifies) return;
   if (!ends.target) classes.fail("classes need targets");
-  if (classes.is(Value::Kind::list) && classes.children.size() != ends.classes()) {
-    classes.fail("the model's output tells ", ends.classes(), " classes apart, got ",
-                 classes.children.size(), " names");
+  for (const char* name : {"train", "validation", "test"}) {
+    const Value* set = data.find(name);
+    if (set != nullptr) set->blame([&] { recipe.refuse_filled_targets(DataFiles::of(*set)); });
+  }
+  check_class_count(recipe.class_names(), ends, classes);
+  if (recipe.targets().size() == 1) {
+    check_class_count(recipe.targets()[0].labels.value_or(Words()), ends, settings.at("model"));
   }
   const Shape row = row_shape(ends.output.shape());
   const std::size_t predictions = row.rank() == 0 ? 1 : row.size() / row.back();

@@ -58,6 +58,16 @@ Words column_names(const Array& table) {
   return names;
 }
 
+/// What is wrong when a file is read once more, or nothing. A pipe cannot be.
+std::string fault_on_rereading(const DataFile& file, const ReadOptions& options) {
+  try {
+    if (std::filesystem::is_regular_file(file.path)) Array::read(file.path, options);
+    return {};
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 }  // namespace
 
 DataFiles DataFiles::of(const Value& set) {
@@ -72,8 +82,9 @@ Words Recipe::keys() {
   return with_text_keys({"input_columns", "target_columns", "classes", "window"});
 }
 
-Recipe::Recipe(const Value& data)
-    : inputs_(columns_in(data.find("input_columns"))),
+Recipe::Recipe(const Value& data, Purpose purpose)
+    : purpose_(purpose),
+      inputs_(columns_in(data.find("input_columns"))),
       targets_(columns_in(data.find("target_columns"))) {
   read_text_keys(data, options_);
   if (const Value* set = data.find("train")) {
@@ -107,8 +118,8 @@ Recipe::Columns Recipe::columns_in(const Value* list) {
   return columns;
 }
 
-Array Recipe::read_columns(const DataFile& file, const Columns& chosen,
-                           const Columns& declared) const {
+ReadOptions Recipe::options_for(const DataFile& file, const Columns& chosen,
+                                const Columns& declared) const {
   ReadOptions options = options_;
   read_text_keys(file.text, options);
   options.name = file.array;
@@ -116,7 +127,48 @@ Array Recipe::read_columns(const DataFile& file, const Columns& chosen,
   for (const Column& column : declared) {
     if (column.labels) options.labels.push_back({column.key, *column.labels});
   }
-  return Array::read(file.path, options);
+  return options;
+}
+
+Culprit Recipe::culprit_of(const std::string& message, const DataFile& file) const {
+  const auto have_it = [&](const Columns& columns) {
+    return !columns.empty() &&
+           fault_on_rereading(file, options_for(file, columns, columns)) == message;
+  };
+  const bool in_targets =
+      blames_field(message) && !training_targets_ && have_it(targets_) && !have_it(inputs_);
+  return in_targets ? Culprit::target_columns : Culprit::inputs;
+}
+
+Array Recipe::read_columns(const DataFile& file, const Columns& chosen,
+                           const Columns& declared) const {
+  const ReadOptions options = options_for(file, chosen, declared);
+  try {
+    return Array::read(file.path, options);
+  } catch (const Error& error) {
+    throw Error(with_own_remedies(error.what(), purpose_, culprit_of(error.what(), file)));
+  }
+}
+
+Array Recipe::read_target_file(const DataFile& file) const {
+  const ReadOptions options = options_for(file, targets_, targets_);
+  try {
+    return Array::read(file.path, options);
+  } catch (const Error& error) {
+    throw Error(with_own_remedies(error.what(), purpose_, Culprit::target_file));
+  }
+}
+
+void Recipe::refuse_filled_targets(const DataFiles& files) const {
+  if (!files.targets && (targets_.empty() || training_targets_)) return;
+  const DataFile file = files.targets.value_or(files.inputs);
+  ReadOptions options = options_for(file, targets_, targets_);
+  if (!options.missing) return;
+  options.missing.reset();
+  const std::string fault = fault_on_rereading(file, options);
+  if (!blames_missing_value(fault)) return;
+  const Culprit culprit = files.targets ? Culprit::target_file : Culprit::target_columns;
+  throw Error(with_own_remedies(fault, purpose_, culprit));
 }
 
 Rows Recipe::read_table(const DataFile& file) const {
@@ -126,13 +178,17 @@ Rows Recipe::read_table(const DataFile& file) const {
   return {pick(table, up_to(0, inputs_.size())), pick(table, up_to(inputs_.size(), both.size()))};
 }
 
+/// A copy that takes any word for a target, and an empty field too.
+Recipe Recipe::lenient() const {
+  Recipe copy = *this;
+  copy.options_.missing = 0;
+  for (Column& column : copy.targets_) column.labels = Words();
+  return copy;
+}
+
 bool Recipe::has_targets(const DataFile& file) const {
-  // Only the lack of a column can fail a read that takes any word, and an empty field too.
-  Recipe lenient = *this;
-  lenient.options_.missing = 0;
-  for (Column& column : lenient.targets_) column.labels = Words();
   try {
-    lenient.read_table(file);
+    lenient().read_table(file);
     return true;
   } catch (const Error&) {
     return false;
@@ -159,9 +215,13 @@ Rows Recipe::learn_table(const DataFile& file) {
   }
   std::vector<ColumnKey> keys;
   for (const Column& column : targets_) keys.push_back(column.key);
-  const std::vector<std::size_t> targets = formats::at_place(file.path.string(), [&] {
-    return formats::find_columns(keys, table.shape()[1], column_names(table));
-  });
+  std::vector<std::size_t> targets;
+  try {
+    targets = formats::find_columns(keys, table.shape()[1], column_names(table));
+  } catch (const Error& error) {
+    throw Error(file.path.string(), ": ",
+                with_own_remedies(error.what(), purpose_, Culprit::target_columns));
+  }
   std::vector<std::size_t> inputs = up_to(0, table.shape()[1]);
   // The past of a target is an input of its forecast.
   if (!window_ || window_->horizon == 0) {
@@ -173,9 +233,15 @@ Rows Recipe::learn_table(const DataFile& file) {
   return {pick(table, inputs), pick(table, targets)};
 }
 
-Rows Recipe::learn(const DataFiles& files) {
+Rows Recipe::learn(const DataFiles& files, Targets targets) {
   const bool one_table = !files.targets && !targets_.empty();
-  Rows rows = one_table ? learn_table(files.inputs) : read_files(files, Targets::required);
+  const bool skips_targets = one_table && targets == Targets::ignored;
+  if (skips_targets && inputs_.empty()) {
+    Recipe scout = lenient();
+    scout.learn_table(files.inputs);
+    inputs_ = scout.inputs_;
+  }
+  Rows rows = one_table && !skips_targets ? learn_table(files.inputs) : read_files(files, targets);
   const auto settle = [](Columns& columns, const Array& array) {
     const std::vector<ColumnInfo>& found = array.columns();
     const bool has_words = std::ranges::any_of(found, [](auto& c) { return !c.labels.empty(); });
@@ -210,8 +276,7 @@ Rows Recipe::read(const DataFiles& files, Targets targets) const {
 Rows Recipe::read_files(const DataFiles& files, Targets targets) const {
   const std::string name = files.inputs.path.string();
   if (files.targets) {
-    Rows rows{read_columns(files.inputs, inputs_, inputs_),
-              read_columns(*files.targets, targets_, targets_)};
+    Rows rows{read_columns(files.inputs, inputs_, inputs_), read_target_file(*files.targets)};
     if (rows.inputs.rows() == rows.targets->rows()) return rows;
     throw Error(name, " has ", rows.inputs.rows(), " rows, but ", files.targets->path.string(),
                 " has ", rows.targets->rows());
