@@ -24,7 +24,8 @@ private_include = include_directories('src')
 
 # Each layer adds its files, and the libraries that only it needs.
 sources = []
-objects = []
+kernel_sources = []
+parts = []  # Static libraries with options of their own, which the library takes in whole.
 private_dependencies = [highway, openblas, dependency('threads')]
 
 subdir('src/core')
@@ -45,13 +46,25 @@ if with_train
   subdir('src/train')
 endif
 
+library_options = {
+  'include_directories': [public_include, private_include],
+  'dependencies': [xtensor, private_dependencies],
+  'cpp_args': cpp.get_supported_arguments('-fno-semantic-interposition'),
+}
+
+# A kernel's file includes itself for each instruction set, which rules out a unity build.
+parts += static_library(
+  'kernels',
+  kernel_sources,
+  kwargs: library_options,
+  override_options: ['cpp_std=c++20', 'unity=off'],
+)
+
 tickgraph = library(
   'tickgraph',
   sources,
-  objects: objects,
-  include_directories: [public_include, private_include],
-  dependencies: [xtensor, private_dependencies],
-  cpp_args: cpp.get_supported_arguments('-fno-semantic-interposition'),
+  kwargs: library_options,
+  link_whole: parts,
   override_options: ['cpp_std=c++20'],
   version: meson.project_version(),
   install: true,

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Passes files from NumPy, safetensors and PyTorch through tickgraph and back, and compares.
 
-It also loads tickgraph's weights into PyTorch and Keras, and checks a model file against the manual.
+It also loads tickgraph's weights into PyTorch and Keras, and checks a model file's format.
 
 ninja -C build tests/formats/copy_archive tests/formats/write_samples
 scripts/cross_formats.py build/tests/formats
@@ -18,12 +18,13 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import foreign_twins
 import numpy as np
 import safetensors.numpy
 import safetensors.torch
 import torch
 from numpy.typing import NDArray
+
+import foreign_twins
 
 CODES = ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]
 SHAPES = [(), (0, 2), (5,), (3, 1, 4), (130, 257)]

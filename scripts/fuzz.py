@@ -21,7 +21,12 @@ TARGETS = {
     path.name.removesuffix("_fuzzer.cpp"): path
     for path in sorted(ROOT.glob("tests/fuzz/*_fuzzer.cpp"))
 }
-LIBRARY = ["src/core/error.cpp", "src/core/shape.cpp", "src/formats/*.cpp", "src/formats/text/*.cpp"]
+LIBRARY = [
+    "src/core/error.cpp",
+    "src/core/shape.cpp",
+    "src/formats/*.cpp",
+    "src/formats/text/*.cpp",
+]
 FLAGS = "-std=c++20 -O1 -gline-tables-only -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
 
 

@@ -109,6 +109,24 @@ class Projection {
   std::vector<T> weights_;
 };
 
+/// The slope that agrees best with `analytic`, and its error. A step may straddle a kink, such as
+/// ReLU's, so `slope_at` is also asked for parts of the step.
+template <class SlopeAt>
+std::pair<double, double> nearest_slope(double analytic, double scale, double tolerance,
+                                        SlopeAt slope_at) {
+  double error = std::numeric_limits<double>::infinity();
+  double numeric = std::numeric_limits<double>::quiet_NaN();
+  for (const double part : {1.0, 0.25, 0.0625}) {
+    const double slope = slope_at(part);
+    const double gap =
+        slope == analytic ? 0 : std::abs(slope - analytic) / std::max(scale, std::abs(slope));
+    if (gap < error || std::isnan(numeric)) numeric = slope;
+    if (gap < error) error = gap;
+    if (error <= tolerance) break;
+  }
+  return {numeric, error};
+}
+
 }  // namespace
 
 template <class T>
@@ -145,17 +163,9 @@ GradientCheck check_gradient(const Graph<T>& graph, const Var<T>& loss,
     const double scale = std::max(largest(subject.analytic), least_scale);
     for (std::size_t i = 0; i < subject.analytic.size(); ++i) {
       const double analytic = subject.analytic[i];
-      double error = std::numeric_limits<double>::infinity();
-      double numeric = std::numeric_limits<double>::quiet_NaN();
-      // A step may straddle a kink, such as ReLU's, which a shorter one clears.
-      for (const double shorter : {1, 4, 16}) {
-        const double slope = projection.slope(subject, i, step / shorter);
-        const double gap =
-            slope == analytic ? 0 : std::abs(slope - analytic) / std::max(scale, std::abs(slope));
-        if (gap < error || std::isnan(numeric)) numeric = slope;
-        if (gap < error) error = gap;
-        if (error <= tolerance) break;
-      }
+      const auto [numeric, error] = nearest_slope(analytic, scale, tolerance, [&](double part) {
+        return projection.slope(subject, i, step * part);
+      });
       if (error <= worst.error && !worst.where.empty()) continue;
       worst = {error <= tolerance, error, detail::join(subject.name, '[', i, ']'), analytic,
                numeric};

@@ -27,7 +27,7 @@ detail::FlatState<T>::FlatState(std::vector<typename Flat<T>::Entry> entries)
 }
 
 template <class T>
-detail::FlatState<T>::~FlatState() {
+detail::FlatState<T>::FlatState::~FlatState() {
   for (const auto& entry : layout) --state_of(entry.parameter).flat_handles;
 }
 

@@ -22,7 +22,7 @@ class Flattener {
     const auto in_use = std::ranges::find_if(
         entries_, [](const Entry& entry) { return state_of(entry.parameter).flat_handles > 0; });
     if (in_use != entries_.end()) {
-      adopt_order_of_buffer(in_use->name);
+      adopt_order_of_buffer(std::string(in_use->name));  // a copy, since the entries move
     } else if (!is_one_run()) {
       lay_out();
     }
@@ -42,7 +42,7 @@ class Flattener {
     return std::ranges::adjacent_find(entries_, is_gap) == entries_.end();
   }
 
-  void adopt_order_of_buffer(std::string name) {
+  void adopt_order_of_buffer(const std::string& name) {
     std::ranges::stable_sort(entries_, {}, [](const Entry& entry) {
       const auto& state = state_of(entry.parameter);
       return std::pair(reinterpret_cast<std::uintptr_t>(state.data), state.size);

@@ -1,4 +1,4 @@
-sources += files(
+kernel_sources += files(
   'attention.cpp',
   'batch_norm.cpp',
   'batched_product.cpp',

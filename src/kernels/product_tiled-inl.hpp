@@ -153,11 +153,12 @@ HWY_INLINE Blocking blocking_of(const Product<T>& product) {
   // The weight gradient of a narrow layer: 64 whole rows of b fit the cache, and need no copy.
   const bool narrow = product.a.transposed && !transposed && 64 * b.row_stride <= capacity;
   const std::size_t depth = even_piece(product.depth, streams || narrow ? 64 : max_depth, 4);
-  return {.transposed = transposed,
-          .pack = transposed || (b_is_large && !narrow && product.rows > (collides ? tile_rows : 24)),
-          .rows = even_piece(product.rows, max_rows, tile_rows),
-          .depth = depth,
-          .columns = capacity / width / depth * width};
+  return {
+      .transposed = transposed,
+      .pack = transposed || (b_is_large && !narrow && product.rows > (collides ? tile_rows : 24)),
+      .rows = even_piece(product.rows, max_rows, tile_rows),
+      .depth = depth,
+      .columns = capacity / width / depth * width};
 }
 
 /// Runs a block of a's rows and depth against every column of b.

@@ -39,9 +39,9 @@ Recurrent<Derived, CellType>::Recurrent(Size units, std::size_t gates, const Opt
       cell_(std::move(cell)) {}
 
 template <class Derived, class CellType>
-Derived Recurrent<Derived, CellType>::named(std::string name) const {
+Derived Recurrent<Derived, CellType>::named(const std::string& name) const {
   Derived copy = static_cast<const Derived&>(*this);
-  static_cast<Recurrent&>(copy).name_ = std::move(name);
+  static_cast<Recurrent&>(copy).name_ = name;
   return copy;
 }
 

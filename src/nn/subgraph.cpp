@@ -35,9 +35,9 @@ Subgraph<T>::Subgraph(const detail::VarList<T>& inputs, const detail::VarList<T>
 }
 
 template <class T>
-Subgraph<T> Subgraph<T>::named(std::string name) const {
+Subgraph<T> Subgraph<T>::named(const std::string& name) const {
   Subgraph copy = *this;
-  copy.name_ = std::move(name);
+  copy.name_ = name;
   return copy;
 }
 

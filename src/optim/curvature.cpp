@@ -43,9 +43,9 @@ void Curvature::apply(std::vector<double>& vector) {
     add_multiple(-pair.coefficient, pair.change, vector);
   }
   for (double& entry : vector) entry *= scale_;
-  for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
-    add_multiple(pair->coefficient - inner(pair->change, vector) / pair->product, pair->step,
-                 vector);
+  for (std::size_t i = pairs_.size(); i-- > 0;) {
+    const auto& pair = pairs_[i];
+    add_multiple(pair.coefficient - inner(pair.change, vector) / pair.product, pair.step, vector);
   }
 }
 

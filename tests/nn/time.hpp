@@ -40,7 +40,7 @@ Names weight_names(const Graph<T>& graph) {
 template <class T>
 Var<T> running_sum(const Var<T>& x) {
   const Var<T> total = x.graph().delay(x.shape(), 0, {.name = "total"});
-  const Var<T> next = total + x;
+  Var<T> next = total + x;
   total.feed(next);
   return next;
 }

@@ -194,33 +194,47 @@ TEST_CASE_FIXTURE(WithTwoInputs, "check lists what looks like a slip") {
   CHECK(check(g, loss + stray).empty());
 }
 
-// Each Var is modelled as the sum of two others, or as a gain times the first of them.
+namespace {
+
+/// Models each Var as the sum of two others, or as a gain times the first of them.
+struct Wires {
+  std::vector<std::vector<std::size_t>> reads{2};
+  std::vector<double> gains = std::vector<double>(14, 1);
+
+  double value(std::size_t i) const {
+    if (reads[i].empty()) return 2.0 + static_cast<double>(i);
+    return gains[i] == 1 ? value(reads[i][0]) + value(reads[i][1]) : gains[i] * value(reads[i][0]);
+  }
+  bool depends(std::size_t i, std::size_t on) const {
+    return i == on || std::ranges::any_of(reads[i], [&](auto j) { return depends(j, on); });
+  }
+  void check(const std::vector<Var<double>>& vars) const {
+    for (std::size_t i = 0; i < vars.size(); ++i) {
+      if (vars[i]) REQUIRE((vars[i].valid() && vars[i].item() == value(i)));
+    }
+  }
+};
+
+}  // namespace
+
 TEST_CASE("random edits give the values of the new wiring, or change nothing") {
   for (int seed = 0; seed < 100; ++seed) {
     CAPTURE(seed);
     Random random(seed);
     const WithTwoInputs model;
     std::vector<Var<double>> vars{model.x, model.y};
-    std::vector<std::vector<std::size_t>> reads(2);
-    std::vector<double> gains(14, 1);
+    Wires wires;
+    auto& [reads, gains] = wires;
     for (std::size_t i = 2; i < gains.size(); ++i) {
       reads.push_back({random.below(i), random.below(i)});
       vars.push_back(Plus()(vars[reads[i][0]], vars[reads[i][1]]).named(std::to_string(i)));
     }
-    const auto value = [&](const auto& self, std::size_t i) -> double {
-      if (reads[i].empty()) return 2.0 + static_cast<double>(i);
-      return gains[i] == 1 ? self(self, reads[i][0]) + self(self, reads[i][1])
-                           : gains[i] * self(self, reads[i][0]);
-    };
-    const auto depends = [&](const auto& self, std::size_t i, std::size_t on) -> bool {
-      return i == on || std::ranges::any_of(reads[i], [&](auto j) { return self(self, j, on); });
-    };
     for (int step = 0; step < 8; ++step) {
       const std::size_t old = random.below(vars.size());
       const std::size_t other = random.below(vars.size());
       if (!vars[old] || !vars[other] || old == other) continue;
       const std::string before = model.printed();
-      if (depends(depends, other, old)) {
+      if (wires.depends(other, old)) {
         CHECK_THROWS_AS(replace(vars[old], vars[other]), Error);
         REQUIRE(model.printed() == before);
       } else if (step % 3 == 0 && old >= 2) {
@@ -234,9 +248,7 @@ TEST_CASE("random edits give the values of the new wiring, or change nothing") {
       }
       if (step % 2 == 0) continue;
       model.g.update();
-      for (std::size_t i = 0; i < vars.size(); ++i) {
-        if (vars[i]) REQUIRE((vars[i].valid() && vars[i].item() == value(value, i)));
-      }
+      wires.check(vars);
     }
   }
 }

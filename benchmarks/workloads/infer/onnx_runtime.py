@@ -1,11 +1,11 @@
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from harness.onnx_runtime import OnnxRuntimeSide
 
 side = OnnxRuntimeSide()
-weights = {}
-nodes = []
+weights: dict[str, np.ndarray] = {}
+nodes: list[NodeProto] = []
 
 
 def add(operator: str, stored: dict[str, np.ndarray], **attributes: object) -> None:
@@ -30,7 +30,9 @@ for index in range(2):
     add("MaxPool", {}, kernel_shape=[2, 2], strides=[2, 2])
 add("Flatten", {})
 hidden = arrays("layer0", "weight", "bias")
-hidden["layer0.weight"] = hidden["layer0.weight"].reshape(49, 64, -1).swapaxes(0, 1).reshape(-1, 128)
+hidden["layer0.weight"] = (
+    hidden["layer0.weight"].reshape(49, 64, -1).swapaxes(0, 1).reshape(-1, 128)
+)
 add("Gemm", hidden)
 add("Relu", {})
 add("Gemm", arrays("layer1", "weight", "bias"))

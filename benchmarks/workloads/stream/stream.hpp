@@ -17,7 +17,7 @@ void serve(const harness::Side& side, Tick&& tick, std::size_t tail_ticks = 1'00
   side.result("y", outputs);
 
   std::size_t next = 0;
-  volatile float output = 0;  // so that no side can skip its last layer
+  [[maybe_unused]] volatile float output = 0;  // so that no side can skip its last layer
   const auto step = [&](std::size_t /*index*/) {
     output = tick(samples[next]);
     next = next + 1 == samples.size() ? 0 : next + 1;

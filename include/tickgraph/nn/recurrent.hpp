@@ -34,7 +34,7 @@ class Recurrent {
   const std::string& name() const { return name_; }
 
   /// A copy under another name. It shares the weights.
-  [[nodiscard]] Derived named(std::string name) const;
+  [[nodiscard]] Derived named(const std::string& name) const;
 
   const Parameter<T>& weight() const { return projection_.weight(); }
   const Parameter<T>& recurrent_weight() const { return cell_.recurrent_weight(); }

@@ -37,7 +37,7 @@ class Subgraph {
   const std::string& name() const { return name_; }
 
   /// A copy under another name. It shares the weights.
-  [[nodiscard]] Subgraph named(std::string name) const;
+  [[nodiscard]] Subgraph named(const std::string& name) const;
 
   /// Its parameters and statistics, under their names in the body.
   std::vector<NamedWeight<T>> weights() const;

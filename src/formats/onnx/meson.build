@@ -5,7 +5,7 @@ if not with_onnx
 endif
 
 # This runs once for a model, so it is optimized for size, which also compiles sooner.
-objects += static_library(
+parts += static_library(
   'onnx',
   'broadcast.cpp',
   'builder.cpp',
@@ -32,6 +32,4 @@ objects += static_library(
   'tensor.cpp',
   include_directories: [public_include, private_include],
   override_options: ['cpp_std=c++20', 'optimization=' + (get_option('debug') ? '0' : 's')],
-  pic: true,
-  build_by_default: false,
-).extract_all_objects(recursive: false)
+)

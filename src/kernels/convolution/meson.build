@@ -1,4 +1,4 @@
-sources += files(
+kernel_sources += files(
   'blocks.cpp',
   'channelwise.cpp',
   'convolution.cpp',

@@ -184,7 +184,7 @@ class Scheduler {
 
   /// With its position among the demands, since most Vars have no name.
   std::string place(Port port) const {
-    const std::string text = place_of(draft_.blueprint, port);
+    std::string text = place_of(draft_.blueprint, port);
     const auto found = std::ranges::find(draft_.in_place, port);
     if (found == draft_.in_place.end()) return text;
     return join(text, " (in_place[", found - draft_.in_place.begin(), "])");
