@@ -12,6 +12,7 @@ subdir('transform')
 subdir('bench')
 subdir('optim')
 subdir('neurons')
+subdir('stress')
 subdir('install')
 subdir('scripts')
 if with_formats

@@ -22,16 +22,19 @@ const char* to_string(NodeKind kind) {
 
 template <class T>
 void Names<T>::give(Output<T> output, const std::string& name) {
-  const std::string old = of(output);
-  if (name == old) return;
+  if (name == of(output)) return;
   if (taken(name)) throw Error("the name '", name, "' is taken by ", place(find(name)));
-  outputs_.erase(old);
   if (name.empty()) {
+    outputs_.erase(of(output));
     names_.erase(&output.slot());
-  } else {
-    names_[&output.slot()] = name;
-    outputs_[name] = output;
+    return;
   }
+  // What can run out of memory comes before any change that shows. An empty entry is no name.
+  std::string copy = name;
+  std::string& entry = names_[&output.slot()];
+  outputs_[name] = output;
+  outputs_.erase(entry);
+  entry = std::move(copy);
 }
 
 template <class T>

@@ -99,16 +99,23 @@ void WeightTable<T>::check(const NamedWeight<T>& named) const {
 template <class T>
 void WeightTable<T>::add(Node<T>& reader, const NamedWeight<T>& named) {
   WeightUse<T>* use = find(named.name);
-  if (use == nullptr) {
-    use = uses_.emplace_back(std::make_unique<WeightUse<T>>(evaluator_, named)).get();
-    by_name_.emplace(use->name, use);
-    by_origin_.emplace(WeightAccess<T>::origin(named.weight), use);
-    ++prefix_counts_[prefix_of(named.name)];
-  } else if (use->weight() != named.weight) {
+  if (use != nullptr && use->weight() != named.weight) {
     throw Error("two weights are both named '", named.name, "'");
   }
+  // The reader lists the use from its first moment, so that `forget` undoes any failure below.
   if (!reader.weights) reader.weights = std::make_unique<std::vector<WeightUse<T>*>>();
+  if (reader.weights->size() == reader.weights->capacity()) {
+    reader.weights->reserve(2 * reader.weights->size() + 2);
+  }
+  const bool is_new = use == nullptr;
+  if (is_new) use = uses_.emplace_back(std::make_unique<WeightUse<T>>(evaluator_, named)).get();
   reader.weights->push_back(use);
+  if (is_new) {
+    use->prefix = &*prefix_counts_.try_emplace(prefix_of(named.name)).first;
+    ++use->prefix->second;
+    by_name_.emplace(use->name, use);
+    by_origin_.emplace(WeightAccess<T>::origin(named.weight), use);
+  }
   use->readers.push_back(&reader);
 }
 
@@ -119,8 +126,9 @@ void WeightTable<T>::forget(Node<T>& reader) {
     if (!use->readers.empty()) continue;
     if (find(use->name) == use) withdraw(*use);
     if (first_use(use->weight()) == use) by_origin_.erase(WeightAccess<T>::origin(use->weight()));
-    const auto prefix = prefix_counts_.find(prefix_of(use->name));
-    if (--prefix->second == 0) prefix_counts_.erase(prefix);
+    if (use->prefix != nullptr && --use->prefix->second == 0) {
+      prefix_counts_.erase(prefix_counts_.find(use->prefix->first));
+    }
     next_number_ = 0;
     erase_last(uses_, use);
   }

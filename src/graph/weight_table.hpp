@@ -23,6 +23,7 @@ class WeightUse final : public Watcher<T> {
 
   const std::string name;
   std::vector<Node<T>*> readers;
+  std::pair<const std::string, std::size_t>* prefix = nullptr;  ///< Where its table counts it.
 
  private:
   void notify(WeightEvent event) override;

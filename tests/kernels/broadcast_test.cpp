@@ -20,13 +20,13 @@ std::size_t source_of(std::size_t index, const Shape& result, const Shape& opera
   return position;
 }
 
-struct Exact {
+struct Combined {
   long double value;
   long double by_a;
   long double by_b;
 };
 
-Exact evaluate(Operator op, long double a, long double b) {
+Combined evaluate(Operator op, long double a, long double b) {
   if (op == Operator::add) return {a + b, 1, 1};
   if (op == Operator::subtract) return {a - b, 1, -1};
   if (op == Operator::multiply) return {a * b, b, a};
@@ -51,7 +51,7 @@ void check_shapes(const Shape& a_shape, const Shape& b_shape) {
     for (std::size_t n = 0; n < y.size(); ++n) {
       const std::size_t i = source_of(n, shape, a_shape);
       const std::size_t j = source_of(n, shape, b_shape);
-      const Exact exact = evaluate(op, a[i], b[j]);
+      const Combined exact = evaluate(op, a[i], b[j]);
       y[n] = exact.value;
       da[i] += dy[n] * exact.by_a;
       db[j] += dy[n] * exact.by_b;

@@ -6,10 +6,14 @@
 
 namespace {
 
+using tickgraph::testing::MemoryShortage;
+
 thread_local std::size_t count = 0;
+thread_local std::size_t most_bytes = MemoryShortage::unlimited;
+thread_local std::size_t failing_call = MemoryShortage::unlimited;
 
 void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
-  ++count;
+  if (count++ >= failing_call || bytes > most_bytes) return nullptr;
   void* memory = nullptr;
   const int status =
       posix_memalign(&memory, std::max(alignment, sizeof(void*)), std::max<std::size_t>(bytes, 1));
@@ -26,6 +30,13 @@ constexpr std::size_t plain = alignof(std::max_align_t);
 }  // namespace
 
 std::size_t tickgraph::testing::allocations() { return count; }
+
+MemoryShortage::MemoryShortage(std::size_t bytes, std::size_t granted) {
+  most_bytes = bytes;
+  if (granted != unlimited) failing_call = count + granted;
+}
+
+MemoryShortage::~MemoryShortage() { most_bytes = failing_call = unlimited; }
 
 // The array forms call these.
 void* operator new(std::size_t bytes) { return or_throw(allocate(bytes, plain)); }

@@ -15,4 +15,16 @@ std::size_t allocations_in(Action&& action) {
   return allocations() - before;
 }
 
+/// While it lives, `operator new` fails on this thread: for any request above `bytes`, and for all
+/// after the first `granted`.
+class MemoryShortage {
+ public:
+  static constexpr std::size_t unlimited = static_cast<std::size_t>(-1);
+
+  explicit MemoryShortage(std::size_t bytes, std::size_t granted = unlimited);
+  MemoryShortage(const MemoryShortage&) = delete;
+  MemoryShortage& operator=(const MemoryShortage&) = delete;
+  ~MemoryShortage();
+};
+
 }  // namespace tickgraph::testing

@@ -13,9 +13,16 @@
 
 namespace tickgraph {
 
-/// One setting of a module as plain data. `any` is -1. `std::monostate` stands for a user's
-/// function, which data cannot hold.
-using Setting = std::variant<std::monostate, bool, std::int64_t, double, std::string,
+/// Stands for a user's function, which data cannot hold.
+struct Opaque {
+  // Not trivial on purpose: libstdc++ 12 otherwise takes a Setting to be never empty, and crashes
+  // if memory runs out while one is copied.
+  constexpr ~Opaque() {}  // NOLINT(modernize-use-equals-default)
+  friend bool operator==(const Opaque&, const Opaque&) = default;
+};
+
+/// One setting of a module as plain data. `any` is -1.
+using Setting = std::variant<Opaque, bool, std::int64_t, double, std::string,
                              std::vector<std::int64_t>, std::vector<double>>;
 
 /// A module's settings by name, in the order in which it lists them.

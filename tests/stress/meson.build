@@ -1,0 +1,1 @@
+suites += {'stress': {'sources': files('limits_test.cpp', 'shortage_test.cpp')}}
