@@ -74,7 +74,7 @@ Activation::Activation(std::string_view name, double first, double second) {
 std::string_view Activation::name() const { return custom_ ? "custom" : function_of(kind_).name; }
 
 Setting Activation::to_setting() const {
-  if (custom_) return std::monostate{};
+  if (custom_) return Opaque{};
   const std::span arguments(arguments_.data(), function_of(kind_).argument_count);
   if (arguments.empty()) return std::string(name());
   return detail::join(name(), '(', detail::listed(arguments), ')');

@@ -14,7 +14,7 @@ Setting ActivationList::to_setting() const {
   std::string text;
   for (const nn::Activation& activation : items) {
     Setting setting = activation.to_setting();
-    if (std::holds_alternative<std::monostate>(setting)) return setting;
+    if (std::holds_alternative<Opaque>(setting)) return setting;
     text += join(text.empty() ? "" : ";", read_text(setting));
   }
   return text;

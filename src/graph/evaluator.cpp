@@ -42,9 +42,15 @@ void Evaluator<T>::add(Node<T>& node) {
 
 // The list always has room for every sink, so that invalidation never allocates.
 template <class T>
-void Evaluator<T>::add_sink(Node<T>& node) {
-  const std::size_t room = stale_sinks_.size() + ++sinks_;
+void Evaluator<T>::reserve_sinks(std::size_t more) {
+  const std::size_t room = stale_sinks_.size() + sinks_ + 2 * more;
   if (room > stale_sinks_.capacity()) stale_sinks_.reserve(2 * room);
+}
+
+template <class T>
+void Evaluator<T>::add_sink(Node<T>& node) {
+  ++sinks_;
+  reserve_sinks(0);
   if (!node.valid) list_if_sink(node);
 }
 

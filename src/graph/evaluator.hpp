@@ -61,6 +61,9 @@ class Evaluator {
   /// Follows the loss of a consumer.
   void note_unread(Node<T>& producer);
 
+  /// Makes room, so that so many more calls of `note_unread` allocate nothing.
+  void reserve_sinks(std::size_t more);
+
   /// Makes a module node stale, and what depends on it. Of any other node, only what depends on it.
   void invalidate(Node<T>& node) {
     if (node.module && !node.valid) return;

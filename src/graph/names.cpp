@@ -22,19 +22,28 @@ const char* to_string(NodeKind kind) {
 
 template <class T>
 void Names<T>::give(Output<T> output, const std::string& name) {
-  if (name == of(output)) return;
-  if (taken(name)) throw Error("the name '", name, "' is taken by ", place(find(name)));
   if (name.empty()) {
-    outputs_.erase(of(output));
-    names_.erase(&output.slot());
+    if (const auto entry = names_.extract(&output.slot())) outputs_.erase(entry.mapped());
     return;
   }
+  if (name == of(output)) return;
+  if (taken(name)) throw Error("the name '", name, "' is taken by ", place(find(name)));
   // What can run out of memory comes before any change that shows. An empty entry is no name.
   std::string copy = name;
   std::string& entry = names_[&output.slot()];
   outputs_[name] = output;
   outputs_.erase(entry);
   entry = std::move(copy);
+}
+
+template <class T>
+void Names<T>::move(Output<T> from, Output<T> to) {
+  if (of(from).empty()) return;
+  auto entry = names_.extract(&from.slot());
+  outputs_.at(entry.mapped()) = to;
+  entry.key() = &to.slot();
+  names_.erase(entry.key());
+  names_.insert(std::move(entry));
 }
 
 template <class T>

@@ -14,6 +14,9 @@ class Names {
   /// Replaces the output's name; an empty one removes it. Throws if another output has it.
   void give(Output<T> output, const std::string& name);
 
+  /// Hands a name, if there is one, to an output that has none. It allocates nothing.
+  void move(Output<T> from, Output<T> to);
+
   /// Empty if it has none.
   const std::string& of(Output<T> output) const;
 

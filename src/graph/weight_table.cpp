@@ -1,6 +1,7 @@
 #include "graph/weight_table.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace tickgraph::detail {
 namespace {
@@ -124,7 +125,7 @@ void WeightTable<T>::forget(Node<T>& reader) {
   for (WeightUse<T>* use : reader.weight_uses()) {
     erase_last(use->readers, &reader);
     if (!use->readers.empty()) continue;
-    if (find(use->name) == use) withdraw(*use);
+    if (find(use->name) == use) by_name_.erase(use->name);
     if (first_use(use->weight()) == use) by_origin_.erase(WeightAccess<T>::origin(use->weight()));
     if (use->prefix != nullptr && --use->prefix->second == 0) {
       prefix_counts_.erase(prefix_counts_.find(use->prefix->first));
@@ -137,14 +138,17 @@ void WeightTable<T>::forget(Node<T>& reader) {
 
 template <class T>
 void WeightTable<T>::reorder(std::span<Node<T>* const> nodes) {
-  std::unordered_map<const WeightUse<T>*, std::size_t> rank;
-  for (const Node<T>* node : nodes) {
-    for (WeightUse<T>* use : node->weight_uses()) {
-      rank.emplace(use, rank.size());
-      by_origin_.emplace(WeightAccess<T>::origin(use->weight()), use);
+  for (const auto& use : uses_) use->rank = 0;
+  // From the last use to the first, which so has the last word and the highest rank.
+  std::size_t rank = 0;
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    const std::span<WeightUse<T>* const> own = nodes[i]->weight_uses();
+    for (std::size_t j = own.size(); j-- > 0;) {
+      own[j]->rank = ++rank;
+      by_origin_.at(WeightAccess<T>::origin(own[j]->weight())) = own[j];
     }
   }
-  std::ranges::sort(uses_, {}, [&](const auto& use) { return rank.at(use.get()); });
+  std::ranges::sort(uses_, std::greater(), [](const auto& use) { return use->rank; });
 }
 
 template class WeightUse<float>;

@@ -24,6 +24,7 @@ class WeightUse final : public Watcher<T> {
   const std::string name;
   std::vector<Node<T>*> readers;
   std::pair<const std::string, std::size_t>* prefix = nullptr;  ///< Where its table counts it.
+  std::size_t rank = 0;  ///< Scratch for `reorder`.
 
  private:
   void notify(WeightEvent event) override;
@@ -58,10 +59,12 @@ class WeightTable {
   void forget(Node<T>& reader);
 
   /// Frees the name of a weight whose readers are about to leave, or gives it back.
-  void withdraw(WeightUse<T>& use) { by_name_.erase(use.name); }
-  void reinstate(WeightUse<T>& use) { by_name_.emplace(use.name, &use); }
+  using Withdrawn = typename std::unordered_map<std::string_view, WeightUse<T>*>::node_type;
+  Withdrawn withdraw(WeightUse<T>& use) { return by_name_.extract(use.name); }
+  void reinstate(Withdrawn name) { by_name_.insert(std::move(name)); }
 
-  /// Puts the weights in the order in which these nodes, all of the graph's, first use them.
+  /// Puts the weights in the order in which these nodes first use them, and any others last. It
+  /// allocates nothing.
   void reorder(std::span<Node<T>* const> nodes);
 
   /// Null if there is none.

@@ -41,7 +41,7 @@ void Registry<T>::check(const AnyModule<T>& module) const {
   if (!contains(module.type())) throw refusal("its type is not in the registry");
   const Settings settings = module.settings();
   for (const auto& [key, setting] : settings) {
-    if (!std::holds_alternative<std::monostate>(setting)) continue;
+    if (!std::holds_alternative<Opaque>(setting)) continue;
     throw refusal("its setting '", key, "' is a function, which data cannot hold");
   }
   const AnyModule<T> made = make(module.type(), settings);

@@ -12,22 +12,24 @@ namespace detail {
 namespace {
 
 /// Carries out a plan in two stages. The first can fail, and only adds nodes: a stand-in for each
-/// that gets another module or other declared shapes. The second only moves pointers.
+/// that gets another module or other declared shapes. The second only moves pointers, and
+/// allocates nothing.
 template <class T>
 class Editor {
  public:
   Editor(Engine<T>& engine, EditPlan<T>& plan) : engine_(engine), plan_(plan) {}
 
   void run() {
-    withdraw_names();
     try {
+      withdraw_names();
       typename Engine<T>::Transaction transaction(engine_);
       for (Node<T>* node : plan_.kept) stand_in_if_needed(*node);
       check_delays();
       check_flat_vector();
+      prepare_switch();
       transaction.commit_untold();
     } catch (...) {
-      for (WeightUse<T>* use : withdrawn_) engine_.weights.reinstate(*use);
+      for (auto& name : withdrawn_) engine_.weights.reinstate(std::move(name));
       throw;
     }
     switch_over();
@@ -51,9 +53,10 @@ class Editor {
       return plan_.prunes(*reader) || plan_.swapped(*reader) != nullptr;
     };
     for (const auto& use : engine_.weights.uses()) {
-      if (std::ranges::all_of(use->readers, leaves)) withdrawn_.push_back(use.get());
+      if (!std::ranges::all_of(use->readers, leaves)) continue;
+      auto& name = withdrawn_.emplace_back();
+      name = engine_.weights.withdraw(*use);
     }
-    for (WeightUse<T>* use : withdrawn_) engine_.weights.withdraw(*use);
   }
 
   AnyModule<T> new_module(const Node<T>& node) const {
@@ -81,6 +84,9 @@ class Editor {
       throw Error(place_of(stand_in.module), ": the number of outputs must stay ",
                   node.call.output_count, ", got ", stand_in.call.output_count);
     }
+    for (std::uint32_t i = 0; i < node.call.output_count; ++i) {
+      engine_.differentiator.track({&stand_in, i}, node.outputs()[i].tracked);
+    }
     stand_ins_.emplace(&node, &stand_in);
   }
 
@@ -106,27 +112,41 @@ class Editor {
     }
   }
 
+  bool reads_a_change(Node<T>& node) const {
+    for (std::size_t i = 0; i < node.call.input_count; ++i) {
+      if (future(node, node.input(i)) != node.input(i)) return true;
+    }
+    return false;
+  }
+
+  void prepare_switch() {
+    std::size_t loose_edges = 0;
+    for (Node<T>* node : in_order<T>(engine_.nodes)) {
+      const bool retires = current(node) != node;
+      if (retires) retired_.push_back(node);
+      // A pruned node's edges come loose twice.
+      if (retires || plan_.prunes(*node) || reads_a_change(*node)) {
+        loose_edges += std::size_t{2} * node->call.input_count;
+      }
+    }
+    engine_.evaluator.reserve_sinks(loose_edges);
+  }
+
   void rewire(Node<T>& node) {
     if (node.kind == NodeKind::delay) {
       Output<T>& source = engine_.clock.delay(node).source;
       if (source.node != nullptr) source = future(node, source);
       return;
     }
-    const std::vector<Output<T>> before = read_by(engine_, node);
-    const auto stays = [&](Output<T> input) { return future(node, input) == input; };
-    if (std::ranges::all_of(before, stays)) return;
+    if (!reads_a_change(node)) return;
     node.disconnect();
-    for (std::size_t i = 0; i < before.size(); ++i) node.set_input(i, future(node, before[i]));
+    for (std::size_t i = 0; i < node.call.input_count; ++i) {
+      engine_.evaluator.note_unread(*node.input(i).node);
+      node.set_input(i, future(node, node.input(i)));
+    }
     node.connect();
-    for (const Output<T> input : before) engine_.evaluator.note_unread(*input.node);
     node.needs_setup = true;
     engine_.evaluator.invalidate(node);
-  }
-
-  void move_name(Output<T> from, Output<T> to) {
-    const std::string name = engine_.names.of(from);
-    engine_.names.give(from, {});
-    engine_.names.give(to, name);
   }
 
   // With the id, the stand-in takes over every Var of the node.
@@ -134,8 +154,7 @@ class Editor {
     std::swap(engine_.nodes[node.id], engine_.nodes[stand_in.id]);
     std::swap(node.id, stand_in.id);
     for (std::uint32_t i = 0; i < node.call.output_count; ++i) {
-      move_name({&node, i}, {&stand_in, i});
-      engine_.differentiator.track({&stand_in, i}, node.outputs()[i].tracked);
+      engine_.names.move({&node, i}, {&stand_in, i});
     }
     if (node.call.draws_noise) {
       stand_in.call.seed = node.call.seed;
@@ -151,27 +170,27 @@ class Editor {
     NodeChange<T>& change = plan_.change;
     for (const auto& [old, replacement] : plan_.replacements) {
       if (plan_.prunes(*old.node) && engine_.names.of(replacement).empty()) {
-        move_name(old, replacement);
+        engine_.names.move(old, replacement);
       }
     }
-    std::vector<Node<T>*> retired = in_order<T>(engine_.nodes);
-    std::erase_if(retired, [&](Node<T>* node) { return current(node) == node; });
     for (Node<T>* node : plan_.kept) {
       if (current(node) == node) rewire(*node);
     }
     for (Node<T>* node : change.pruned) rewire(*node);
     for (Node<T>*& node : change.rewired) node = current(node);
-    for (Node<T>* node : retired) take_over(*node, *current(node));
-    remove(retired);
+    for (Node<T>* node : retired_) take_over(*node, *current(node));
+    for (Node<T>*& node : plan_.kept) node = current(node);
+    engine_.weights.reorder(plan_.kept);
+    remove(retired_);
     engine_.evaluator.note_change();
     engine_.announce(change);
     remove(change.pruned);
-    engine_.weights.reorder(in_order<T>(engine_.nodes));
   }
 
   Engine<T>& engine_;
   EditPlan<T>& plan_;
-  std::vector<WeightUse<T>*> withdrawn_;
+  std::vector<typename WeightTable<T>::Withdrawn> withdrawn_;
+  std::vector<Node<T>*> retired_;  ///< Those with stand-ins, producers first.
   std::unordered_map<const Node<T>*, Node<T>*> stand_ins_;
   std::vector<Output<T>> inputs_;
 };

@@ -1,5 +1,8 @@
 #include "tickgraph/transform/observer.hpp"
 
+#include <optional>
+#include <utility>
+
 #include "transform/handles.hpp"
 
 namespace tickgraph {
@@ -11,9 +14,12 @@ class Observer<T>::Link final : public detail::Listener<T> {
       : observer_(observer), attachment_(graph, detail::engine_of(graph).listeners, this) {}
 
  private:
-  void review(const detail::NodeChange<T>& change) override { observer_.review(handles(change)); }
-  void changed(const detail::NodeChange<T>& change) noexcept override {
-    observer_.changed(handles(change));
+  void review(const detail::NodeChange<T>& change) override {
+    observer_.review(reviewed_.emplace(handles(change)));
+  }
+  // It reuses the review's handles, since running out of memory here could not be reported.
+  void changed(const detail::NodeChange<T>& /*change*/) noexcept override {
+    if (const auto change = std::exchange(reviewed_, {})) observer_.changed(*change);
   }
 
   Change<T> handles(const detail::NodeChange<T>& change) const {
@@ -23,6 +29,7 @@ class Observer<T>::Link final : public detail::Listener<T> {
   }
 
   Observer& observer_;
+  std::optional<Change<T>> reviewed_;
   detail::Attachment<T, detail::Listener<T>> attachment_;
 };
 

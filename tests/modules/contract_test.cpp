@@ -85,7 +85,7 @@ Arrays run_alone(const Rig<T>& rig, std::size_t overwritten = any) {
 
 bool holds_a_function(const Settings& settings) {
   return std::ranges::any_of(settings, [](const auto& setting) {
-    return std::holds_alternative<std::monostate>(setting.second);
+    return std::holds_alternative<Opaque>(setting.second);
   });
 }
 

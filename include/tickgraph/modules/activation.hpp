@@ -52,7 +52,7 @@ class Activation {
   /// The name without its arguments, or "custom" for a function.
   std::string_view name() const;
 
-  /// Text such as "leaky_relu(0.2)". A function gives `std::monostate`, which cannot be read back.
+  /// Text such as "leaky_relu(0.2)". A function gives `Opaque`, which cannot be read back.
   Setting to_setting() const;
   static Activation from_setting(const Setting& setting);
 

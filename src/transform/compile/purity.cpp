@@ -19,7 +19,7 @@ std::type_index class_of(const AnyModule<T>& module) {
 template <class T>
 bool Purity<T>::is_pure(const AnyModule<T>& module) {
   const auto is_function = [](const Settings::value_type& entry) {
-    return std::holds_alternative<std::monostate>(entry.second);
+    return std::holds_alternative<Opaque>(entry.second);
   };
   return is_built_in(module) && erased(module).traits().fully_described &&
          !erased(module).draws_noise() && std::ranges::none_of(module.settings(), is_function);
