@@ -1,4 +1,4 @@
-"""Adds up the test cases and the lint checks: count.py TEST_LOG STATUS LINT_LOG STATUS."""
+"""Adds up the test cases and the lint checks: count.py LINT_LOG STATUS [TEST_LOG STATUS]..."""
 
 import json
 import re
@@ -34,9 +34,10 @@ def count_tests(log: Path) -> Counter[str]:
 
 
 def main() -> int:
-    test_log, test_status, lint_log, lint_status = sys.argv[1:]
-    count = with_failure(count_tests(Path(test_log)), test_status != "0")
-    count += with_failure(tally(LINT, Path(lint_log).read_text()), lint_status != "0")
+    lint_log, lint_status, *tests = sys.argv[1:]
+    count = with_failure(tally(LINT, Path(lint_log).read_text()), lint_status != "0")
+    for log, status in zip(tests[::2], tests[1::2], strict=True):
+        count += with_failure(count_tests(Path(log)), status != "0")
     if count["skipped"]:
         print(f"Skipped: {count['skipped']}")
     print(f"{count['passed']} passed, {count['failed']} failed")

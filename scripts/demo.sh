@@ -9,6 +9,6 @@ source "$(dirname "$0")/setup.sh"
 install_packages "${library_packages[@]}"
 # Without the data set, the program says so and generates images.
 [[ -n $data ]] || install_packages dataset-fashion-mnist || true
-configure "$build_dir" -Dexamples=true
+configure "$build_dir" -Dexamples=true "${unity[@]}"
 build examples/mlp
 "$build_dir/examples/mlp" ${data:+"$data"}

@@ -15,6 +15,7 @@ library_packages=(
 )
 test_packages=(doctest-dev cmake git libnlopt-cxx-dev libceres-dev libopenmpi-dev openmpi-bin)
 benchmark_packages=(libbenchmark-dev libeigen3-dev python3-venv)
+sanitizer_packages=(clang-16 libclang-rt-16-dev libomp-16-dev llvm-16)
 lint_packages=(clang-format-16 clang-tidy-16 shellcheck python3-venv)
 
 say() { echo "$*" >&2; }
@@ -68,6 +69,9 @@ configure() {
   say "$log"
   return 1
 }
+
+# Compiling several files as one takes a third of the time. Add -Dunity=off to work on the library.
+unity=(-Dunity=on -Dunity_size=16)
 
 # build TARGET...: one job a core, since a file that includes xtensor can take a gigabyte.
 build() { ninja -C "$build_dir" -j "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" "$@"; }

@@ -4,6 +4,6 @@
 source "$(dirname "$0")/setup.sh"
 
 install_packages "${library_packages[@]}" "${test_packages[@]}"
-configure "$build_dir" -Dtests=true -Dexamples=true "$@"
+configure "$build_dir" -Dtests=true -Dexamples=true "${unity[@]}" "$@"
 build all
 meson test -C "$build_dir" --no-rebuild --print-errorlogs

@@ -24,7 +24,7 @@ class WeightUse final : public Watcher<T> {
   const std::string name;
   std::vector<Node<T>*> readers;
   std::pair<const std::string, std::size_t>* prefix = nullptr;  ///< Where its table counts it.
-  std::size_t rank = 0;  ///< Scratch for `reorder`.
+  std::size_t rank = 0;                                         ///< Scratch for `reorder`.
 
  private:
   void notify(WeightEvent event) override;

@@ -84,9 +84,8 @@ Arrays run_alone(const Rig<T>& rig, std::size_t overwritten = any) {
 }
 
 bool holds_a_function(const Settings& settings) {
-  return std::ranges::any_of(settings, [](const auto& setting) {
-    return std::holds_alternative<Opaque>(setting.second);
-  });
+  return std::ranges::any_of(
+      settings, [](const auto& setting) { return std::holds_alternative<Opaque>(setting.second); });
 }
 
 }  // namespace

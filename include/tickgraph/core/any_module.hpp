@@ -25,10 +25,11 @@ class AnyModule {
   AnyModule() = default;
 
   template <detail::ModuleType M>
-  AnyModule(M module) : module_(std::make_unique<detail::ErasedModuleOf<M, T>>(std::move(module))) {
-    static_assert(std::is_same_v<typename M::value_type, T>,
-                  "the module and its graph differ in type: in a Graph<double>, write for example "
-                  "nn::Linear<double>");
+  AnyModule(M module) {
+    detail::require_one_type<typename M::value_type, T>();
+    if constexpr (std::is_same_v<typename M::value_type, T>) {
+      module_ = std::make_unique<detail::ErasedModuleOf<M, T>>(std::move(module));
+    }
   }
 
   AnyModule(const AnyModule& other) : module_(other ? other.module_->copy() : nullptr) {}

@@ -22,6 +22,14 @@ struct Wiring;
 template <class M, class T>
 class ErasedModuleOf;
 
+/// Its return type is deduced, so that this is the compiler's first complaint.
+template <class LayerType, class GraphType>
+constexpr auto require_one_type() {
+  static_assert(std::is_same_v<LayerType, GraphType>,
+                "the layer and its graph differ in type: in a Graph<double>, write for example "
+                "nn::Linear<double>");
+}
+
 }  // namespace detail
 
 /// The base of every module, the library's and yours.
@@ -81,10 +89,12 @@ class Module {
   /// them where that is `any`. Throws, and adds nothing, if the inputs do not fit.
   template <class U, class... Rest>
   auto operator()(const Var<U>& first, const Rest&... rest) const {
+    detail::require_one_type<T, U>();
     return detail::Wiring<U>::apply(derived(), first, rest...);
   }
   template <class U>
   auto operator()(const std::vector<Var<U>>& inputs) const {
+    detail::require_one_type<T, U>();
     return detail::Wiring<U>::apply_to_list(derived(), inputs);
   }
 

@@ -48,7 +48,7 @@ class Weight {
   View<const T> view() const;
   template <class Bridge = detail::XtensorBridge<T>>
   auto value() const {
-    return Bridge::adapt(view());
+    return Bridge::adapt(view());  // needs <tickgraph/xtensor.hpp>
   }
 
   /// Copies values into place. Throws, and changes nothing, if their shape is another.
@@ -94,7 +94,7 @@ class Parameter : public Weight<T> {
   View<const T> grad_view() const;
   template <class Bridge = detail::XtensorBridge<T>>
   auto grad() const {
-    return Bridge::adapt(grad_view());
+    return Bridge::adapt(grad_view());  // needs <tickgraph/xtensor.hpp>
   }
 
   /// A frozen parameter keeps its place, has a zero gradient, and no built-in optimizer moves it.

@@ -69,7 +69,7 @@ class Var {
   View<const T> view() const;
   template <class Bridge = detail::XtensorBridge<T>>
   auto value() const {
-    return Bridge::adapt(view());
+    return Bridge::adapt(view());  // needs <tickgraph/xtensor.hpp>
   }
 
   /// Updates it, then gives its only number. Throws if it has more or none.
@@ -85,7 +85,7 @@ class Var {
   View<const T> grad_view() const;
   template <class Bridge = detail::XtensorBridge<T>>
   auto grad() const {
-    return Bridge::adapt(grad_view());
+    return Bridge::adapt(grad_view());  // needs <tickgraph/xtensor.hpp>
   }
 
   /// Holds its node in one mode, whatever the graph's, or lets it follow again. Returns the Var.

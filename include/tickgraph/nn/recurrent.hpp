@@ -47,6 +47,11 @@ class Recurrent {
 
   /// Adds the nodes, and returns the next h. Throws, and adds nothing, if x does not fit.
   Var<T> operator()(const Var<T>& x) const;
+  template <class Other>
+  Var<Other> operator()(const Var<Other>& x) const {
+    detail::require_one_type<T, Other>();
+    return x;
+  }
 
  protected:
   template <class Options>

@@ -87,6 +87,11 @@ class Sequential {
 
   /// Adds the layers' nodes. If one throws, none is added.
   Var<T> operator()(const Var<T>& x) const;
+  template <class Other>
+  Var<Other> operator()(const Var<Other>& x) const {
+    detail::require_one_type<T, Other>();
+    return x;
+  }
 
  private:
   struct Layer {

@@ -59,7 +59,7 @@ class Results {
   View<const T> view(const Var<T>& var) const;
   template <class Key, class Bridge = detail::XtensorBridge<T>>
   auto operator[](const Key& key) const {
-    return Bridge::adapt(view(key));
+    return Bridge::adapt(view(key));  // needs <tickgraph/xtensor.hpp>
   }
 
   /// Writes each output into a contiguous array of the caller's, in row-major order. Throws, and
