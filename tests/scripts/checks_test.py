@@ -53,7 +53,7 @@ class Count(InEmptyFolder):
         lines = [json.dumps({"result": result, "stdout": text}) for result, text in programs]
         Path("tests").write_text("\n".join(lines))
         Path("lint").write_text("lint: 2 passed, 0 failed, 0 skipped\n")
-        command = [sys.executable, ROOT / ".ci/count.py", "tests", str(test_status), "lint", "0"]
+        command = [sys.executable, ROOT / ".ci/count.py", "lint", "0", "tests", str(test_status)]
         result = subprocess.run(command, capture_output=True, text=True)
         return result.stdout.strip(), result.returncode
 
