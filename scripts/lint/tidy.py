@@ -21,7 +21,7 @@ from lint import Outcome
 from lint.includes import closure
 
 TIDY = "clang-tidy-16"
-UNIT_SIZE = 8
+UNIT_SIZE = 16
 STANDS_ALONE = re.compile(r"^\s*(int main\(|#\s*define )", re.MULTILINE)
 ERROR = re.compile(r"^(.+?):\d+:\d+: error: ", re.MULTILINE)
 ABSENT_HEADER = re.compile(r"error: '(.+)' file not found")

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Turns the C++ blocks of a Markdown page into doctest cases. CONTRIBUTING.md has the rules."""
+"""Turns the C++ blocks of Markdown pages into doctest cases. CONTRIBUTING.md has the rules."""
 
 import argparse
 import json
@@ -73,7 +73,8 @@ def sample_case(blocks: list[Block]) -> str:
     return test_case(f"the sample at {blocks[0].place} {verb}", body + "}" * len(blocks))
 
 
-def translate(blocks: list[Block], missing: list[str]) -> str:
+def translate(blocks: list[Block], missing: list[str]) -> tuple[list[str], str]:
+    """The includes and the test cases of one page."""
     includes = []
     parts = []
     samples: list[list[Block]] = [[]]
@@ -92,23 +93,27 @@ def translate(blocks: list[Block], missing: list[str]) -> str:
         else:
             samples[-1].append(block)
     parts += [sample_case(sample) for sample in samples if sample]
-    if not parts:
-        return ""
-    return "\n".join(['#include "docs/prelude.hpp"', *includes, "namespace {", *parts, "}\n"])
+    return includes, "\n".join(parts)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("page", type=Path, nargs="?", help="without one, lists the pages")
+    parser.add_argument("pages", type=Path, nargs="*", help="without any, lists them")
     parser.add_argument("--found", action="append", default=[], metavar="LIBRARY")
     parser.add_argument("--missing", action="append", default=[], metavar="LIBRARY")
     options = parser.parse_args()
-    if options.page:
-        blocks = read_blocks(options.page, options.found + options.missing)
-        print(translate(blocks, options.missing))
-    else:
+    if not options.pages:
         for page in [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]:
             print(page.relative_to(ROOT).as_posix())
+        return
+    # All pages make one file, since the headers take far longer to compile than the samples.
+    head, body = ['#include "docs/prelude.hpp"'], []
+    for number, page in enumerate(options.pages):
+        blocks = read_blocks(page, options.found + options.missing)
+        includes, cases = translate(blocks, options.missing)
+        head += includes
+        body.append(f"namespace page_{number} {{\n{cases}}}")
+    print(*head, "namespace {", *body, "}", sep="\n")
 
 
 if __name__ == "__main__":
