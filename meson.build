@@ -14,6 +14,10 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
+if get_option('unity') != 'off' and cpp.get_id() == 'gcc'
+  # It takes the source files of a unity build for headers.
+  add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
+endif
 
 xtensor = dependency('xtensor', version: '>=0.24', include_type: 'system')
 highway = dependency('libhwy', version: '>=1.0.3', include_type: 'system')
@@ -52,12 +56,14 @@ library_options = {
   'cpp_args': cpp.get_supported_arguments('-fno-semantic-interposition'),
 }
 
-# A kernel's file includes itself for each instruction set, which rules out a unity build.
+# A kernel's file includes itself for each instruction set, which rules out a unity build. Its loops
+# are vectorized and unrolled already, so -O3 would only add size and build time.
+kernel_level = get_option('optimization') == '3' ? '2' : get_option('optimization')
 parts += static_library(
   'kernels',
   kernel_sources,
   kwargs: library_options,
-  override_options: ['cpp_std=c++20', 'unity=off'],
+  override_options: ['cpp_std=c++20', 'unity=off', 'optimization=' + kernel_level],
 )
 
 tickgraph = library(

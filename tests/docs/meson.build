@@ -1,8 +1,8 @@
 samples = find_program('samples.py')
-sample_options = []
+sample_options = [with_onnx ? '--found' : '--missing', 'protozero']
 sample_dependencies = []
-# A block asks for one of the solvers with needs=NAME.
-foreach name, library : solvers
+# A block asks for one of these with needs=NAME.
+foreach name, library : solvers + {'mpi': tickgraph_mpi_dep}
   sample_options += [library.found() ? '--found' : '--missing', name]
   sample_dependencies += library
 endforeach

@@ -6,11 +6,11 @@ namespace tickgraph::kernels {
 namespace {
 
 using namespace testing;
-using Exact = std::vector<long double>;
+using ExactRow = std::vector<long double>;
 
 /// Everything that follows from the definition p = exp(x) / sum(exp(x)).
 struct Expected {
-  Exact p, log_p, p_gradient, log_p_gradient, loss_gradient;
+  ExactRow p, log_p, p_gradient, log_p_gradient, loss_gradient;
   long double loss = 0;
 
   template <class T>
@@ -56,7 +56,7 @@ void check_rows(std::size_t rows, std::size_t columns) {
     check_close(y.values(), expected.log_p, 3);
     const double loss = cross_entropy(x.data(), labels.data(), y.data(), rows, columns);
     check_close(y.values(), expected.p, 6, 0);
-    check_close<T>({static_cast<T>(loss)}, Exact{expected.loss}, 6);
+    check_close<T>({static_cast<T>(loss)}, ExactRow{expected.loss}, 6);
     CHECK(cross_entropy(x.data(), labels.data(), nullptr, rows, columns) == loss);
   });
   const std::vector<T> p(expected.p.begin(), expected.p.end());

@@ -50,8 +50,8 @@ TEST_CASE("a size that overflows or exceeds memory is an Error, and the graph go
     CHECK_THROWS_AS(nn::Conv2d(huge, 3)(image), Error);
     CHECK_THROWS_AS(nn::Conv2d(1, huge)(image), Error);
     CHECK_THROWS_AS(nn::ConvTranspose2d(1, 1, {.stride = huge})(image).view(), Error);
-    CHECK_THROWS_AS(nn::Upsample2d(huge)(image).view(), Error);
-    CHECK_THROWS_AS(nn::Pad2d(huge)(image).view(), Error);
+    CHECK_THROWS_AS(nn::Upsample2d<>({huge, huge})(image).view(), Error);
+    CHECK_THROWS_AS(nn::Pad2d<>({huge, huge})(image).view(), Error);
     CHECK_THROWS_AS(nn::reshape(row, {huge, huge, 4}).view(), Error);
     CHECK_THROWS_AS(nn::split(row, huge), Error);
   }
