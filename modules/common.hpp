@@ -33,7 +33,7 @@ void put(T& destination, kernels::Given<T> value, kernels::Write write) {
 /// The product of the sizes from axis `first` up to, but without, `last`. They must be known.
 inline std::size_t size_of_axes(const Shape& shape, std::size_t first, std::size_t last) {
   std::size_t size = 1;
-  for (std::size_t axis = first; axis < last; ++axis) size *= shape[axis];
+  for (std::size_t axis = first; axis < last; ++axis) size *= shape.begin()[axis];
   return size;
 }
 

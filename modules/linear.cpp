@@ -34,7 +34,13 @@ void Linear<T>::setup(Setup<T>& s) const {
   const std::size_t in = shape.back();
   if (weight_.ready() && weight_.shape().rank() == 2) {
     const std::size_t fixed = weight_.shape()[transposed_ ? 1 : 0];
-    if (!matches(in, fixed)) throw Error("the last axis must be ", fixed, ", got shape ", shape);
+    if (!matches(in, fixed)) {
+      const bool borrowed = weight_.name() != this->name() + ".weight" && !weight_.name().empty();
+      const bool fits_turned = borrowed && weight_.shape()[transposed_ ? 0 : 1] == in;
+      throw Error(
+          "the last axis must be ", fixed, ", got shape ", shape,
+          fits_turned ? "; the weight '" + weight_.name() + "' would fit `transposed`" : "");
+    }
   } else if (in == any || in == 0) {
     throw Error("the last axis must have a fixed size of at least 1, got shape ", shape);
   }

@@ -106,11 +106,15 @@ Comparison compare(const Results& before, const Results& after, const CompareOpt
   const auto beats = [&](const Result& a, const Result& b) {
     return a.upper_quartile * (1 + options.threshold) < b.lower_quartile;
   };
+  const auto key = [&](const Result& row) {
+    Cells cells = identity(row);
+    if (!options.by_name) cells.front().clear();
+    return cells;
+  };
   Comparison comparison;
   std::vector<Result> unpaired = before.rows;
   for (const Result& row : after.rows) {
-    const auto old =
-        std::ranges::find(unpaired, identity(row), [](auto& r) { return identity(r); });
+    const auto old = std::ranges::find(unpaired, key(row), key);
     if (old == unpaired.end()) {
       comparison.rows.push_back({{}, row, Verdict::added});
       continue;

@@ -11,5 +11,6 @@ sources += files(
   'report.cpp',
   'settings.cpp',
   'shape.cpp',
+  'view.cpp',
   'weight_state.cpp',
 )

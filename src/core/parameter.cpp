@@ -118,6 +118,12 @@ void Weight<T>::tie(const Weight& other) const {
   const auto kept = std::static_pointer_cast<WeightState<T>>(root(keep_own ? *this : other));
   const auto gone = std::static_pointer_cast<WeightState<T>>(root(keep_own ? other : *this));
 
+  // A weight that a graph uses always has a name; clones on several threads rely on that.
+  if (kept->name.empty() && !gone->name.empty()) {
+    kept->initializer = gone->initializer;
+    kept->seed = gone->seed;
+    kept->name = gone->name;
+  }
   gone->tied_here.push_back(gone);
   kept->tied_here.insert(kept->tied_here.end(), gone->tied_here.begin(), gone->tied_here.end());
   for (const auto& follower : std::exchange(gone->tied_here, {})) {

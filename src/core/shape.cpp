@@ -33,9 +33,13 @@ Shape Shape::axes(std::size_t first, std::size_t last) const {
   return part;
 }
 
+void Shape::refuse_axis(std::ptrdiff_t axis) const {
+  throw Error("there is no axis ", axis, " in shape ", *this);
+}
+
 std::size_t Shape::axis(std::ptrdiff_t axis) const {
   const auto rank = static_cast<std::ptrdiff_t>(rank_);
-  if (axis < -rank || axis >= rank) throw Error("there is no axis ", axis, " in shape ", *this);
+  if (axis < -rank || axis >= rank) refuse_axis(axis);
   return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
 }
 

@@ -74,8 +74,8 @@ class Builder {
       throw Error(place_of(node.module), ": the number of outputs must be ", step.outputs.size(),
                   ", got ", node.call.output_count);
     }
-    if (options_.keep_noise) {
-      node.call.seed = step.noise_seed;
+    if (options_.keep_noise && node.call.draws_noise) {
+      engine_.noise_seeds.exchange(node.call.seed, step.noise_seed);
       node.call.draws = step.noise_draws;
     }
     return node;

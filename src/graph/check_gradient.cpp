@@ -127,6 +127,19 @@ std::pair<double, double> nearest_slope(double analytic, double scale, double to
   return {numeric, error};
 }
 
+/// Reports an entry that a second, accumulating backward has not doubled.
+template <class T>
+void check_sum(const Subject<T>& once, const Subject<T>& twice, double least_scale,
+               double tolerance, GradientCheck& worst) {
+  const double scale = std::max(largest(once.analytic), least_scale);
+  for (std::size_t i = 0; i < once.analytic.size(); ++i) {
+    const double added = twice.analytic[i] - once.analytic[i];
+    const double error = std::abs(added - once.analytic[i]) / scale;
+    if (!(error > std::max(tolerance, worst.error))) continue;
+    worst = {false, error, detail::join(once.name, '[', i, ']'), added, once.analytic[i], true};
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -151,6 +164,10 @@ GradientCheck check_gradient(const Graph<T>& graph, const Var<T>& loss,
     throw Error("check_gradient: the graph has no unfrozen parameter and no tracked input");
   }
 
+  graph.backward(loss, projection.weights(), {.accumulate = true});
+  const std::vector<Subject<T>> doubled = subjects_of(engine);
+  graph.backward(loss, projection.weights());
+
   // A gradient no larger than the rounding in a difference cannot be measured relative to itself.
   double magnitude = projection.magnitude();
   for (const Subject<T>& subject : subjects) {
@@ -171,10 +188,17 @@ GradientCheck check_gradient(const Graph<T>& graph, const Var<T>& loss,
                numeric};
     }
   }
+  for (std::size_t s = 0; s < subjects.size() && worst.ok; ++s) {
+    check_sum(subjects[s], doubled[s], least_scale, tolerance, worst);
+  }
   return worst;
 }
 
 std::ostream& operator<<(std::ostream& out, const GradientCheck& check) {
+  if (check.overwrites) {
+    return out << "wrong: a backward overwrites the gradient of " << check.where
+               << ", which it must add to";
+  }
   return out << (check.ok ? "ok" : "wrong") << ": the worst error is " << check.error << " at "
              << check.where << ", where backward gives " << check.analytic
              << " and differences give " << check.numeric;

@@ -49,7 +49,19 @@ class Describer {
     const auto producer_of = [&](Node<T>& node, std::size_t index) {
       return is_cut(node.input(index)) ? nullptr : node.input(index).node;
     };
-    for (Node<T>* node : in_order<T>(engine_.nodes, wanted, producer_of)) append(*node);
+    // Delays keep their order, which states go by, even if an edit has made a later one needed
+    // first.
+    auto next = engine_.clock.delays().begin();
+    const auto end = engine_.clock.delays().end();
+    for (Node<T>* node : in_order<T>(engine_.nodes, wanted, producer_of)) {
+      if (node->kind != NodeKind::delay) {
+        append(*node);
+        continue;
+      }
+      for (; next != end && (*next)->node().id <= node->id; ++next) {
+        if (wanted((*next)->node())) append((*next)->node());
+      }
+    }
   }
 
   Blueprint<T> finish(std::span<const Output<T>> outputs) && {

@@ -26,6 +26,12 @@ void for_each_trainable(const Node<T>& node, Action&& action) {
   }
 }
 
+/// Whether a gradient that reaches it goes no further.
+template <class T>
+bool is_leaf(const Node<T>& node) {
+  return !node.module && node.kind != NodeKind::parameter;
+}
+
 template <class T>
 void add_to(T* sum, const Slot<T>& slot) {
   std::transform(sum, sum + slot.size, slot.gradient, sum, std::plus<>());
@@ -113,6 +119,7 @@ void Differentiator<T>::find_path(Node<T>* output) {
 
 template <class T>
 void Differentiator<T>::begin(bool accumulate) {
+  accumulates_ = accumulate;
   for (const auto& use : weights_.uses()) {
     if (use->state().is_parameter) use->state().ensure_gradient();
   }
@@ -134,7 +141,13 @@ void Differentiator<T>::step(Node<T>& node) {
   if (node.flows && node.module) {
     for (Slot<T>& output : node.outputs()) lend(output);
     for (std::size_t i = 0; i < node.call.input_count; ++i) {
-      if (wants_gradient(node, i)) lend(*node.call.inputs[i]);
+      if (!wants_gradient(node, i)) continue;
+      Slot<T>& input = *node.call.inputs[i];
+      const bool is_new = input.gradient == nullptr;
+      lend(input);
+      if (accumulates_ && is_new && input.tracked && is_leaf(*node.edges()[i].producer)) {
+        carry_on(input);
+      }
     }
     const bool stores = erased(node.module).traits().stores_gradients;
     for_each_trainable(node, [&](Slot<T>& parameter) { claim(parameter, stores); });
@@ -171,6 +184,15 @@ void Differentiator<T>::lend(Slot<T>& slot) {
   slot.gradient = buffers_[slot.gradient_buffer].template reserve<T>(slot.size);
   slot.first = true;
   free_buffers_.pop_back();
+}
+
+// Modules then add to the sum itself, as for a parameter, so `check_gradient` sees if they do not.
+template <class T>
+void Differentiator<T>::carry_on(Slot<T>& slot) {
+  T* sum = kept_.at(&slot).values.template data<T>();
+  std::copy_n(sum, slot.size, slot.gradient);
+  std::fill_n(sum, slot.size, T{0});
+  slot.first = false;
 }
 
 template <class T>

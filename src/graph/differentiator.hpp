@@ -40,6 +40,7 @@ class Differentiator {
   void end();
 
   void lend(Slot<T>& slot);
+  void carry_on(Slot<T>& slot);
   void deliver(Node<T>& node, Slot<T>& slot);
 
   Evaluator<T>& evaluator_;
@@ -49,6 +50,7 @@ class Differentiator {
   std::vector<Buffer> buffers_;
   std::vector<std::uint32_t> free_buffers_;
   std::unordered_map<const Slot<T>*, Kept> kept_;
+  bool accumulates_ = false;
 };
 
 }  // namespace tickgraph::detail

@@ -191,10 +191,7 @@ Node<T>& Engine<T>::add_module(AnyModule<T> module, std::span<const Output<T>> i
   node.call.read_mode = first.read_mode;
   node.call.draws_noise = erased(node.module).draws_noise();
   evaluator.add(node);
-  if (node.call.draws_noise) {
-    const std::string& name = node.module.name();
-    node.call.seed = seed.derive(name).derive(noise_counts_[name]++);
-  }
+  if (node.call.draws_noise) node.call.seed = noise_seeds.take(seed.derive(node.module.name()));
   for (const NamedWeight<T>& named : own) weights.add(node, named);
   transaction.commit();
   return node;
@@ -204,6 +201,7 @@ template <class T>
 void Engine<T>::remove(Node<T>& node) {
   node.disconnect();
   evaluator.forget(node);
+  if (node.call.draws_noise) noise_seeds.give_back(node.call.seed);
   weights.forget(node);
   clock.forget(node);
   for (std::uint32_t i = 0; i < node.call.output_count; ++i) {

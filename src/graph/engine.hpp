@@ -11,6 +11,7 @@
 #include "graph/differentiator.hpp"
 #include "graph/evaluator.hpp"
 #include "graph/names.hpp"
+#include "graph/noise_seeds.hpp"
 #include "graph/weight_table.hpp"
 
 namespace tickgraph::detail {
@@ -100,11 +101,13 @@ class Engine {
 
   const Seed seed;
   std::uint64_t children = 0;
+  std::uint64_t edits = 0;
   Origin origin;
   std::vector<Listener<T>*> listeners;
 
   Nodes<T> nodes;
   Names<T> names;
+  NoiseSeeds noise_seeds;
   Evaluator<T> evaluator{nodes, names};
   WeightTable<T> weights{evaluator};
   Clock<T> clock{evaluator, names};
@@ -122,7 +125,6 @@ class Engine {
   void store(Node<T>& node, const ArrayRef<T>& values, const Shape& shape);
   View<const T> stage(const ArrayRef<T>& values, const Shape& shape);
 
-  std::unordered_map<std::string, std::uint64_t> noise_counts_;  ///< By module name.
   std::vector<NewWeight> new_weights_;  ///< First used within the open transactions.
   std::size_t open_transactions_ = 0;
   Buffer staging_;

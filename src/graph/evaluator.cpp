@@ -1,5 +1,6 @@
 #include "graph/evaluator.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "tickgraph/kernels/machine.hpp"
@@ -28,50 +29,44 @@ void Evaluator<T>::refuse_reentry() {
 
 template <class T>
 void Evaluator<T>::add(Node<T>& node) {
-  // A chain under construction would otherwise fill the list with former sinks.
-  if (!stale_sinks_.empty() && stale_sinks_.back()->consumers != nullptr) {
-    stale_sinks_.back()->listed_as_sink = false;
-    stale_sinks_.pop_back();
-  }
-  for (const Edge<T>& edge : node.edges()) {
-    if (edge.producer->module && edge.next == nullptr) --sinks_;
-  }
-  add_sink(node);
+  list_if_sink(node);
   if (node.call.draws_noise) noise_nodes_.push_back(&node);
-}
-
-// The list always has room for every sink, so that invalidation never allocates.
-template <class T>
-void Evaluator<T>::reserve_sinks(std::size_t more) {
-  const std::size_t room = stale_sinks_.size() + sinks_ + 2 * more;
-  if (room > stale_sinks_.capacity()) stale_sinks_.reserve(2 * room);
-}
-
-template <class T>
-void Evaluator<T>::add_sink(Node<T>& node) {
-  ++sinks_;
-  reserve_sinks(0);
-  if (!node.valid) list_if_sink(node);
 }
 
 template <class T>
 void Evaluator<T>::note_unread(Node<T>& producer) {
-  if (producer.module && producer.consumers == nullptr) add_sink(producer);
+  if (producer.module && !producer.valid) list_if_sink(producer);
 }
 
 template <class T>
 void Evaluator<T>::forget(Node<T>& node) {
   if (node.call.draws_noise) erase_last(noise_nodes_, &node);
-  if (node.module) --sinks_;
   if (node.listed_as_sink) erase_last(stale_sinks_, &node);
   for (const Edge<T>& edge : node.edges()) note_unread(*edge.producer);
 }
 
+// Invalidation must not allocate, so a full list only takes note.
 template <class T>
 void Evaluator<T>::list_if_sink(Node<T>& node) {
   if (node.consumers != nullptr || node.listed_as_sink) return;
+  if (stale_sinks_.size() == stale_sinks_.capacity()) {
+    sinks_overflowed_ = true;
+    return;
+  }
   stale_sinks_.push_back(&node);
   node.listed_as_sink = true;
+}
+
+template <class T>
+void Evaluator<T>::relist_sinks() {
+  const auto is_sink = [](const auto& node) { return node && node->module && !node->consumers; };
+  const std::size_t count = std::ranges::count_if(nodes_, is_sink);
+  // Doubling keeps these searches rare in a graph that grows between updates.
+  stale_sinks_.reserve(std::max(stale_sinks_.size() + count, 2 * stale_sinks_.capacity()));
+  sinks_overflowed_ = false;
+  for (const auto& node : nodes_) {
+    if (node) note_unread(*node);
+  }
 }
 
 template <class T>
@@ -161,6 +156,7 @@ void Evaluator<T>::update(std::span<Node<T>* const> targets) {
 template <class T>
 void Evaluator<T>::update_all() {
   settle([&] {
+    if (sinks_overflowed_) relist_sinks();
     for (Node<T>* sink : stale_sinks_) {
       if (!sink->valid) compute(sink);
     }

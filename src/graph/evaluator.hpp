@@ -61,9 +61,6 @@ class Evaluator {
   /// Follows the loss of a consumer.
   void note_unread(Node<T>& producer);
 
-  /// Makes room, so that so many more calls of `note_unread` allocate nothing.
-  void reserve_sinks(std::size_t more);
-
   /// Makes a module node stale, and what depends on it. Of any other node, only what depends on it.
   void invalidate(Node<T>& node) {
     if (node.module && !node.valid) return;
@@ -122,7 +119,7 @@ class Evaluator {
 
   void mark_stale(Node<T>& start);
   void defer(Node<T>& node);
-  void add_sink(Node<T>& node);
+  void relist_sinks();
   void list_if_sink(Node<T>& node);
   void invalidate_deferred();
   void invalidate_noise();
@@ -137,8 +134,9 @@ class Evaluator {
   const Nodes<T>& nodes_;
   const Names<T>& names_;
   Buffer scratch_;
-  std::vector<Node<T>*> stale_sinks_;  ///< Has every stale module node that nothing consumes.
-  std::size_t sinks_ = 0;              ///< At least the number of those, stale or not.
+  /// Has every stale module node that nothing consumes, unless it has overflowed.
+  std::vector<Node<T>*> stale_sinks_;
+  bool sinks_overflowed_ = false;
   std::vector<Node<T>*> noise_nodes_;
   std::vector<Node<T>*> targets_;
   std::vector<Node<T>*> deferred_;

@@ -31,7 +31,7 @@ void WeightUse<T>::notify(WeightEvent event) {
   const bool written = event == WeightEvent::written || event == WeightEvent::edit_ended;
   for (Node<T>* reader : readers) {
     if (reader->kind == NodeKind::parameter) reader->outputs()[0].data = state().data;
-    if (written || (event == WeightEvent::moved && !reader->call.training())) {
+    if (written || (event == WeightEvent::moved && reader->call.infers())) {
       evaluator_.invalidate(*reader);
     }
   }

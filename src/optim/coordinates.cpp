@@ -100,6 +100,9 @@ Coordinates<T>::Coordinates(const Engine<T>& engine, const std::vector<std::stri
 
 template <class T>
 void Coordinates<T>::check() const {
+  if (edits_ != engine_.edits) {
+    throw Error("Objective: the graph has been edited since it was made; make a new one");
+  }
   for (const Member& member : members_) member.check();
   for (const Other& other : others_) other.member.check();
 }
@@ -111,7 +114,7 @@ bool Coordinates<T>::others_changed() {
     if (!other.written && !other.moved) continue;
     // A statistic that moved in training matters only to nodes that do not train.
     const WeightUse<T>* use = engine_.weights.find(other.member.name);
-    const auto infers = [](const Node<T>* reader) { return !reader->call.training(); };
+    const auto infers = [](const Node<T>* reader) { return reader->call.infers(); };
     const bool matters =
         other.written || (use != nullptr && std::ranges::any_of(use->readers, infers));
     const std::size_t digest = digest_of(state_of(other.weight()));

@@ -23,7 +23,7 @@ class Coordinates {
   const std::vector<Objective::Entry>& layout() const { return layout_; }
   std::size_t size() const { return written_.size(); }
 
-  /// Throws if what is frozen or tied has changed.
+  /// Throws if the graph has been edited, or what is frozen or tied has changed.
   void check() const;
 
   /// Whether a weight outside the point has got new values since the last call.
@@ -68,6 +68,7 @@ class Coordinates {
   void check_overlap(const double* point) const;
 
   const Engine<T>& engine_;
+  std::uint64_t edits_ = engine_.edits;
   std::vector<Objective::Entry> layout_;
   std::vector<Member> members_;
   std::deque<Other> others_;

@@ -12,6 +12,11 @@
 namespace tickgraph::detail {
 namespace {
 
+[[noreturn]] void refuse_loss(const Shape& shape) {
+  throw Error("Objective: the loss must be one number, got shape ", shape,
+              "; reduce it, or use Objective::least_squares");
+}
+
 template <class T>
 void refuse_delays(const Engine<T>& engine, Node<T>* output) {
   std::vector<bool> seen(engine.nodes.size());
@@ -182,9 +187,10 @@ class GraphLoss final : public Loss, LossDefinition<T> {
   }
 
   double chunk_value() const {
-    if (!squares) return output.item();
-    const View<const T> residuals = output.view();
-    return kernels::squared_norm(residuals.data(), residuals.size()) / 2;
+    const View<const T> values = output.view();
+    if (squares) return kernels::squared_norm(values.data(), values.size()) / 2;
+    if (values.size() != 1) refuse_loss(values.shape());
+    return values[0];
   }
 
   void differentiate(View<const T> residuals, double* jacobian) {
@@ -217,8 +223,7 @@ std::unique_ptr<Loss> make_loss(const LossDefinition<T>& definition) {
   const Output<T> output = output_of(engine, definition.output);
   const Shape shape = definition.output.shape();
   if (!definition.squares && std::ranges::any_of(shape, [](auto n) { return !matches(n, 1); })) {
-    throw Error("Objective: the loss must be one number, got shape ", shape,
-                "; reduce it, or use Objective::least_squares");
+    refuse_loss(shape);
   }
   if (definition.options.chunk != any) Checks{"Objective"}.count("chunk", definition.options.chunk);
   if (!definition.options.hold_state) refuse_delays(engine, output.node);

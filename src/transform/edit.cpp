@@ -26,7 +26,8 @@ class Editor {
       for (Node<T>* node : plan_.kept) stand_in_if_needed(*node);
       check_delays();
       check_flat_vector();
-      prepare_switch();
+      retired_ = in_order<T>(engine_.nodes);
+      std::erase_if(retired_, [&](Node<T>* node) { return current(node) == node; });
       transaction.commit_untold();
     } catch (...) {
       for (auto& name : withdrawn_) engine_.weights.reinstate(std::move(name));
@@ -119,19 +120,6 @@ class Editor {
     return false;
   }
 
-  void prepare_switch() {
-    std::size_t loose_edges = 0;
-    for (Node<T>* node : in_order<T>(engine_.nodes)) {
-      const bool retires = current(node) != node;
-      if (retires) retired_.push_back(node);
-      // A pruned node's edges come loose twice.
-      if (retires || plan_.prunes(*node) || reads_a_change(*node)) {
-        loose_edges += std::size_t{2} * node->call.input_count;
-      }
-    }
-    engine_.evaluator.reserve_sinks(loose_edges);
-  }
-
   void rewire(Node<T>& node) {
     if (node.kind == NodeKind::delay) {
       Output<T>& source = engine_.clock.delay(node).source;
@@ -156,8 +144,8 @@ class Editor {
     for (std::uint32_t i = 0; i < node.call.output_count; ++i) {
       engine_.names.move({&node, i}, {&stand_in, i});
     }
-    if (node.call.draws_noise) {
-      stand_in.call.seed = node.call.seed;
+    if (node.call.draws_noise && stand_in.call.draws_noise) {
+      std::swap(stand_in.call.seed, node.call.seed);
       stand_in.call.draws = node.call.draws;
     }
   }
@@ -173,8 +161,9 @@ class Editor {
         engine_.names.move(old, replacement);
       }
     }
-    for (Node<T>* node : plan_.kept) {
-      if (current(node) == node) rewire(*node);
+    // Backwards, since lists of consumers start with the newest.
+    for (std::size_t i = plan_.kept.size(); i-- > 0;) {
+      if (current(plan_.kept[i]) == plan_.kept[i]) rewire(*plan_.kept[i]);
     }
     for (Node<T>* node : change.pruned) rewire(*node);
     for (Node<T>*& node : change.rewired) node = current(node);
@@ -182,6 +171,7 @@ class Editor {
     for (Node<T>*& node : plan_.kept) node = current(node);
     engine_.weights.reorder(plan_.kept);
     remove(retired_);
+    ++engine_.edits;
     engine_.evaluator.note_change();
     engine_.announce(change);
     remove(change.pruned);

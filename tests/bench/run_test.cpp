@@ -102,6 +102,13 @@ TEST_CASE("a comparison calls a row faster or slower only beyond the noise") {
   CHECK(comparison.table().find("2.00x") != std::string::npos);
 }
 
+TEST_CASE("a comparison can pair two different modules") {
+  const auto rows =
+      bench::compare({{timed("ours", 2, 2)}}, {{timed("yours", 1, 1)}}, {.by_name = false}).rows;
+  REQUIRE(rows.size() == 1);
+  CHECK(rows[0].verdict == bench::Comparison::Verdict::faster);
+}
+
 TEST_CASE("a name stays text in CSV") {
   const std::string csv = bench::Results{{timed("=A1,\"x\"", 1, 1)}}.csv();
   CHECK(csv.starts_with("name,shapes,type,pass,"));

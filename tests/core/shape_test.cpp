@@ -1,9 +1,11 @@
 #include "tickgraph/core/shape.hpp"
 
 #include <cstdint>
+#include <sstream>
 #include <vector>
 
 #include "support/errors.hpp"
+#include "tickgraph/core/view.hpp"
 
 using namespace tickgraph;
 using testing::check_error;
@@ -14,6 +16,21 @@ TEST_CASE("a shape takes any integer type") {
   CHECK(Shape{rows, columns, 4U} == Shape(std::vector<short>{2, 3, 4}));
   CHECK(Shape{-1, 3} == Shape{any, 3});
   check_error([] { return Shape{-2}; }, {"negative", "-2"});
+}
+
+TEST_CASE("a shape refuses an axis that it lacks") {
+  check_error([] { return Shape{2, 3}[5]; }, {"no axis 5", "[2, 3]"});
+  check_error([] { return Shape{}.back(); }, {"no axis -1"});
+}
+
+TEST_CASE("a view prints in nested braces") {
+  const std::vector<float> values{1, 2, 3, 4.5};
+  const auto printed = [&](const Shape& shape) {
+    return (std::ostringstream() << View<const float>(values.data(), shape)).str();
+  };
+  CHECK(printed({2, 2}) == "{{1, 2}, {3, 4.5}}");
+  CHECK(printed({}) == "1");
+  CHECK(printed({2, 0}) == "{{}, {}}");
 }
 
 TEST_CASE("a shape counts its elements") {

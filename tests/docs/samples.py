@@ -107,13 +107,14 @@ def main() -> None:
             print(page.relative_to(ROOT).as_posix())
         return
     # All pages make one file, since the headers take far longer to compile than the samples.
-    head, body = ['#include "docs/prelude.hpp"'], []
+    # Ceres brings a CHECK of its own.
+    head, body = ['#include "docs/prelude.hpp"', '#pragma push_macro("CHECK")'], []
     for number, page in enumerate(options.pages):
         blocks = read_blocks(page, options.found + options.missing)
         includes, cases = translate(blocks, options.missing)
         head += includes
         body.append(f"namespace page_{number} {{\n{cases}}}")
-    print(*head, "namespace {", *body, "}", sep="\n")
+    print(*head, '#pragma pop_macro("CHECK")', "namespace {", *body, "}", sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-suites += {'stress': {'sources': files('limits_test.cpp', 'shortage_test.cpp')}}
+suites += {'stress': {'sources': files('limits_test.cpp', 'mixtures_test.cpp', 'shortage_test.cpp')}}

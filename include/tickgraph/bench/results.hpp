@@ -61,6 +61,7 @@ struct Comparison {
 
 struct CompareOptions {
   double threshold = 0.05;  ///< Runs differ by more than their own rounds do; this allows for it.
+  bool by_name = true;      ///< If not, rows of different modules pair up too, in order.
 };
 
 /// Pairs rows of the same name, shapes, type, pass, instruction set and thread count. A row is

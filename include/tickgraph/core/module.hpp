@@ -47,7 +47,7 @@ constexpr auto require_one_type() {
 ///     double operations(const Forward<T>& c) const;   floating-point operations of one forward
 ///     void settings(auto&& visit);            calls visit("name", member) for each setting
 ///
-/// A setting is a bool, a number, a string, a `Shape`, a vector of numbers, or a type with
+/// A setting is a bool, a number, an enum, a string, a `Shape`, a vector of numbers, or a type with
 /// `to_setting()` and a static `from_setting()`. Settings may be loaded into a default-constructed
 /// module, so check them in `setup`.
 template <class Derived, class T = float>

@@ -60,7 +60,7 @@ Setting to_setting(const Value& value) {
     return value.to_setting();
   } else if constexpr (std::same_as<Value, bool> || std::same_as<Value, std::string>) {
     return value;
-  } else if constexpr (WholeNumber<Value>) {
+  } else if constexpr (WholeNumber<Value> || std::is_enum_v<Value>) {
     return static_cast<std::int64_t>(value);
   } else if constexpr (std::floating_point<Value>) {
     return static_cast<double>(value);
@@ -81,6 +81,8 @@ Value from_setting(const Setting& setting) {
     return read_text(setting);
   } else if constexpr (WholeNumber<Value>) {
     return narrow<Value>(read_integer(setting));
+  } else if constexpr (std::is_enum_v<Value>) {
+    return static_cast<Value>(narrow<std::underlying_type_t<Value>>(read_integer(setting)));
   } else if constexpr (std::floating_point<Value>) {
     return static_cast<Value>(read_real(setting));
   } else if constexpr (std::same_as<Value, Shape>) {

@@ -54,14 +54,17 @@ class Shape {
   }
 
   std::size_t rank() const { return rank_; }
-  std::size_t operator[](std::size_t axis) const { return sizes_[axis]; }
-  std::size_t& operator[](std::size_t axis) { return sizes_[axis]; }
+
+  /// The size of an axis. Throws unless `axis` is below `rank()`.
+  std::size_t operator[](std::size_t axis) const { return sizes_[checked(axis)]; }
+  std::size_t& operator[](std::size_t axis) { return sizes_[checked(axis)]; }
+
   const std::size_t* begin() const { return sizes_.data(); }
   const std::size_t* end() const { return sizes_.data() + rank_; }
 
-  /// The size of the last axis. The rank must be at least 1.
-  std::size_t back() const { return sizes_[rank_ - 1]; }
-  std::size_t& back() { return sizes_[rank_ - 1]; }
+  /// The size of the last axis. Throws if there is none.
+  std::size_t back() const { return (*this)[rank_ - 1]; }
+  std::size_t& back() { return (*this)[rank_ - 1]; }
 
   /// Adds a last axis. Throws beyond `max_rank`.
   void push_back(Size size);
@@ -84,12 +87,18 @@ class Shape {
   friend bool operator==(const Shape& a, const Shape& b) {
     if (a.rank_ != b.rank_) return false;
     for (std::size_t axis = 0; axis < a.rank_; ++axis) {
-      if (a[axis] != b[axis]) return false;
+      if (a.sizes_[axis] != b.sizes_[axis]) return false;
     }
     return true;
   }
 
  private:
+  std::size_t checked(std::size_t axis) const {
+    if (axis >= rank_) refuse_axis(static_cast<std::ptrdiff_t>(axis));
+    return axis;
+  }
+  [[noreturn]] [[gnu::cold]] void refuse_axis(std::ptrdiff_t axis) const;
+
   std::size_t rank_ = 0;
   std::array<std::size_t, max_rank> sizes_{};
 };

@@ -42,6 +42,10 @@ class View {
   std::size_t size_ = 0;
 };
 
+/// Every value, in nested braces: `{{1, 2}, {3, 4}}`.
+template <class T>
+std::ostream& operator<<(std::ostream& out, const View<T>& view);
+
 /// A gradient that a module's backward adds to. It is null if nobody wants it.
 template <class T>
 class Gradient : public View<T> {

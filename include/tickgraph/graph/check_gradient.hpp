@@ -20,6 +20,7 @@ struct GradientCheck {
   std::string where;  ///< Such as "hidden.weight[5]", counting elements in row-major order.
   double analytic = 0;
   double numeric = 0;
+  bool overwrites = false;  ///< The derivative is right, but is assigned where it must be added.
 };
 
 /// Compares `backward` with central differences, for every unfrozen parameter and tracked input.

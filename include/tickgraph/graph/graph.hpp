@@ -151,7 +151,8 @@ class Graph {
   // Learning.
 
   /// Updates `loss`, which is one number, and overwrites the gradients of this graph's parameters
-  /// and tracked Vars. Those that it does not reach get zeros. Gradients stop at a delay.
+  /// and tracked Vars. Those that it does not reach get zeros. Gradients stop at a delay. If a
+  /// module throws in its backward, the gradients are incomplete, an accumulated sum included.
   void backward(const Var<T>& loss, const BackwardOptions& options = {}) const;
 
   /// The same for the sum of `output * seed`, where both have one shape.

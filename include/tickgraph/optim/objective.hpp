@@ -48,8 +48,8 @@ struct ObjectiveOptions {
 /// point, unless it throws. A gradient overwrites those of the graph. Once each kind of call has
 /// run, none allocates.
 ///
-/// Copies share one state, and belong to the graph's thread. After a change to what is frozen or
-/// tied, calls throw.
+/// Copies share one state, and belong to the graph's thread. After an edit, or a change to what is
+/// frozen or tied, calls throw.
 class Objective {
  public:
   /// Where a parameter lies in a point.

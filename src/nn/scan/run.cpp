@@ -65,6 +65,10 @@ class Pass {
     link_inputs();
     for (const Stage& stage : plan_.stages) run(stage);
     link_outputs();
+    outer_.infers_inside = std::ranges::any_of(plan_.units, [](const Unit& unit) {
+      const bool is_module = unit.call.environment != nullptr;
+      return is_module && !unit.weights.empty() && unit.call.infers();
+    });
   }
 
   void run_backward() {

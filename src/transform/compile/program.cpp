@@ -30,14 +30,12 @@ void copy_bare_outputs(Blueprint<T>& blueprint) {
   }
 }
 
-/// In the order of creation, which a `State` has, and which an edit can make differ from theirs.
 template <class T>
 std::vector<std::size_t> delay_steps(const Blueprint<T>& blueprint) {
   std::vector<std::size_t> indices;
   for (std::size_t i = 0; i < blueprint.steps.size(); ++i) {
     if (blueprint.steps[i].kind == NodeKind::delay) indices.push_back(i);
   }
-  std::ranges::sort(indices, {}, [&](std::size_t i) { return blueprint.steps[i].origin.node->id; });
   return indices;
 }
 

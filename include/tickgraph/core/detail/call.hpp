@@ -66,7 +66,9 @@ struct Call {
   bool draws_noise = false;
   bool drew = false;       ///< Its outputs may hold noise.
   bool read_mode = false;  ///< The module has asked whether it trains, so its result may differ.
+  bool infers_inside = false;  ///< It holds a node with weights that is pinned to inference.
 
+  bool infers() const { return infers_inside || !training(); }
   bool training() const {
     return mode == Mode::follow ? environment->training : mode == Mode::training;
   }

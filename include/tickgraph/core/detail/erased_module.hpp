@@ -149,6 +149,7 @@ class ErasedModuleOf final : public ErasedModule<T> {
                     [[maybe_unused]] const Setting& setting) override {
     if constexpr (has_settings) {
       module_.settings([&]<class Value>(std::string_view key, Value& value) {
+        static_assert(!std::is_const_v<Value>, "a module's settings() must not be const");
         if (key == name) value = from_setting<Value>(setting);
       });
     }
