@@ -32,7 +32,7 @@ def programs(build: Path) -> dict[Path, Path]:
     return {
         Path(target["target_sources"][0]["sources"][0]): Path(target["filename"][0])
         for target in introspect(build, "targets")
-        if Path(target["defined_in"]).parent == WORKLOADS
+        if Path(target["defined_in"]).parent == WORKLOADS and target["type"] == "executable"
     }
 
 

@@ -41,5 +41,7 @@ foreach source : sides.stdout().split()
     source,
     include_directories: private_include,
     dependencies: [harness, peers.get(fs.stem(source), tickgraph_dep)],
+    # The harness finds each program by its source file.
+    override_options: ['unity=off'],
   )
 endforeach
