@@ -101,7 +101,9 @@ def cross_weights(folder: Path) -> None:
     first = foreign_twins.TorchTwin()
     first.load_state_dict(safetensors.torch.load_file(folder / "pytorch.safetensors"), strict=True)
     second = foreign_twins.keras_twin()
-    second.set_weights(list(np.load(folder / "keras.npz").values()))
+    arrays = list(np.load(folder / "keras.npz").values())
+    # A depthwise kernel is written for a Conv2D with groups, and the twin has a DepthwiseConv2D.
+    second.set_weights([a.reshape(3, 3, 4, 2) if a.shape == (3, 3, 1, 8) else a for a in arrays])
     for theirs in [first.output(), foreign_twins.keras_output(second)]:
         np.testing.assert_allclose(theirs.ravel(), ours, rtol=0, atol=2e-5)
     np.testing.assert_equal(

@@ -48,12 +48,14 @@ def object_of(source: Path) -> str:
 def build(targets: list[str], jobs: int) -> None:
     compiler = os.environ.get("CXX") or shutil.which("clang++-16") or "clang++"
     command = f"{compiler} {FLAGS} -fsanitize=fuzzer,address,undefined"
+    # The instrumented objects come first, and so win over their twins in a unity build's library.
+    link = f"{command} -Wl,--allow-multiple-definition"
     includes = "-I../include -I../src -I../tests"
     lines = [
         f"rule compile\n  command = {command} {includes} -MD -MF $out.d -c $in -o $out",
         "  depfile = $out.d",
         "rule archive\n  command = rm -f $out && ar rcs $out $in",
-        f"rule link\n  command = {command} $in $flags -lzip -lz -o $out",
+        f"rule link\n  command = {link} $in $flags -lzip -lz -o $out",
     ]
     sources: set[Path] = set()
     for target in targets:
@@ -62,7 +64,7 @@ def build(targets: list[str], jobs: int) -> None:
         library = expand(words(target, "Sources") + ([] if links else LIBRARY))
         sources.update(own, library)
         lines.append(f"build {target}.a: archive {' '.join(map(object_of, library))}")
-        files = [*map(object_of, own), f"{target}.a"]
+        files = [*map(object_of, own), *(map(object_of, library) if links else [f"{target}.a"])]
         files += [f"../{word}" for word in links if not word.startswith("-")]
         lines.append(f"build {target}: link {' '.join(files)}")
         lines.append(f"  flags = {' '.join(word for word in links if word.startswith('-'))}")

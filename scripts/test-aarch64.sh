@@ -44,7 +44,7 @@ OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o)
 
 $(BUILD)/test_kernels: $(OBJECTS)
 	$(CXX) -fopenmp $^ $(wildcard $(BUILD)/lib/*) -Wl,--allow-shlib-undefined -o $@
-$(BUILD)/src/%.o: FLAGS += -O3 -DNDEBUG
+$(BUILD)/src/%.o: FLAGS += -O2 -DNDEBUG
 $(BUILD)/tests/%.o: FLAGS += -O1 -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
 $(BUILD)/%.o: %.cpp
 	mkdir -p $(@D) && echo $< && $(CXX) $(FLAGS) -c $< -o $@

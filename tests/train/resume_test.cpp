@@ -91,6 +91,22 @@ TEST_CASE("a run that is interrupted after every batch ends with the same bits")
   check_same_run(temporary / "parts", temporary / "whole");
 }
 
+// The fixture is the checkpoint of an Experiment that was interrupted after its eighth batch.
+TEST_CASE("a checkpoint of version 1 still resumes, and ends as a run that never paused") {
+  const Folder temporary;
+  Experiment whole(temporary / "whole");
+  whole.trainer->run();
+  Experiment(temporary / "old", 1).trainer->run();
+  fs::copy_file(fixture("version_1_checkpoint.safetensors"),
+                temporary / "old" / RunFolder::checkpoint, fs::copy_options::overwrite_existing);
+  Experiment old(temporary / "old");
+  std::size_t batches = 0;
+  old.after_batch = [&](std::size_t /*done*/) { ++batches; };
+  old.trainer->run();
+  CHECK(batches == 18 - 8);
+  check_near(weights_of(old.model.graph), weights_of(whole.model.graph), 1e-9);
+}
+
 TEST_CASE("streams resume within an epoch, with what their delays held") {
   const Folder temporary;
   const auto run = [&](std::string_view name, bool pauses) {
