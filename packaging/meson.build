@@ -46,7 +46,8 @@ if with_mpi
 endif
 
 library_folder = get_option('prefix') / get_option('libdir')
-cmake_folder = get_option('libdir') / 'cmake' / 'tickgraph'
+# Not under libdir: that may be lib64, which Debian's CMake does not search.
+cmake_folder = get_option('datadir') / 'cmake' / 'tickgraph'
 foreach name : ['tickgraph-config.cmake', 'tickgraph-config-version.cmake']
   configure_file(
     input: name + '.in',
