@@ -16,6 +16,8 @@ cp "$program" "$scratch/program"
 { ldd "$program" || true; } | awk '/libtickgraph/ { print $3 }' | xargs -r cp -t "$scratch"
 cd "$scratch"
 export HOME=$scratch TMPDIR=$scratch LD_LIBRARY_PATH=$scratch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+# Open MPI leaks, from plug-ins that are unloaded before a report could name them.
+export ASAN_OPTIONS=detect_leaks=0
 
 user=()
 if ((EUID == 0)); then

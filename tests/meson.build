@@ -2,19 +2,24 @@
 # and 'optimization'. A suite becomes the program test_<name>.
 suites = {}
 
+# These take minutes under the sanitizers.
+long_tests = get_option('long_tests')
+
 subdir('support')
 subdir('core')
-subdir('kernels')
 subdir('modules')
 subdir('graph')
 subdir('nn')
 subdir('transform')
-subdir('bench')
 subdir('optim')
 subdir('neurons')
 subdir('stress')
-subdir('install')
 subdir('scripts')
+if long_tests
+  subdir('kernels')
+  subdir('bench')
+  subdir('install')
+endif
 if with_formats
   subdir('formats')
   subdir('fuzz')
@@ -37,5 +42,11 @@ foreach name, suite : suites
     override_options: ['optimization=' + suite.get('optimization', '0')],
   )
   # Tests name their fixtures from the top of the source tree.
-  test(name, program, workdir: meson.project_source_root(), timeout: 600)
+  test(
+    name,
+    program,
+    args: long_tests ? [] : '--test-case-exclude=*million*',
+    workdir: meson.project_source_root(),
+    timeout: 1800,
+  )
 endforeach

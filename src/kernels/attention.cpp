@@ -42,7 +42,7 @@ void for_each_block(const Attention& s, const Body& body) {
                    .rows = rows,
                    .columns = s.causal ? std::min(s.keys, first + rows) : s.keys,
                    .query = (sequence * s.queries + first) * s.width() + column,
-                   .key = sequence * s.keys * s.width() + column,
+                   .key = s.keys == 0 ? 0 : sequence * s.keys * s.width() + column,
                    .scores = (i * s.queries + first) * s.keys},
              part.index);
       }

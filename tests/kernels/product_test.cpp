@@ -37,7 +37,7 @@ class Case {
     if (has(6)) product_.activation = {has(7) ? Function::abs : Function::relu};
     c_ = integers(rows * product_.c_stride);
     for (std::size_t row = 0; row < rows && !has(3); ++row) {
-      std::fill_n(&c_[row * product_.c_stride], columns, nan);
+      std::fill_n(c_.data() + row * product_.c_stride, columns, nan);
     }
   }
 
