@@ -6,7 +6,7 @@ namespace tickgraph {
 namespace {
 
 struct Describe {
-  std::string operator()(Opaque /*function*/) const { return "a function"; }
+  std::string operator()(const Opaque& /*function*/) const { return "a function"; }
   std::string operator()(bool flag) const { return flag ? "true" : "false"; }
   std::string operator()(std::int64_t number) const { return detail::join(number); }
   std::string operator()(double number) const { return detail::join(number); }

@@ -51,7 +51,7 @@ std::string ports_json(const std::vector<detail::Port>& ports) {
 }
 
 struct SettingJson {
-  std::string operator()(Opaque /*function*/) const { return "null"; }
+  std::string operator()(const Opaque& /*function*/) const { return "null"; }
   std::string operator()(bool flag) const { return flag ? "true" : "false"; }
   std::string operator()(std::int64_t number) const { return std::to_string(number); }
   std::string operator()(double number) const {
