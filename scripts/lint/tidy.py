@@ -24,7 +24,7 @@ TIDY = "clang-tidy-16"
 UNIT_SIZE = 16
 STANDS_ALONE = re.compile(r"^\s*(int main\(|#\s*define )", re.MULTILINE)
 ERROR = re.compile(r"^(.+?):\d+:\d+: error: ", re.MULTILINE)
-ABSENT_HEADER = re.compile(r"error: '(.+)' file not found")
+ABSENT_HEADER = re.compile(r"error: '(?!tickgraph/)(.+)' file not found")
 
 
 def read_flags(build: Path) -> dict[Path, tuple[str, ...]]:
@@ -115,8 +115,9 @@ class Tidy:
             return [Outcome(f"clang-tidy {file}", "passed") for file in files]
         if len(files) == 1:
             check = f"clang-tidy {files[0]}"
+            # A file outside the build may need a library that is not installed.
             absent = ABSENT_HEADER.search(result.stdout)
-            if absent and files[0] not in self.flags and not absent[1].endswith(".hpp"):
+            if absent and files[0] not in self.flags and f"<{absent[1]}>" in files[0].read_text():
                 return [Outcome(check, "skipped", f"<{absent[1]}> is not installed")]
             return [Outcome(check, "failed", result.stdout or result.stderr)]
         # The error may only be a clash of two files' private names, so a file fails only alone.
