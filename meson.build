@@ -10,6 +10,8 @@ project(
     'warning_level=3',
     'default_library=static',
     'pkgconfig.relocatable=true',
+    # conda's pkg-config takes the prefix to lie two folders above the .pc file.
+    'libdir=lib',
   ],
 )
 
