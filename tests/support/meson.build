@@ -11,6 +11,8 @@ test_support = declare_dependency(
     override_options: ['optimization=0'],
   ),
   compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  # TSan's operator new then takes the place of the tests', and allocations go uncounted.
+  link_args: get_option('b_sanitize') == 'thread' ? '-Wl,--allow-multiple-definition' : [],
   include_directories: [test_include, private_include],
   dependencies: tickgraph_dep,
 )
