@@ -37,6 +37,7 @@ struct Store {
 };
 
 /// The bytes of scratch, aligned to 64, that are enough for each of the three functions below.
+/// They are never more for a smaller batch or image, whatever its padding.
 template <class T>
 std::size_t convolution_scratch(const Convolution& convolution);
 

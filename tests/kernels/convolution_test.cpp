@@ -201,6 +201,46 @@ TEST_CASE("convolutions round no worse than plain sums, and repeat bit for bit")
   }
 }
 
+TEST_CASE_TEMPLATE("a convolution's scratch never grows as an axis shrinks", T, float, double) {
+  std::minstd_rand random(1);
+  const auto one_of = [&](std::vector<std::size_t> all) { return all[random() % all.size()]; };
+  for (int round = 0; round < 300; ++round) {
+    Convolution c{.window = {.batch = one_of({1, 3, 40, 600})},
+                  .inputs = one_of({1, 3, 16, 64, 300}),
+                  .outputs = one_of({1, 4, 16, 96, 256}),
+                  .threads = one_of({1, 2, 7, 16})};
+    if (round % 5 == 0) c.groups = c.outputs = c.inputs;
+    const std::size_t kernel = one_of({1, 2, 3, 3, 3, 7});
+    const std::size_t stride = one_of({1, 1, 2, 3});
+    const std::size_t dilation = one_of({1, 1, 2, 20});
+    const auto padded_to_same = [&](std::size_t size) {
+      const std::size_t reach = (size - 1) / stride * stride + (kernel - 1) * dilation + 1;
+      const std::size_t padding = std::max(reach, size) - size;
+      return axis(size, kernel, stride, dilation, padding / 2, padding - padding / 2);
+    };
+    std::array<std::size_t, 3> sizes{c.window.batch, one_of({1, 9, 70}), one_of({9, 70, 1300})};
+    std::size_t before = std::numeric_limits<std::size_t>::max();
+    for (std::size_t step = 0; step < 200; ++step) {
+      c.window = {sizes[0], padded_to_same(sizes[1]), padded_to_same(sizes[2])};
+      const std::size_t bytes = kernels::convolution_scratch<T>(c);
+      REQUIRE_MESSAGE(bytes <= before, describe(c.window));
+      before = bytes;
+      std::size_t& size = sizes[random() % 3];
+      size -= std::min(size - 1, 1 + random() % (1 + size / 6));
+    }
+  }
+}
+
+TEST_CASE("convolutions of many small or flat images stay within their scratch") {
+  check<float>({same(1100, 1, 1), 2, 3});
+  check<float>({same(210, 2, 2), 16, 16});
+  check<float>({same(2, 3, 132), 16, 16});
+  check<float>({same(3, 1, 1100), 2, 3});
+  check<float>({same(3, 1100, 1), 2, 3});
+  check<float>({{9, axis(12, 3, 1, 5, 5, 5), axis(12, 3, 2, 30, 30, 30)}, 2, 3});
+  check<float>({{2, axis(15, 7, 2, 1, 3, 3), axis(16, 7, 2, 1, 2, 3)}, 16, 16});
+}
+
 TEST_CASE("a NaN reaches just the outputs whose windows hold it, through a ReLU too") {
   for (const std::size_t channels : {3, 16}) {
     const Convolution c{same(1, 8, 8), channels, channels};

@@ -27,6 +27,7 @@ suites += {
       'image_test.cpp',
       'row_wise_test.cpp',
       'sequence_layers_test.cpp',
+      'shrinking_test.cpp',
       'training_mode_test.cpp',
       'values_test.cpp',
     ),

@@ -22,7 +22,7 @@ constexpr std::size_t odd_lines(std::size_t count) {
 }
 
 /// Cuts scratch space into aligned arrays. Without memory it only counts, so the code that lays
-/// the arrays out also says how much room they need.
+/// the arrays out also says how much room they need. No array may be longer for a smaller window.
 class Arena {
  public:
   explicit Arena(std::byte* memory = nullptr) : memory_(memory) {}

@@ -28,6 +28,11 @@ Blocks::Blocks(const Window& window, std::size_t pixels, std::size_t unit, std::
   rows = Cuts::at_most(fitting(columns.largest()), window.rows.output, unit);
   images = Cuts::at_most(fitting(rows.largest() * columns.largest()), window.batch);
 
+  // Rounding a block's height up adds less than a unit of rows.
+  const std::size_t width = columns.units() * unit;
+  most_pixels_ = std::min(window.batch * rows.units() * unit * width,
+                          pixels + (unit - 1) * std::min(width, pixels));
+
   // With many blocks, one more for some threads than for others matters little.
   for (Cuts* cuts : {&images, &rows, &columns}) {
     while (size() % parts != 0 && size() < 8 * parts && cuts->count < cuts->units()) ++cuts->count;

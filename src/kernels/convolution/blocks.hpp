@@ -38,14 +38,17 @@ struct Blocks {
   Cuts columns;
 
   /// Blocks of about `pixels`, with sides that are multiples of `unit`, in a number that `parts`
-  /// threads can share evenly. The output must not be empty.
+  /// threads can share evenly. `unit` must divide `pixels`, and the output must not be empty.
   Blocks(const Window& window, std::size_t pixels, std::size_t unit, std::size_t parts);
 
   [[nodiscard]] std::size_t size() const { return images.count * rows.count * columns.count; }
   [[nodiscard]] Block operator[](std::size_t index) const;
-  [[nodiscard]] std::size_t most_pixels() const {
-    return images.largest() * rows.largest() * columns.largest();
-  }
+
+  /// No block has more, with its sides rounded up to the unit: in this window or a smaller one.
+  [[nodiscard]] std::size_t most_pixels() const { return most_pixels_; }
+
+ private:
+  std::size_t most_pixels_;
 };
 
 /// Where the points of a three-dimensional grid lie in an array. Offsets wrap around, so a step

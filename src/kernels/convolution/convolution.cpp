@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "kernels/broadcast.hpp"
 #include "kernels/convolution/depthwise.hpp"
@@ -75,30 +76,78 @@ void for_each_phase(const Convolution& convolution, Body body) {
   }
 }
 
+/// Calls `body(correlation)` with the sizes of each kind of phase, at its largest. Which remainder
+/// has how many taps depends on the padding, and "same" padding changes with the input's size.
+template <class Body>
+void for_each_kind_of_phase(const Convolution& convolution, Body body) {
+  const auto& [batch, rows, columns] = convolution.window;
+  const auto with_fewest_taps = [](const Axis& forward) {
+    const Phase first(forward, 0);
+    Axis axis = first.axis;
+    axis.kernel = forward.kernel / first.tap_step;
+    return std::pair(axis, divide_up(forward.kernel, first.tap_step));
+  };
+  Correlation phase = forward_correlation(convolution);
+  std::swap(phase.inputs, phase.outputs);
+  for (auto [down, height] = with_fewest_taps(rows); down.kernel <= height; ++down.kernel) {
+    for (auto [across, width] = with_fewest_taps(columns); across.kernel <= width;
+         ++across.kernel) {
+      phase.window = {batch, down, across};
+      body(phase);
+    }
+  }
+}
+
+std::size_t useful_threads(const Correlation& correlation, std::size_t threads) {
+  const std::size_t per_pixel = (correlation.depth() + 1) * correlation.target_channels();
+  // Each thread also prepares weights and offsets of its own, so it needs more than a product's.
+  const std::size_t grain = divide_up(4 * multiply_adds_per_thread, per_pixel);
+  return std::clamp<std::size_t>(correlation.window.output_pixels() / grain, 1, threads);
+}
+
+/// Threads that share pixels each prepare all the weights, and threads that share channels each
+/// prepare all the pixels. So the channels are cut only if the weights are the larger.
+Cuts cut_channels(const Correlation& correlation, std::size_t threads) {
+  Cuts cuts{.size = correlation.target_channels(), .unit = 32};
+  if (correlation.depth() * correlation.target_channels() >
+      correlation.window.output_pixels() * correlation.source_channels()) {
+    cuts.count = std::min(threads, cuts.units());
+    while (threads % cuts.count != 0) --cuts.count;
+  }
+  return cuts;
+}
+
+/// The scratch of one thread.
+template <class Method>
+std::size_t share_bytes(const Correlation& correlation, const Blocks& blocks) {
+  Arena arena;
+  [[maybe_unused]] const Method counted(correlation, blocks, arena);
+  return arena.used();
+}
+
 /// A correlation's work, shared among threads by blocks of pixels and by output channels.
 template <class Method>
 class Schedule {
  public:
-  Schedule(const Correlation& correlation, std::size_t threads, bool cuts_channels)
+  Schedule(const Correlation& correlation, std::size_t threads)
       : correlation_(correlation),
         threads_(useful_threads(correlation, threads)),
-        channels_(cut_channels(correlation, cuts_channels ? threads_ : 1)),
+        channels_(cut_channels(correlation, threads_)),
         blocks_(Method::cut(correlation, threads_ / channels_.count)),
-        teams_{blocks_.size(), std::min(blocks_.size(), threads_ / channels_.count)} {
-    Arena arena;
-    [[maybe_unused]] const Method counted(correlation, blocks_, arena);
-    share_bytes_ = arena.used();
-  }
+        teams_{blocks_.size(), std::min(blocks_.size(), threads_ / channels_.count)},
+        share_step_(threads_ == 1 ? 0 : share_bytes<Method>(correlation, blocks_)) {}
 
   /// A team is the threads that work on the same blocks.
   [[nodiscard]] std::size_t teams() const { return teams_.count; }
-  [[nodiscard]] std::size_t bytes() const { return teams() * channels_.count * share_bytes_; }
+
+  /// Where the scratch of several teams ends.
+  [[nodiscard]] std::size_t end() const { return teams() * channels_.count * share_step_; }
 
   /// Runs the method on `arrays_of(team)`.
   template <class ArraysOf>
   void run(std::byte* scratch, ArraysOf arrays_of) const {
     parallel_for(teams() * channels_.count, 1, [&](Part part) {
-      Arena arena(scratch + part.index * share_bytes_);
+      Arena arena(scratch + part.index * share_step_);
       const Method method(correlation_, blocks_, arena);
       for (std::size_t share = part.begin; share < part.end; ++share) {
         const std::size_t team = share / channels_.count;
@@ -108,46 +157,47 @@ class Schedule {
   }
 
  private:
-  static std::size_t useful_threads(const Correlation& correlation, std::size_t threads) {
-    const std::size_t per_pixel = (correlation.depth() + 1) * correlation.target_channels();
-    // Each thread also prepares weights and offsets of its own, so it needs more than a product's.
-    const std::size_t grain = divide_up(4 * multiply_adds_per_thread, per_pixel);
-    return std::clamp<std::size_t>(correlation.window.output_pixels() / grain, 1, threads);
-  }
-
-  static Cuts cut_channels(const Correlation& correlation, std::size_t threads) {
-    Cuts cuts{.size = correlation.target_channels(), .count = threads, .unit = 32};
-    while (cuts.count > cuts.units() || threads % cuts.count != 0) --cuts.count;
-    return cuts;
-  }
-
   const Correlation& correlation_;
   std::size_t threads_;
   Cuts channels_;
   Blocks blocks_;
   Cuts teams_;
-  std::size_t share_bytes_ = 0;
+  std::size_t share_step_;
 };
-
-/// Threads that share pixels each prepare all the weights, and threads that share channels each
-/// prepare all the pixels. So the larger of the two is cut.
-bool has_more_weights_than_pixels(const Correlation& correlation) {
-  return correlation.depth() * correlation.target_channels() >
-         correlation.window.output_pixels() * correlation.source_channels();
-}
 
 /// Calls `body(schedule)` with the best of three methods.
 template <class Direct, class Winograd, class Depthwise, class Body>
 void with_schedule(const Correlation& correlation, std::size_t threads, Body body) {
   if (correlation.window.output_pixels() == 0) return;
-  const bool cuts_channels = has_more_weights_than_pixels(correlation);
   if (is_depthwise(correlation)) {
-    body(Schedule<Depthwise>(correlation, threads, cuts_channels));
+    body(Schedule<Depthwise>(correlation, threads));
   } else if (winograd_pays(correlation)) {
-    body(Schedule<Winograd>(correlation, threads, cuts_channels));
+    body(Schedule<Winograd>(correlation, threads));
   } else {
-    body(Schedule<Direct>(correlation, threads, cuts_channels));
+    body(Schedule<Direct>(correlation, threads));
   }
+}
+
+/// The most scratch that `with_schedule` uses for this correlation or one of a smaller window.
+template <class Direct, class Winograd, class Depthwise>
+std::size_t most_bytes(const Correlation& correlation, std::size_t threads) {
+  if (correlation.window.output_pixels() == 0) return 0;
+  std::size_t bytes = is_depthwise(correlation)
+                          ? share_bytes<Depthwise>(correlation, Depthwise::cut(correlation, 1))
+                          : share_bytes<Direct>(correlation, Direct::cut(correlation, 1));
+  if (winograd_pays(correlation)) {
+    bytes = std::max(bytes, share_bytes<Winograd>(correlation, Winograd::cut(correlation, 1)));
+  }
+  return bytes * useful_threads(correlation, threads);
+}
+
+/// The most teams, likewise. Fewer threads can make more teams, if they divide less evenly.
+std::size_t most_teams(const Correlation& correlation, std::size_t threads) {
+  std::size_t teams = 1;
+  for (std::size_t count = useful_threads(correlation, threads); count > teams; --count) {
+    teams = std::max(teams, count / cut_channels(correlation, count).count);
+  }
+  return teams;
 }
 
 template <class T>
@@ -187,20 +237,17 @@ void multiply_pixels(std::size_t pixels, std::size_t inputs, std::size_t outputs
 
 template <class T>
 std::size_t convolution_scratch(const Convolution& convolution) {
-  std::size_t bytes = 0;
-  const auto fit_filter = [&](const Correlation& correlation) {
-    with_schedule<DirectFilter<T>, WinogradFilter<T>, DepthwiseFilter<T>>(
-        correlation, convolution.threads,
-        [&](const auto& schedule) { bytes = std::max(bytes, schedule.bytes()); });
-  };
   const Correlation forward = forward_correlation(convolution);
+  const std::size_t threads = convolution.threads;
+  std::size_t bytes =
+      most_bytes<DirectLearner<T>, WinogradLearner<T>, DepthwiseLearner<T>>(forward, threads) +
+      (most_teams(forward, threads) - 1) * convolution.weight_count() * sizeof(T);
+  const auto fit_filter = [&](const Correlation& correlation) {
+    bytes = std::max(bytes, most_bytes<DirectFilter<T>, WinogradFilter<T>, DepthwiseFilter<T>>(
+                                correlation, threads));
+  };
   fit_filter(forward);
-  for_each_phase(convolution, fit_filter);
-  with_schedule<DirectLearner<T>, WinogradLearner<T>, DepthwiseLearner<T>>(
-      forward, convolution.threads, [&](const auto& schedule) {
-        const std::size_t partial_sums = (schedule.teams() - 1) * convolution.weight_count();
-        bytes = std::max(bytes, schedule.bytes() + partial_sums * sizeof(T));
-      });
+  for_each_kind_of_phase(convolution, fit_filter);
   return bytes;
 }
 
@@ -247,7 +294,7 @@ void convolution_weight_gradient(const Convolution& convolution, const T* x, con
   with_schedule<DirectLearner<T>, WinogradLearner<T>, DepthwiseLearner<T>>(
       forward_correlation(convolution), convolution.threads, [&](const auto& schedule) {
         // Every team but the first sums into an array of its own.
-        T* partial_sums = reinterpret_cast<T*>(scratch + schedule.bytes());
+        T* partial_sums = reinterpret_cast<T*>(scratch + schedule.end());
         schedule.run(scratch, [&](std::size_t team) {
           return team == 0 ? Learning<T>{x, dy, dw, write}
                            : Learning<T>{x, dy, partial_sums + (team - 1) * size, Write::store};

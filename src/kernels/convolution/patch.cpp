@@ -15,6 +15,39 @@ bool is_crowded(std::size_t channels) {
   return channels % (4 * line<T>) == 0;
 }
 
+/// Along one axis, the copy for n outputs has at most `step` n + `border` positions.
+struct Reach {
+  Reach(const Axis& axis, const Cuts& cuts, std::size_t pixels)
+      : outputs(std::min(cuts.units() * cuts.unit, pixels)),
+        step(std::min(axis.stride, (axis.kernel - 1) * axis.dilation + 1)) {
+    const std::size_t extent = (outputs - 1) * axis.stride + 1;
+    border = std::max((axis.kernel - 1) * std::min(axis.dilation, extent) + 1, step) - step;
+  }
+
+  std::size_t outputs;  ///< the most that a block has
+  std::size_t step;
+  std::size_t border;
+};
+
+/// The most positions in the copy of any block, of this window or a smaller one. A smaller window
+/// can need more, since its blocks are flatter or hold more images, each with a border.
+std::size_t most_positions(const Window& window, const Blocks& blocks) {
+  const std::size_t pixels = blocks.most_pixels();
+  const Reach down(window.rows, blocks.rows, pixels);
+  const Reach across(window.columns, blocks.columns, pixels);
+  const auto in_block = [&](std::size_t per_image) {
+    return std::min(window.batch * per_image, pixels);
+  };
+  const std::size_t bordered = pixels * down.step * across.step +
+                               in_block(down.outputs) * down.step * across.border +
+                               in_block(across.outputs) * across.step * down.border +
+                               in_block(1) * down.border * across.border;
+  // Under a wide dilation, it is less to count each tap apart. That product may pass 2^64.
+  const double apart =
+      static_cast<double>(pixels * down.step * across.step) * static_cast<double>(window.taps());
+  return static_cast<std::size_t>(std::min(static_cast<double>(bordered), apart));
+}
+
 }  // namespace
 
 template <class T>
@@ -47,7 +80,9 @@ Patch<T>::Patch(const Window& window, std::size_t channels, const Blocks& blocks
       pixel_step_(options.spread && is_crowded<T>(channels) ? odd_lines<T>(channels) : channels),
       row_step_(columns_.count * columns_.length * pixel_step_),
       image_step_(rows_.count * rows_.length * row_step_) {
-  if (copies_) copy_ = arena.take<T>(blocks.images.largest() * image_step_ + line<T>);
+  // A window without padding takes the room too, since a smaller one may have some.
+  if (window.taps() == 0) return;
+  copy_ = arena.take<T>(most_positions(window, blocks) * pixel_step_ + line<T>);
 }
 
 template <class T>
