@@ -23,6 +23,7 @@ endif
 if with_formats
   subdir('formats')
   subdir('fuzz')
+  subdir('released')
 endif
 if with_train
   subdir('train')
