@@ -6,6 +6,13 @@
 
 namespace tickgraph::detail {
 
+/// Lets the list take `count` more items without allocating. It doubles, as `push_back` does.
+template <class Item>
+void make_room(std::vector<Item>& list, std::size_t count) {
+  if (list.size() + count > list.capacity())
+    list.reserve(list.size() + std::max(count, list.size()));
+}
+
 /// The values that a unit had before its present one, in a ring that grows as they come.
 class History {
  public:
@@ -15,6 +22,11 @@ class History {
 
   /// `ticks` is from 1 to `size()`.
   double ago(std::size_t ticks) const { return ring_[(oldest_ + size() - ticks) % size()]; }
+
+  /// Makes room for so many pushes.
+  void reserve(std::size_t count) {
+    if (length_ != 0) make_room(ring_, std::min(count, length_ - 1 - size()));
+  }
 
   void push(double value) {
     if (size() + 1 < length_) {

@@ -73,6 +73,7 @@ nn::SparseLinear<double> units_module(NetworkState& network) {
 }  // namespace
 
 Lowered lower(NetworkState& network) {
+  network.close_gaps();
   std::vector<double> initial;
   initial.reserve(network.units.size());
   for (const auto& unit : network.units) initial.push_back(unit->initial);

@@ -15,36 +15,70 @@ void write_entry(const Parameter<double>& parameter, std::size_t position, doubl
 
 }  // namespace
 
-std::string to_string(const UnitState& unit) {
+std::string unit_name(neurons::Kind kind, std::size_t index) {
   constexpr std::array kinds{"node ", "input ", "neuron "};
-  return join(kinds[static_cast<std::size_t>(unit.kind)], unit.index);
+  return join(kinds[static_cast<std::size_t>(kind)], index);
 }
 
+std::string to_string(const UnitState& unit) { return unit_name(unit.kind, unit.index); }
+
 UnitState& NetworkState::add(UnitState unit) {
-  if (unit.is_neuron()) begin_rewiring();
+  add(std::array{std::make_shared<UnitState>(std::move(unit))});
+  return *units.back();
+}
+
+void NetworkState::add(std::span<const std::shared_ptr<UnitState>> added) {
+  make_room(units, added.size());
+  make_room(values, added.size());
+  make_room(inputs, added.size());
+  if (std::ranges::any_of(added, &UnitState::is_neuron)) begin_rewiring();
   graphs = {};
-  unit.index = units.size();
-  UnitState& added = *units.emplace_back(std::make_shared<UnitState>(std::move(unit)));
-  values.push_back(added.initial);
-  if (added.kind == neurons::Kind::input) inputs.push_back(&added);
-  return added;
+  for (const auto& unit : added) {
+    unit->index = units.size();
+    units.push_back(unit);
+    values.push_back(unit->initial);
+    if (unit->kind == neurons::Kind::input) inputs.push_back(unit.get());
+  }
 }
 
 void NetworkState::remove(UnitState& unit) {
   begin_rewiring();
-  const std::size_t gone = std::exchange(unit.index, any);
-  for (std::vector<UnitState*>* list : {&inputs, &outputs, &recording}) std::erase(*list, &unit);
-  values.erase(values.begin() + static_cast<std::ptrdiff_t>(gone));
-  units.erase(units.begin() + static_cast<std::ptrdiff_t>(gone));
-  for (const auto& other : units) {
-    if (other->index > gone) --other->index;
-    auto later = std::ranges::lower_bound(other->parents, gone);
-    if (later != other->parents.end() && *later == gone) {
-      other->weights.erase(other->weights.begin() + (later - other->parents.begin()));
-      later = other->parents.erase(later);
-    }
-    for (; later != other->parents.end(); ++later) --*later;
+  gaps.add(unit.index, units.size());
+  unit.removed = true;
+  if (2 * gaps.count() > units.size()) close_gaps();
+}
+
+void NetworkState::drop_removed_parents(UnitState& unit) const {
+  if (std::exchange(unit.gaps_known, gaps.count()) == gaps.count()) return;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < unit.parents.size(); ++i) {
+    if (units[unit.parents[i]]->removed) continue;
+    unit.parents[kept] = unit.parents[i];
+    unit.weights[kept++] = unit.weights[i];
   }
+  unit.parents.resize(kept);
+  unit.weights.resize(kept);
+}
+
+void NetworkState::close_gaps() {
+  if (gaps.count() == 0) return;
+  std::size_t kept = 0;
+  for (const auto& unit : units) {
+    if (unit->removed) continue;
+    values[kept] = values[unit->index];
+    unit->index = kept++;
+  }
+  values.resize(kept);
+  for (const auto& unit : units) {
+    drop_removed_parents(*unit);
+    for (std::uint32_t& parent : unit->parents) parent = units[parent]->index;
+    unit->gaps_known = 0;
+  }
+  const auto is_removed = [](const auto& unit) { return unit->removed; };
+  for (std::vector<UnitState*>* list : {&inputs, &outputs, &recording})
+    std::erase_if(*list, is_removed);
+  std::erase_if(units, is_removed);
+  gaps = {};
 }
 
 std::span<const double> NetworkState::weights_of(const UnitState& unit) const {
@@ -71,7 +105,11 @@ void NetworkState::connect(UnitState& unit, std::vector<Link> links) {
   const auto is_new = [&](const Link& link) {
     return !std::ranges::binary_search(parents, link.first);
   };
-  if (std::ranges::any_of(links, is_new)) begin_rewiring();
+  if (const std::size_t count = std::ranges::count_if(links, is_new); count != 0) {
+    make_room(parents, count);
+    make_room(unit.weights, count);
+    begin_rewiring();
+  }
   // In rising order, a new neuron's parents are each added at the end.
   std::ranges::stable_sort(links, {}, &Link::first);
   for (const auto& [parent, weight] : links) {
@@ -123,10 +161,9 @@ void NetworkState::begin_rewiring() {
 }
 
 void NetworkState::record(UnitState& unit, std::size_t length) {
-  const bool before = unit.history.length() != 0;
+  make_room(recording, 1);
   unit.history.set_length(length);
-  if (!before && length != 0) recording.push_back(&unit);
-  if (before && length == 0) std::erase(recording, &unit);
+  if (length != 0 && !std::exchange(unit.listed_as_recording, true)) recording.push_back(&unit);
 }
 
 void NetworkState::look_ahead(std::size_t ticks, std::vector<double>& rows) const {
@@ -140,6 +177,10 @@ void NetworkState::look_ahead(std::size_t ticks, std::vector<double>& rows) cons
   }
 }
 
+void NetworkState::reserve_histories(std::size_t ticks) const {
+  for (UnitState* unit : recording) unit->history.reserve(ticks);
+}
+
 void NetworkState::advance(const double* next) {
   for (UnitState* unit : recording) unit->history.push(values[unit->index]);
   for (UnitState* input : inputs) input->feed.read(input->feed.cursor);
@@ -148,12 +189,12 @@ void NetworkState::advance(const double* next) {
 
 UnitState& NetworkAccess::unit(const neurons::Unit& unit) {
   if (!unit) throw Error("the Unit is empty: it belongs to no network");
-  if (unit.unit_->index == any) throw Error("the unit has been removed from its network");
+  if (unit.unit_->removed) throw Error("the unit has been removed from its network");
   return *unit.unit_;
 }
 
 UnitState& NetworkAccess::unit(const NetworkState& network, const neurons::Unit& unit) {
-  if (&state(unit) != &network) throw Error(*unit.unit_, " belongs to another network");
+  if (&state(unit) != &network) throw Error(unit, " belongs to another network");
   return *unit.unit_;
 }
 

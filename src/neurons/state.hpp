@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "neurons/feed.hpp"
+#include "neurons/gaps.hpp"
 #include "neurons/history.hpp"
 #include "tickgraph/neurons/network.hpp"
 
@@ -24,11 +25,14 @@ struct UnitState {
   neurons::Kind kind = neurons::Kind::node;
   nn::Activation activation = {};
   double initial = 0;
-  std::size_t index = any;  ///< `any` once it is removed.
+  std::size_t index = any;  ///< Its place in the list of units, which counts the gaps too.
+  bool removed = false;
+  bool listed_as_recording = false;
   History history = {};
   Feed feed = {};
 
   std::vector<std::uint32_t> parents = {};  ///< In rising order.
+  std::size_t gaps_known = 0;  ///< How many gaps there were when no parent was a removed one.
 
   /// The weights, then the bias. Out of date while the network has parameters, which hold them.
   std::vector<double> weights = {};
@@ -39,8 +43,9 @@ struct UnitState {
   bool is_neuron() const { return kind == neurons::Kind::neuron; }
 };
 
-/// "neuron 3".
+/// "neuron 3", in a network without gaps.
 std::string to_string(const UnitState& unit);
+std::string unit_name(neurons::Kind kind, std::size_t index);
 
 /// A network as a graph of its own.
 struct Lowered {
@@ -50,10 +55,17 @@ struct Lowered {
   Var<double> outputs;  ///< [any, outputs]: out of `next`.
 };
 
+/// A removed unit stays in every list, as a gap, until something needs the whole network. So many
+/// removals cost one pass over it.
 struct NetworkState {
-  /// Takes the next index, and its initial value.
+  /// Each takes the next index, and its initial value. If it throws, it adds none.
   UnitState& add(UnitState unit);
+  void add(std::span<const std::shared_ptr<UnitState>> added);
   void remove(UnitState& unit);
+
+  // These allocate nothing.
+  void drop_removed_parents(UnitState& unit) const;
+  void close_gaps();
 
   // The numbers, wherever they are.
   std::span<const double> weights_of(const UnitState& unit) const;
@@ -75,6 +87,9 @@ struct NetworkState {
   /// What the inputs would read at the next ticks, as [ticks, inputs].
   void look_ahead(std::size_t ticks, std::vector<double>& rows) const;
 
+  /// Lets so many calls of `advance` pass without allocating.
+  void reserve_histories(std::size_t ticks) const;
+
   /// Completes a tick whose results these are.
   void advance(const double* next);
 
@@ -82,7 +97,8 @@ struct NetworkState {
   std::vector<double> values;
   std::vector<UnitState*> inputs;
   std::vector<UnitState*> outputs;
-  std::vector<UnitState*> recording;
+  std::vector<UnitState*> recording;  ///< Those that have ever had a history.
+  Gaps gaps;
 
   struct Parameters {
     Parameter<double> weight;
@@ -104,14 +120,15 @@ struct NetworkState {
 
 /// The way behind the handles. Each throws for a handle that is empty, removed or foreign.
 struct NetworkAccess {
-  static NetworkState& state(const neurons::Network& network) { return *network.state_; }
+  /// Without gaps.
+  static NetworkState& state(const neurons::Network& network) {
+    network.state_->close_gaps();
+    return *network.state_;
+  }
   static NetworkState& state(const neurons::Unit& unit);
   static UnitState& unit(const neurons::Unit& unit);
   static UnitState& unit(const NetworkState& network, const neurons::Unit& unit);
 
-  static neurons::Unit handle(const neurons::Network& network, std::size_t index) {
-    return handle(network.state_, index);
-  }
   static neurons::Unit handle(const std::shared_ptr<NetworkState>& network, std::size_t index);
 };
 

@@ -29,6 +29,7 @@ class Trainer {
   /// Learns from these rows, advances by as many ticks, and returns the cost.
   double learn(std::span<const double> expected) {
     const std::size_t rows = expected.size() / outputs_;
+    network_.reserve_histories(rows);
     const bool apart = truncates_ && rows > 1;
     network_.look_ahead(rows + depth_, ahead_);
     View<const double> values = scan(ahead_, network_.values, 1, apart ? rows : rows + depth_);
@@ -42,6 +43,8 @@ class Trainer {
       squares += compare(&values[start], expected.subspan(row * outputs_, outputs_), &seed_[start]);
     }
     if (network_.parameters && options_.rate != 0) {
+      // Nothing may fail once the weights have moved.
+      moved_.reserve(network_.parameters->bias.view().size());
       const Var<double>& trajectories = network_.graphs.trajectories;
       trajectories.graph().backward(trajectories, {seed_, values.shape()});
       descend(network_.parameters->weight, options_.decay);
@@ -150,7 +153,7 @@ void check_training(const TrainOptions& options, const detail::Feed::Table& expe
 
 TrainReport Network::train(const ArrayRef<double>& expected, const TrainOptions& options) const
     try {
-  const std::size_t outputs = state_->outputs.size();
+  const std::size_t outputs = detail::NetworkAccess::state(*this).outputs.size();
   if (outputs == 0) throw Error("the network has no outputs; call add_output");
   const detail::Feed::Table table =
       detail::table_of("the expected values, with a column for each output,", expected, outputs);
@@ -158,6 +161,7 @@ TrainReport Network::train(const ArrayRef<double>& expected, const TrainOptions&
 
   Trainer trainer(*state_, options);
   TrainReport report;
+  report.costs.reserve(table.rows / options.batch + 1);
   for (std::size_t row = 0; row < table.rows;) {
     const std::size_t rows = std::min<std::size_t>(options.batch, table.rows - row);
     report.costs.push_back(trainer.learn({&table.values[row * outputs], rows * outputs}));

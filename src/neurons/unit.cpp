@@ -20,6 +20,12 @@ detail::Feed& feed_of(const Unit& unit) {
   throw Error(unit, ": only an input has data");
 }
 
+/// Without the parents that have been removed.
+const detail::UnitState& with_present_parents(const Unit& unit) {
+  NetworkAccess::state(unit).drop_removed_parents(NetworkAccess::unit(unit));
+  return NetworkAccess::unit(unit);
+}
+
 /// The place of `parent` among the unit's parents, if it is one.
 std::optional<std::ptrdiff_t> find_parent(const Unit& unit, const Unit& parent) {
   const std::size_t index = NetworkAccess::unit(NetworkAccess::state(unit), parent).index;
@@ -33,11 +39,16 @@ std::optional<std::ptrdiff_t> find_parent(const Unit& unit, const Unit& parent) 
 
 Kind Unit::kind() const { return NetworkAccess::unit(*this).kind; }
 
-std::size_t Unit::index() const { return NetworkAccess::unit(*this).index; }
+std::size_t Unit::index() const {
+  const detail::Gaps& gaps = NetworkAccess::state(*this).gaps;
+  return gaps.index_of(unit_->index);
+}
 
-double Unit::value() const { return NetworkAccess::state(*this).values[index()]; }
+double Unit::value() const { return NetworkAccess::state(*this).values[unit_->index]; }
 
-void Unit::set_value(double value) const { NetworkAccess::state(*this).values[index()] = value; }
+void Unit::set_value(double value) const {
+  NetworkAccess::state(*this).values[unit_->index] = value;
+}
 
 double Unit::initial() const { return NetworkAccess::unit(*this).initial; }
 
@@ -52,6 +63,7 @@ void Unit::set_activation(const nn::Activation& activation) const {
 
 std::size_t Unit::depth() const {
   const std::array ends{&NetworkAccess::unit(*this)};
+  network_->close_gaps();
   return detail::longest_path(*network_, ends).or_throw();
 }
 
@@ -76,7 +88,7 @@ double Unit::weight(const Unit& parent) const {
 
 bool Unit::connected(const Unit& parent) const { return find_parent(*this, parent).has_value(); }
 
-std::size_t Unit::parent_count() const { return NetworkAccess::unit(*this).parents.size(); }
+std::size_t Unit::parent_count() const { return with_present_parents(*this).parents.size(); }
 
 std::vector<Connection> Unit::connections() const {
   std::vector<Connection> list(parent_count());
@@ -170,6 +182,6 @@ std::size_t Unit::cap() const { return feed_of(*this).cursor.cap; }
 
 void Unit::set_cap(Size cap) const { feed_of(*this).cursor.cap = cap; }
 
-std::string to_string(const Unit& unit) { return to_string(NetworkAccess::unit(unit)); }
+std::string to_string(const Unit& unit) { return detail::unit_name(unit.kind(), unit.index()); }
 
 }  // namespace tickgraph::neurons
