@@ -58,7 +58,7 @@ Results load(const std::filesystem::path& path, const ReadLimits& limits) {
     if (source->peek(64).find('{') == std::string_view::npos) {
       throw Error("only results that were saved as .json can be loaded");
     }
-    return read_results(formats::parse_json(source->read_rest(), limits));
+    return read_results(*formats::parse_json(source->read_rest(), limits));
   });
 }
 

@@ -1,37 +1,57 @@
 #include "formats/json.hpp"
 
 #include <nlohmann/json.hpp>
-#include <set>
+#include <utility>
 
 #include "formats/source.hpp"
 
 namespace tickgraph::formats {
 namespace {
 
-/// Walks the text before any tree is built. The parser's own callback could do this in one pass,
-/// but takes time quadratic in an object's size.
-class Checker final : public nlohmann::json::json_sax_t {
- public:
-  Checker(const ReadLimits& limits, std::vector<std::string>* top_keys)
-      : nesting_(limits.nesting), top_keys_(top_keys) {}
+using nlohmann::json;
 
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_unsigned(number_unsigned_t) override { return true; }
-  bool number_float(number_float_t, const string_t&) override { return true; }
-  bool string(string_t&) override { return true; }
-  bool binary(binary_t&) override { return true; }
-  bool start_object(std::size_t) override { return enter(); }
-  bool start_array(std::size_t) override { return enter(); }
+/// Builds a tree while it checks the text. The parser's own callback could check too, but takes
+/// time quadratic in an object's size.
+class Tree final : public json::json_sax_t {
+ public:
+  Tree(const ReadLimits& limits, std::vector<std::string>* top_keys)
+      : nesting_(limits.nesting), top_keys_(top_keys) {}
+  Tree(const Tree&) = delete;
+  Tree& operator=(const Tree&) = delete;
+
+  /// Leaves go first, which takes no memory: `open_` has had room for the deepest path.
+  ~Tree() override {  // NOLINT(bugprone-exception-escape)
+    open_.clear();
+    if (has_members(root)) open_.push_back(&root);
+    while (!open_.empty()) {
+      json& parent = *open_.back();
+      if (parent.empty()) {
+        open_.pop_back();
+      } else if (has_members(parent.back())) {
+        open_.push_back(&parent.back());
+      } else {
+        parent.erase(std::prev(parent.end()));
+      }
+    }
+  }
+
+  bool null() override { return add(nullptr); }
+  bool boolean(bool flag) override { return add(flag); }
+  bool number_integer(number_integer_t number) override { return add(number); }
+  bool number_unsigned(number_unsigned_t number) override { return add(number); }
+  bool number_float(number_float_t number, const string_t&) override { return add(number); }
+  bool string(string_t& text) override { return add(text); }
+  bool binary(binary_t&) override { return false; }
+  bool start_object(std::size_t) override { return enter(json::value_t::object); }
+  bool start_array(std::size_t) override { return enter(json::value_t::array); }
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
 
   bool key(string_t& key) override {
-    if (!open_.back().insert(key).second) {
-      throw Error("a JSON object must have each key once, got ", excerpt(key), " twice");
-    }
+    const auto [member, is_new] = open_.back()->emplace(key, nullptr);
+    if (!is_new) throw Error("a JSON object must have each key once, got ", excerpt(key), " twice");
     if (top_keys_ != nullptr && open_.size() == 1) top_keys_->push_back(key);
+    next_ = &*member;
     return true;
   }
 
@@ -40,12 +60,23 @@ class Checker final : public nlohmann::json::json_sax_t {
     throw Error("the JSON is damaged at its byte ", position, ", near ", excerpt(token));
   }
 
+  json root;
+
  private:
-  bool enter() {
+  static bool has_members(const json& value) { return value.is_structured() && !value.empty(); }
+
+  bool add(json value) {
+    if (!open_.empty() && open_.back()->is_array()) next_ = &open_.back()->emplace_back();
+    *next_ = std::move(value);
+    return true;
+  }
+
+  bool enter(json::value_t kind) {
     if (open_.size() == nesting_) {
       throw Error("JSON must not nest deeper than limits.nesting = ", nesting_);
     }
-    open_.emplace_back();
+    add(kind);
+    open_.push_back(next_);
     return true;
   }
 
@@ -56,16 +87,17 @@ class Checker final : public nlohmann::json::json_sax_t {
 
   std::size_t nesting_;
   std::vector<std::string>* top_keys_;
-  std::vector<std::set<std::string>> open_;
+  std::vector<json*> open_;
+  json* next_ = &root;
 };
 
 }  // namespace
 
-nlohmann::json parse_json(std::string_view text, const ReadLimits& limits,
-                          std::vector<std::string>* top_keys) {
-  Checker checker(limits, top_keys);
-  nlohmann::json::sax_parse(text, &checker);
-  return nlohmann::json::parse(text);
+std::shared_ptr<const json> parse_json(std::string_view text, const ReadLimits& limits,
+                                       std::vector<std::string>* top_keys) {
+  const auto tree = std::make_shared<Tree>(limits, top_keys);
+  json::sax_parse(text, tree.get());
+  return {tree, &tree->root};
 }
 
 std::string json_string(std::string_view text) { return nlohmann::json(text).dump(); }

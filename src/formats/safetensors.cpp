@@ -22,6 +22,13 @@ std::vector<std::size_t> indices_sorted_by(std::size_t count, const Key& key) {
   return indices;
 }
 
+template <class Sizes>
+std::string list_of(const Sizes& sizes) {
+  std::string text;
+  for (const std::uint64_t size : sizes) text += detail::join(text.empty() ? "" : ",", size);
+  return '[' + text + ']';
+}
+
 std::vector<std::uint64_t> sizes_at(const json& entry, const char* key) {
   const auto list = entry.find(key);
   if (list == entry.end() || !list->is_array() ||
@@ -48,7 +55,7 @@ Extent extent_of(const json& entry, const Layout& layout) {
   const std::vector<std::uint64_t> offsets = sizes_at(entry, "data_offsets");
   if (offsets.size() != 2 || offsets[1] < offsets[0] || offsets[1] - offsets[0] != layout.bytes()) {
     throw Error("'data_offsets' must span the ", layout.bytes(), " bytes of shape ", layout.shape,
-                ", got ", excerpt(json(offsets).dump()));
+                ", got ", excerpt(list_of(offsets)));
   }
   return {offsets[0], offsets[1]};
 }
@@ -69,12 +76,12 @@ SafetensorsHeader read_safetensors_header(Source& source, const ReadLimits& limi
   const std::size_t length = little_endian(source.read(8, what));
   check_header_size(length, what, limits);
   std::vector<std::string> keys;
-  const json root = parse_json(source.read(length, what), limits, &keys);
+  const auto root = parse_json(source.read(length, what), limits, &keys);
 
   SafetensorsHeader header;
   std::vector<Extent> extents;
   for (const std::string& key : keys) {
-    const json& entry = root.at(key);
+    const json& entry = root->at(key);
     if (key == metadata_name) {
       header.metadata = metadata_of(entry);
       continue;
@@ -114,17 +121,19 @@ std::string safetensors_header(const Archive& archive) {
     end = extents[index].second;
   }
 
-  // Joined here, since a json object would sort the names.
-  std::string text = "{";
-  const auto add = [&text](std::string_view key, const json& value) {
-    text += detail::join(text.size() > 1 ? "," : "", json(key).dump(), ':', value.dump());
+  // Joined here, since a json object would sort the names, and needs memory to be destroyed.
+  const auto add = [](std::string& object, std::string_view key, const auto&... value) {
+    object += detail::join(object.size() > 1 ? "," : "", json_string(key), ':', value...);
   };
-  if (!archive.metadata.empty()) add(metadata_name, archive.metadata);
+  std::string text = "{";
+  std::string metadata = "{";
+  for (const auto& [key, value] : archive.metadata) add(metadata, key, json_string(value));
+  if (!archive.metadata.empty()) add(text, metadata_name, metadata, '}');
   for (std::size_t index = 0; index < extents.size(); ++index) {
     const NamedArray& array = archive.arrays[index];
-    add(array.name, {{"dtype", info(array.dtype).safetensors},
-                     {"shape", std::vector<std::uint64_t>(array.shape.begin(), array.shape.end())},
-                     {"data_offsets", extents[index]}});
+    add(text, array.name, R"({"data_offsets":[)", extents[index].first, ',', extents[index].second,
+        R"(],"dtype":")", info(array.dtype).safetensors, R"(","shape":)", list_of(array.shape),
+        '}');
   }
   text += '}';
   text.append((8 - text.size() % 8) % 8, ' ');

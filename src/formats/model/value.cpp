@@ -12,7 +12,7 @@
 namespace tickgraph::formats::model {
 
 Value Value::parse(std::string_view text, const ReadLimits& limits) {
-  auto whole = std::make_shared<const nlohmann::json>(parse_json(text, limits));
+  auto whole = parse_json(text, limits);
   Value value(*whole, "tickgraph.graph");
   value.whole_ = std::move(whole);
   return value;
