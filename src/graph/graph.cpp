@@ -55,7 +55,11 @@ Var<T> Graph<T>::delay(const Shape& shape, const ArrayRef<T>& initial,
 
 template <class T>
 std::vector<Var<T>> Graph<T>::apply(AnyModule<T> module, const std::vector<Var<T>>& inputs) const {
-  return vars_in(*this, engine_->add_module(std::move(module), outputs_of(*engine_, inputs)));
+  typename detail::Engine<T>::Transaction transaction(*engine_);
+  std::vector<Var<T>> outputs =
+      vars_in(*this, engine_->add_module(std::move(module), outputs_of(*engine_, inputs)));
+  transaction.commit();
+  return outputs;
 }
 
 template <class T>

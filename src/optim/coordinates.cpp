@@ -175,8 +175,14 @@ void Coordinates<T>::write(const double* point) {
 
 template <class T>
 void Coordinates<T>::undo() {
-  const std::vector<double> point(previous_.begin(), previous_.end());
-  write(point.data());
+  written_ = previous_;
+  for (std::size_t m = 0; m < members_.size(); ++m) {
+    const WeightState<T>& state = *members_[m].state;
+    const auto previous = std::span(previous_).subspan(layout_[m].offset, state.size);
+    if (std::ranges::equal(previous, state.view(), {}, bits<T>, bits<T>)) continue;
+    std::ranges::copy(previous, state.data);
+    state.notify(WeightEvent::written);
+  }
 }
 
 template <class T>

@@ -32,6 +32,7 @@ class Coordinates {
   void read(double* point) const;
 
   /// Makes stale only what reads a parameter that differs. `undo` takes the last write back.
+  /// Neither allocates.
   void write(const double* point);
   void undo();
 

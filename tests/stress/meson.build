@@ -1,1 +1,7 @@
-suites += {'stress': {'sources': files('limits_test.cpp', 'mixtures_test.cpp', 'shortage_test.cpp')}}
+suites += {
+  'stress': {'sources': files('limits_test.cpp', 'mixtures_test.cpp')},
+  'shortage': {
+    'sources': files('shortage_test.cpp') + (with_formats ? files('shortage_files_test.cpp') : []),
+    'dependencies': module_table,
+  },
+}

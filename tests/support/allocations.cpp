@@ -9,11 +9,16 @@ namespace {
 using tickgraph::testing::MemoryShortage;
 
 thread_local std::size_t count = 0;
+thread_local std::size_t total_bytes = 0;
 thread_local std::size_t most_bytes = MemoryShortage::unlimited;
 thread_local std::size_t failing_call = MemoryShortage::unlimited;
+thread_local std::size_t failing_calls = 0;
 
 void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
-  if (count++ >= failing_call || bytes > most_bytes) return nullptr;
+  const std::size_t call = count++;
+  if ((call >= failing_call && call - failing_call < failing_calls) || bytes > most_bytes)
+    return nullptr;
+  total_bytes += bytes;
   void* memory = nullptr;
   const int status =
       posix_memalign(&memory, std::max(alignment, sizeof(void*)), std::max<std::size_t>(bytes, 1));
@@ -31,7 +36,10 @@ constexpr std::size_t plain = alignof(std::max_align_t);
 
 std::size_t tickgraph::testing::allocations() { return count; }
 
-MemoryShortage::MemoryShortage(std::size_t bytes, std::size_t granted) {
+std::size_t tickgraph::testing::allocated_bytes() { return total_bytes; }
+
+MemoryShortage::MemoryShortage(std::size_t bytes, std::size_t granted, std::size_t refused) {
+  failing_calls = refused;
   most_bytes = bytes;
   if (granted != unlimited) failing_call = count + granted;
 }

@@ -307,7 +307,11 @@ class Fitter {
 template <class T>
 void ScanPlan<T>::setup(const Blueprint<T>& body, const nn::ScanOptions& options, Setup<T>& s) {
   if (options.truncate == any) throw Error("truncate must be a number of steps, or 0, got any");
-  if (units.empty()) analyze(*this, body, options.final_state);
+  if (!analyzed) {
+    *this = {};  // An analysis that ran out of memory has left a part of a plan.
+    analyze(*this, body, options.final_state);
+    analyzed = true;
+  }
   environment.training = s.training();
   Fitter<T> fitter(*this, body, options, s);
   fitter.find_shapes();

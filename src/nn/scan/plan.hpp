@@ -70,6 +70,7 @@ struct ScanPlan {
   std::vector<Slot<T>> all;  ///< By value: the rows of all time steps, if it varies.
   std::vector<Stage> stages;
   Indices delays;
+  bool analyzed = false;  ///< The lists above are whole.
 
   std::size_t batch = 0;
   std::size_t time = 0;
