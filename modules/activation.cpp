@@ -7,44 +7,14 @@
 #include <vector>
 
 #include "core/text.hpp"
-#include "kernels/function.hpp"
+#include "fused_activation.hpp"
 
 namespace tickgraph::nn {
 namespace {
 
 using Kernel = kernels::Function;
 
-struct Named {
-  std::string_view name;
-  Kernel::Kind kind;
-  std::size_t argument_count = 0;
-  std::optional<double> default_argument = {};
-};
-
-constexpr auto functions = std::to_array<Named>({
-    {"identity", Kernel::identity},
-    {"relu", Kernel::relu},
-    {"leaky_relu", Kernel::leaky_relu, 1, 0.01},
-    {"tanh", Kernel::tanh},
-    {"sigmoid", Kernel::sigmoid},
-    {"gelu", Kernel::gelu},
-    {"gelu_tanh", Kernel::gelu_tanh},
-    {"silu", Kernel::silu},
-    {"elu", Kernel::elu, 1, 1.0},
-    {"softplus", Kernel::softplus},
-    {"exp", Kernel::exp},
-    {"log", Kernel::log},
-    {"sqrt", Kernel::sqrt},
-    {"abs", Kernel::abs},
-    {"power", Kernel::power, 1},
-    {"clamp", Kernel::clamp, 2},
-});
-
 static_assert(Kernel::identity == 0, "a default Activation must be the identity");
-
-const Named& function_of(std::uint8_t kind) {
-  return *std::ranges::find(functions, kind, &Named::kind);
-}
 
 /// The numbers of "(0, 6)", or nothing if the text has another form.
 std::optional<std::vector<double>> parse_arguments(std::string_view text) {
@@ -71,11 +41,13 @@ Activation::Activation(std::string_view name, double first, double second) {
   choose(name, std::array{first, second});
 }
 
-std::string_view Activation::name() const { return custom_ ? "custom" : function_of(kind_).name; }
+std::string_view Activation::name() const {
+  return custom_ ? "custom" : kernels::functions[kind_].name;
+}
 
 Setting Activation::to_setting() const {
   if (custom_) return Opaque{};
-  const std::span arguments(arguments_.data(), function_of(kind_).argument_count);
+  const std::span arguments(arguments_.data(), kernels::functions[kind_].argument_count);
   if (arguments.empty()) return std::string(name());
   return detail::join(name(), '(', detail::listed(arguments), ')');
 }
@@ -95,17 +67,18 @@ void Activation::parse(std::string_view text) {
 void Activation::choose(std::string_view name, std::span<const double> arguments) {
   if (name == "sig") name = "sigmoid";
   if (name == "none") name = "identity";
-  const auto found = std::ranges::find(functions, name, &Named::name);
-  if (found == functions.end()) {
+  const auto kind = kernels::find_function(&kernels::Facts::name, name);
+  if (!kind) {
     throw Error("there is no activation '", name, "'; the activations are ",
-                detail::listed(functions, [](const Named& named) { return named.name; }));
+                detail::listed(kernels::functions, [](const auto& row) { return row.name; }));
   }
+  const kernels::Facts* found = &kernels::functions[*kind];
   if (arguments.empty() && found->default_argument) arguments = {&*found->default_argument, 1};
   if (arguments.size() != found->argument_count) {
     throw Error("the number of arguments of ", name, " must be ", found->argument_count, ", got ",
                 arguments.size());
   }
-  kind_ = found->kind;
+  kind_ = *kind;
   std::ranges::copy(arguments, arguments_.begin());
   check_arguments();
 }
@@ -126,3 +99,18 @@ void Activation::check_arguments() const {
 }
 
 }  // namespace tickgraph::nn
+
+std::optional<tickgraph::nn::Activation> tickgraph::detail::activation_of(
+    std::string_view type, const Settings& settings) {
+  if (type == "Activate") {
+    const auto* text = std::get_if<std::string>(&settings.at(0).second);
+    return text == nullptr ? std::nullopt : std::optional<nn::Activation>(*text);
+  }
+  const auto kind = kernels::find_function(&kernels::Facts::type, type);
+  if (!kind) return std::nullopt;
+  const std::string_view name = kernels::functions[*kind].name;
+  if (settings.empty()) return nn::Activation(name);
+  const double first = read_real(settings[0].second);
+  if (settings.size() == 1) return nn::Activation(name, first);
+  return nn::Activation(name, first, read_real(settings[1].second));
+}

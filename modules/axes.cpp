@@ -1,8 +1,15 @@
 #include "tickgraph/modules/axes.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tickgraph::nn {
+
+int Axes::whole(double axis) {
+  if (std::abs(axis) <= Shape::max_rank && axis == std::trunc(axis)) return static_cast<int>(axis);
+  throw Error("an axis must be a small whole number, got ", axis,
+              "; to compare values with a number, use maximum or minimum");
+}
 
 Shape Axes::positions_in(const Shape& shape) const {
   Shape positions;

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include "kernels/function.hpp"
 #include "tickgraph/modules/activation.hpp"
 
 namespace tickgraph::detail {
+
+/// The named function that a built-in module of this type and these settings is, if it is one.
+std::optional<nn::Activation> activation_of(std::string_view type, const Settings& settings);
 
 /// How a layer applies its `Activation` to its result z, of `size` values. linear.cpp shows it.
 ///
@@ -78,13 +82,15 @@ class FusedActivation {
     return !activation_.custom_ && named().kind == kernels::Function::identity;
   }
 
- private:
-  bool keeps_input() const {
-    return activation_.custom_ || !kernels::backward_reads_output(named());
-  }
+  /// The identity for a user's function.
   kernels::Function named() const {
     return {static_cast<kernels::Function::Kind>(activation_.kind_), activation_.arguments_[0],
             activation_.arguments_[1]};
+  }
+
+ private:
+  bool keeps_input() const {
+    return activation_.custom_ || !kernels::backward_reads_output(named());
   }
 
   const nn::Activation& activation_;

@@ -11,8 +11,8 @@
 #define HWY_TARGET_INCLUDE "kernels/broadcast.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/function_table-inl.hpp"
 #include "kernels/reduce-inl.hpp"
-#include "kernels/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
@@ -32,26 +32,16 @@ struct Source {
   }
 };
 
-/// Calls `body` with the function of two vectors that `op` stands for.
-template <class Body>
+template <class T, class Body>
 HWY_INLINE void with_operator(Operator op, Body body) {
-  switch (op) {
-    case Operator::add:
-      return body([](auto a, auto b) TICKGRAPH_LAMBDA { return hn::Add(a, b); });
-    case Operator::subtract:
-      return body([](auto a, auto b) TICKGRAPH_LAMBDA { return hn::Sub(a, b); });
-    case Operator::multiply:
-      return body([](auto a, auto b) TICKGRAPH_LAMBDA { return hn::Mul(a, b); });
-    case Operator::divide:
-      return body([](auto a, auto b) TICKGRAPH_LAMBDA { return hn::Div(a, b); });
-  }
+  table::Operators<Vector<T>>::with(static_cast<std::size_t>(op), body);
 }
 
 template <class T>
 void combine_arrays(Operator op, const T* a, const T* b, T* y, std::size_t size) {
-  with_operator(op, [=](auto operation) TICKGRAPH_LAMBDA {
+  with_operator<T>(op, [=](auto rule) TICKGRAPH_LAMBDA {
     for_each_vector<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
-      store(operation(load(a + i, count), load(b + i, count)), y + i, count);
+      store(rule.forward(load(a + i, count), load(b + i, count)), y + i, count);
     });
   });
 }
@@ -62,10 +52,10 @@ void combine_plane(Operator op, const BroadcastPlan& plan, const T* a, const T* 
   const BroadcastPlan::Loop columns = plan.columns();
   const Source<T> left{a, rows.stride.a, columns.stride.a};
   const Source<T> right{b, rows.stride.b, columns.stride.b};
-  with_operator(op, [=](auto operation) TICKGRAPH_LAMBDA {
+  with_operator<T>(op, [=](auto rule) TICKGRAPH_LAMBDA {
     for (std::size_t row = 0; row < rows.size; ++row) {
       for_each_vector<T>(columns.size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
-        store(operation(left.at(row, i, count), right.at(row, i, count)),
+        store(rule.forward(left.at(row, i, count), right.at(row, i, count)),
               y + row * columns.size + i, count);
       });
     }
@@ -107,22 +97,13 @@ void plane_backward(Operator op, Side side, const BroadcastPlan& plan, Offsets s
   const std::size_t columns = plan.columns().size;
   const auto seed = [from = dy + start.y, columns](std::size_t row, std::size_t i, auto count)
                         TICKGRAPH_LAMBDA { return load(from + row * columns + i, count); };
-  if (op == Operator::divide) {
-    const Source<T> top = source(a, &Offsets::a);
-    const Source<T> bottom = source(b, &Offsets::b);
-    return gather(plan, side, dx, write, [=](auto... where) TICKGRAPH_LAMBDA {
-      const auto divisor = bottom.at(where...);
-      const auto quotient = hn::Div(seed(where...), divisor);
-      return side == Side::left ? quotient
-                                : hn::Mul(hn::Neg(quotient), hn::Div(top.at(where...), divisor));
+  const Source<T> left = source(a, &Offsets::a);
+  const Source<T> right = source(b, &Offsets::b);
+  with_operator<T>(op, [&](auto rule) TICKGRAPH_LAMBDA {
+    gather(plan, side, dx, write, [=](auto... where) TICKGRAPH_LAMBDA {
+      return rule.backward(side == Side::left, left.at(where...), right.at(where...),
+                           seed(where...));
     });
-  }
-  const T sign = op == Operator::subtract && side == Side::right ? -1 : 1;
-  Source<T> factor{&sign, 0, 0};
-  if (op == Operator::multiply)
-    factor = side == Side::left ? source(b, &Offsets::b) : source(a, &Offsets::a);
-  gather(plan, side, dx, write, [=](auto... where) TICKGRAPH_LAMBDA {
-    return hn::Mul(seed(where...), factor.at(where...));
   });
 }
 

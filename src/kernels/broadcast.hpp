@@ -1,11 +1,9 @@
 #pragma once
 
-#include "kernels/common.hpp"
+#include "kernels/function.hpp"
 #include "tickgraph/core/shape.hpp"
 
 namespace tickgraph::kernels {
-
-enum class Operator : std::uint8_t { add, subtract, multiply, divide };
 
 /// A contiguous row-major array.
 template <class T>
@@ -25,7 +23,6 @@ void broadcast(Operator op, const Operand<T>& a, const Operand<T>& b, T* y);
 enum class Side : std::uint8_t { left, right };
 
 /// The gradient `dx` of a (the left side) or b, summed over the axes along which it was repeated.
-/// Adding and subtracting read only the operands' shapes.
 template <class T>
 void broadcast_backward(Operator op, Side side, const Operand<T>& a, const Operand<T>& b,
                         const T* dy, T* dx, Write write);

@@ -1,54 +1,65 @@
 #pragma once
 
+// The elementwise functions and operators, as the rest of the library sees them. Each is a row of
+// the table in "kernels/function_table-inl.hpp".
+
+#include <optional>
+#include <span>
+#include <string_view>
+
 #include "kernels/common.hpp"
 
 namespace tickgraph::kernels {
 
-/// A function of one value, such as `{Function::leaky_relu, 0.01}`. The derivatives at kinks are
-/// PyTorch's.
+/// What the derivative of a function is computed from.
+enum class Reads : std::uint8_t {
+  input,
+  output,
+  output_if_rising,  ///< The output, unless a negative argument hides the sign of the input.
+};
+
+/// All of a row but its vector code.
+struct Facts {
+  std::string_view name;       ///< As an activation.
+  std::string_view type = {};  ///< Of its module, if it has one.
+  std::string_view onnx = {};  ///< The operator that is just this function, if there is one.
+  Reads reads = Reads::input;
+  std::size_t argument_count = 0;
+  std::optional<double> default_argument = {};
+  bool positive = false;  ///< Samples of it must be positive.
+
+  /// The same function in <cmath>, if there is one: for constants, and as the tests' reference.
+  long double (*exact)(long double) = nullptr;
+};
+
+/// The rows, in the order of `Function::Kind` and of `Operator`.
+extern const std::span<const Facts> functions;
+extern const std::span<const Facts> operators;
+
+/// A function of one value, such as `{Function::clamp, 0, 6}`.
 struct Function {
-  enum Kind : std::uint8_t {
-    identity,
-    relu,        ///< max(x, 0); the derivative at 0 is 0
-    leaky_relu,  ///< x above 0, else `first` x; the derivative at 0 is `first`
-    tanh,
-    sigmoid,
-    gelu,       ///< x (1 + erf(x / sqrt(2))) / 2
-    gelu_tanh,  ///< x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2
-    silu,       ///< x sigmoid(x)
-    elu,        ///< x above 0, else `first` (exp(x) - 1); the derivative at 0 is `first`
-    softplus,   ///< log(1 + exp(x))
-    exp,
-    log,
-    sqrt,
-    abs,    ///< the derivative at 0 is 0
-    power,  ///< x to the power `first`
-    clamp,  ///< x limited to [`first`, `second`]; the derivative at both ends is 1
-  };
+  /// A row of `functions`. Only those that other code singles out have a name here.
+  enum Kind : std::uint8_t { identity, relu, leaky_relu, tanh, sigmoid, softplus, abs, clamp };
 
   Kind kind = identity;
   double first = 0;
   double second = 0;
+
+  const Facts& facts() const { return functions[kind]; }
 };
+
+/// A function of two values: a row of `operators`. "kernels/broadcast.hpp" applies them.
+enum class Operator : std::uint8_t { add, subtract, multiply, divide };
+
+/// Each gives the row that has this text in this column, such as `&Facts::name`, if there is one.
+std::optional<Function::Kind> find_function(std::string_view Facts::*column, std::string_view text);
+std::optional<Operator> find_operator(std::string_view Facts::*column, std::string_view text);
 
 /// Whether `apply_backward` takes the function's output. If not, it takes the input, which the
 /// forward pass must then keep.
-constexpr bool backward_reads_output(const Function& function) {
-  switch (function.kind) {
-    case Function::identity:
-    case Function::relu:
-    case Function::tanh:
-    case Function::sigmoid:
-    case Function::softplus:
-    case Function::exp:
-    case Function::sqrt:
-      return true;
-    case Function::leaky_relu:
-    case Function::elu:
-      return function.first >= 0;
-    default:
-      return false;
-  }
+inline bool backward_reads_output(const Function& function) {
+  const Reads reads = function.facts().reads;
+  return reads == Reads::output || (reads == Reads::output_if_rising && function.first >= 0);
 }
 
 /// y = function(x). `y` may be `x`.

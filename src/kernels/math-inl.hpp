@@ -8,6 +8,7 @@
 #define TICKGRAPH_KERNELS_MATH_INL
 #endif
 
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -27,6 +28,15 @@ HWY_INLINE V constant(double value) {
 template <class V>
 constexpr double by_type(double for_float, double for_double) {
   return sizeof(Lane<V>) == sizeof(float) ? for_float : for_double;
+}
+
+/// For the values that no vector code serves well.
+template <class V, class Scalar>
+HWY_NOINLINE V lane_by_lane(V x, Scalar function) {
+  std::array<Lane<V>, lanes<Lane<V>>> values{};
+  store(x, values.data());
+  for (auto& value : values) value = function(value);
+  return load(values.data());
 }
 
 namespace math {
@@ -67,6 +77,8 @@ constexpr auto series(double (*term)(int)) {
 constexpr double factorial(int n) { return n == 0 ? 1 : n * factorial(n - 1); }
 constexpr double exp_term(int n) { return 1 / factorial(n + 2); }
 constexpr double atanh_term(int n) { return 2.0 / (2 * n + 3); }
+constexpr double sin_term(int n) { return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 3); }
+constexpr double cos_term(int n) { return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 2); }
 constexpr double erf_term(int n) {
   return (n % 2 == 0 ? 2 : -2) * std::numbers::inv_sqrtpi / (factorial(n) * (2 * n + 1));
 }
@@ -124,7 +136,52 @@ HWY_INLINE Fraction<V> tanh_near_zero(V x, double step) {
   }
 }
 
+/// Whether `shifted_sine` can take every lane. It needs exact products with multiples of pi / 2.
+template <class V>
+HWY_INLINE bool is_moderate(V x) {
+  const auto large = hn::Gt(hn::Abs(x), constant<V>(by_type<V>(0x1p16, 0x1p30)));
+  return HWY_NATIVE_FMA != 0 && hn::AllFalse(hn::DFromV<V>(), large);
+}
+
+/// sin(x + quarters pi / 2), for x >= 0.
+template <class V>
+HWY_INLINE V shifted_sine(V x, int quarters) {
+  // x = k pi / 2 + rest, with pi / 2 in three parts that each fill V's type.
+  const V offset = constant<V>(rounder<V> + quarters);
+  const V biased = hn::MulAdd(x, constant<V>(2 * std::numbers::inv_pi), offset);
+  const V k = hn::Sub(biased, offset);
+  V rest = hn::NegMulAdd(k, constant<V>(std::numbers::pi / 2), x);
+  rest = hn::NegMulAdd(k, constant<V>(by_type<V>(-0x1.777a5cp-25, 0x1.1a62633145c07p-54)), rest);
+  rest = hn::NegMulAdd(k, constant<V>(by_type<V>(-0x1.ee59dap-50, -0x1.f1976b7ed8fbcp-110)), rest);
+
+  static constexpr auto odd_terms = series<V, 4, 8>(sin_term);
+  static constexpr auto even_terms = series<V, 5, 8>(cos_term);
+  const V square = hn::Mul(rest, rest);
+  const V sine = hn::MulAdd(hn::Mul(rest, square), polynomial(square, odd_terms), rest);
+  const V cosine = hn::MulAdd(square, polynomial(square, even_terms), constant<V>(1));
+
+  // The lowest bit of the quadrant chooses between the two, and the next gives the sign.
+  const hn::DFromV<V> tag;
+  constexpr int last_bit = 8 * sizeof(Lane<V>) - 1;
+  const auto odd = hn::TestBit(bits_of(biased), hn::Set(hn::RebindToUnsigned<hn::DFromV<V>>(), 1));
+  const V sign =
+      hn::And(hn::BitCast(tag, hn::ShiftLeft<last_bit - 1>(bits_of(biased))), hn::SignBit(tag));
+  return hn::Xor(hn::IfThenElse(hn::RebindMask(tag, odd), cosine, sine), sign);
+}
+
 }  // namespace math
+
+template <class V>
+HWY_INLINE V sin(V x) {
+  if (!math::is_moderate(x)) return lane_by_lane(x, [](auto value) { return std::sin(value); });
+  return hn::Xor(math::shifted_sine(hn::Abs(x), 0), hn::And(x, hn::SignBit(hn::DFromV<V>())));
+}
+
+template <class V>
+HWY_INLINE V cos(V x) {
+  if (!math::is_moderate(x)) return lane_by_lane(x, [](auto value) { return std::cos(value); });
+  return math::shifted_sine(hn::Abs(x), 1);
+}
 
 template <class V>
 HWY_INLINE V exp(V x) {

@@ -3,6 +3,7 @@ sources += files(
   'operators.cpp',
   'recurrent.cpp',
   'registry.cpp',
+  'registry/access.cpp',
   'registry/attention.cpp',
   'registry/basic.cpp',
   'registry/elementwise.cpp',

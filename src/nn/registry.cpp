@@ -5,6 +5,7 @@
 
 #include "core/invoke.hpp"
 #include "core/text.hpp"
+#include "nn/registry/access.hpp"
 #include "nn/registry/families.hpp"
 
 namespace tickgraph::nn {
@@ -18,13 +19,17 @@ Registry<T>::Registry() {
   families::add_normalization(*this);
   families::add_attention(*this);
   families::add_recurrent(*this);
+  built_in_.swap(added_);
 }
 
 template <class T>
 std::vector<std::string> Registry<T>::types() const {
   std::vector<std::string> types;
-  types.reserve(entries_.size());
-  for (const auto& [type, entry] : entries_) types.push_back(type);
+  for (const auto& [type, entry] : added_) types.push_back(type);
+  for (const auto& [type, entry] : built_in_) {
+    if (!added_.contains(type)) types.push_back(type);
+  }
+  std::ranges::sort(types);
   return types;
 }
 
@@ -44,13 +49,16 @@ void Registry<T>::check(const AnyModule<T>& module) const {
     if (!std::holds_alternative<Opaque>(setting)) continue;
     throw refusal("its setting '", key, "' is a function, which data cannot hold");
   }
-  const AnyModule<T> made = make(module.type(), settings);
+  const Entry& entry = detail::RegistryAccess<T>::is_built_in(*this, module)
+                           ? built_in_.find(module.type())->second
+                           : find(module.type());
+  const AnyModule<T> made = entry.make().with(settings);
   const auto& original = detail::erased(module);
   const auto& twin = detail::erased(made);
   if (typeid(original) != typeid(twin)) throw refusal("the registry has another class of its type");
   const std::vector<NamedWeight<T>> weights = module.weights();
   if (!original.traits().fully_described &&
-      find(module.type()).member_bytes != weights.size() * sizeof(Weight<T>)) {
+      entry.member_bytes != weights.size() * sizeof(Weight<T>)) {
     throw refusal("it has members besides its weights, but no settings() that lists them");
   }
   const auto name = &NamedWeight<T>::name;
@@ -61,14 +69,16 @@ void Registry<T>::check(const AnyModule<T>& module) const {
 
 template <class T>
 void Registry<T>::insert(std::string_view type, Entry entry) {
-  if (contains(type)) throw Error("Registry: there already is a module of type '", type, "'");
-  entries_.emplace(type, std::move(entry));
+  if (added_.contains(type))
+    throw Error("Registry: there already is a module of type '", type, "'");
+  added_.emplace(type, std::move(entry));
 }
 
 template <class T>
 auto Registry<T>::find(std::string_view type) const -> const Entry& {
-  const auto found = entries_.find(type);
-  if (found != entries_.end()) return found->second;
+  for (const auto* entries : {&added_, &built_in_}) {
+    if (const auto found = entries->find(type); found != entries->end()) return found->second;
+  }
   throw Error("Registry: there is no module of type '", type, "'; the types are ",
               detail::listed(types()));
 }

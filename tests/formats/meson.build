@@ -17,7 +17,7 @@ suites += {
     ),
   },
   'saving': {
-    'sources': files('model_test.cpp', 'released_test.cpp', 'weights_test.cpp'),
+    'sources': files('model_test.cpp', 'own_types_test.cpp', 'released_test.cpp', 'weights_test.cpp'),
     'dependencies': [module_table, sample_models],
   },
 }

@@ -30,7 +30,10 @@ Combined evaluate(Operator op, long double a, long double b) {
   if (op == Operator::add) return {a + b, 1, 1};
   if (op == Operator::subtract) return {a - b, 1, -1};
   if (op == Operator::multiply) return {a * b, b, a};
-  return {a / b, 1 / b, -a / (b * b)};
+  if (op == Operator::divide) return {a / b, 1 / b, -a / (b * b)};
+  const std::string_view name = operators[static_cast<std::size_t>(op)].name;
+  REQUIRE_MESSAGE((name == "maximum" || name == "minimum"), name, " has no reference");
+  return (a > b) == (name == "maximum") ? Combined{a, 1, 0} : Combined{b, 0, 1};
 }
 
 template <class T>
@@ -42,8 +45,8 @@ void check_shapes(const Shape& a_shape, const Shape& b_shape) {
   const auto dy = random_values<T>(shape.size(), 3, 0.5, 2);
   const Operand<T> left{a.data(), a_shape};
   const Operand<T> right{b.data(), b_shape};
-  for (const Operator op :
-       {Operator::add, Operator::subtract, Operator::multiply, Operator::divide}) {
+  for (const Facts& row : operators) {
+    const Operator op = find_operator(&Facts::name, row.name).value();
     INFO(to_string(a_shape), " and ", to_string(b_shape), ", operator ", static_cast<int>(op));
     std::vector<long double> y(dy.size());
     std::vector<long double> da(a.size());

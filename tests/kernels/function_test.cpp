@@ -10,6 +10,8 @@ namespace {
 using namespace testing;
 using Exact = long double;
 
+Function::Kind named(std::string_view name) { return find_function(&Facts::name, name).value(); }
+
 struct Reference {
   Function function;
   Exact (*value)(Exact);
@@ -27,7 +29,7 @@ Exact gelu_by_tanh(Exact x) {
 
 template <int Halves>
 Reference power() {
-  return {{Function::power, Halves / 2.0},
+  return {{named("power"), Halves / 2.0},
           [](Exact x) {
             return std::abs(Halves) == 1 ? std::pow(std::sqrt(x), Halves)
                                          : std::pow(x, Halves / 2.0L);
@@ -35,23 +37,24 @@ Reference power() {
           1.5};
 }
 
+/// A row that has an `exact` form needs an entry here only for a tighter bound.
 std::vector<Reference> references() {
-  return {
+  std::vector<Reference> list{
       {{Function::identity}, [](Exact x) { return x; }},
       {{Function::relu}, [](Exact x) { return x < 0 ? 0 : x; }},
       {{Function::leaky_relu, 0.25}, [](Exact x) { return x > 0 ? x : x / 4; }},
       {{Function::leaky_relu, -0.25}, [](Exact x) { return x > 0 ? x : -x / 4; }},
       {{Function::tanh}, [](Exact x) { return std::tanh(x); }, 3},
       {{Function::sigmoid}, logistic, 3},
-      {{Function::gelu}, [](Exact x) { return x * std::erfc(-x / std::sqrt(2.0L)) / 2; }, 4, 0.1},
-      {{Function::gelu_tanh}, gelu_by_tanh, 4, 0.1},
-      {{Function::silu}, [](Exact x) { return x * logistic(x); }, 3, 1e-28},
-      {{Function::elu, 1.5}, [](Exact x) { return x > 0 ? x : 1.5L * std::expm1(x); }, 2},
-      {{Function::elu, -1.5}, [](Exact x) { return x > 0 ? x : -1.5L * std::expm1(x); }, 2},
+      {{named("gelu")}, [](Exact x) { return x * std::erfc(-x / std::sqrt(2.0L)) / 2; }, 4, 0.1},
+      {{named("gelu_tanh")}, gelu_by_tanh, 4, 0.1},
+      {{named("silu")}, [](Exact x) { return x * logistic(x); }, 3, 1e-28},
+      {{named("elu"), 1.5}, [](Exact x) { return x > 0 ? x : 1.5L * std::expm1(x); }, 2},
+      {{named("elu"), -1.5}, [](Exact x) { return x > 0 ? x : -1.5L * std::expm1(x); }, 2},
       {{Function::softplus}, [](Exact x) { return x > 100 ? x : std::log1p(std::exp(x)); }, 3},
-      {{Function::exp}, [](Exact x) { return std::exp(x); }, 1.5},
-      {{Function::log}, [](Exact x) { return std::log(x); }, 1.5},
-      {{Function::sqrt}, [](Exact x) { return std::sqrt(x); }, 0.5},
+      {{named("exp")}, [](Exact x) { return std::exp(x); }, 1.5},
+      {{named("log")}, [](Exact x) { return std::log(x); }, 1.5},
+      {{named("sqrt")}, [](Exact x) { return std::sqrt(x); }, 0.5},
       {{Function::abs}, [](Exact x) { return std::abs(x); }},
       {{Function::clamp, -0.5, 2}, [](Exact x) { return std::clamp(x, -0.5L, 2.0L); }},
       power<-4>(),
@@ -63,7 +66,15 @@ std::vector<Reference> references() {
       power<4>(),
       power<5>(),
       power<6>(),
+      {{named("trunc")}, [](Exact x) { return std::trunc(x); }},
   };
+  for (const Facts& row : functions) {
+    const auto is_row = [&](const Reference& known) { return &known.function.facts() == &row; };
+    if (std::ranges::any_of(list, is_row)) continue;
+    REQUIRE_MESSAGE((row.exact != nullptr), row.name, " has no reference");
+    list.push_back({{named(row.name)}, row.exact, 2});
+  }
+  return list;
 }
 
 template <class T>
@@ -84,7 +95,7 @@ TEST_CASE_TEMPLATE("functions are good to a few roundings, and exact on NaN and 
                    double) {
   const std::vector<T> x = hard_inputs<T>();
   for (const Reference& reference : references()) {
-    INFO("function ", int{reference.function.kind}, " of ", reference.function.first);
+    INFO("function ", reference.function.facts().name, " of ", reference.function.first);
     std::vector<Exact> expected(x.size());
     std::transform(x.begin(), x.end(), expected.begin(), reference.value);
     // Sigmoid may round a denormal result to zero.
@@ -101,10 +112,9 @@ TEST_CASE_TEMPLATE("functions are good to a few roundings, and exact on NaN and 
 TEST_CASE_TEMPLATE("functions and their derivatives are right at every length", T, float, double) {
   for (const Reference& reference : references()) {
     const Function function = reference.function;
-    const bool positive = function.kind == Function::log || function.kind == Function::sqrt ||
-                          function.kind == Function::power;
+    const bool positive = function.facts().positive;
     for (const std::size_t size : sizes_up_to(35)) {
-      INFO("function ", int{function.kind}, " of ", function.first, ", size ", size);
+      INFO("function ", function.facts().name, " of ", function.first, ", size ", size);
       auto x = random_values<T>(size, size, positive ? 0.5 : -3, 3);
       for (T& value : x) value = (std::floor(value * 256) + T{0.5}) / 256;  // clear of any kink
       const auto dy = random_values<T>(size, 50);
@@ -132,16 +142,35 @@ TEST_CASE_TEMPLATE("functions and their derivatives are right at every length", 
   }
 }
 
+TEST_CASE_TEMPLATE("sin and cos are good to a few roundings beside their zeros", T, float, double) {
+  // In order of size, so that the largest, which take another path, share no vector with the rest.
+  std::vector<T> x;
+  for (Exact quarters = 1; quarters < 1e12; quarters = std::ceil(quarters * 1.002L)) {
+    x.push_back(static_cast<T>(quarters * std::numbers::pi_v<Exact> / 2));
+  }
+  for (const char* name : {"sin", "cos"}) {
+    const Function function{named(name)};
+    std::vector<Exact> expected(x.size());
+    std::ranges::transform(x, expected.begin(), function.facts().exact);
+    for_each_instruction_set([&] { check_close(applied(function, x), expected, 2, 1e-30); });
+  }
+  for_each_instruction_set([] {
+    CHECK(applied<T>({named("cos")}, {0})[0] == 1);
+    CHECK(std::signbit(applied<T>({named("sin")}, {-T{0}})[0]));
+    CHECK(std::signbit(applied<T>({named("trunc")}, {T{-0.5}})[0]));
+  });
+}
+
 TEST_CASE("derivatives at kinks are PyTorch's") {
   for_each_instruction_set([] {
     CHECK(slope({Function::relu}, 0) == 0);
     CHECK(slope({Function::leaky_relu, 0.25}, 0) == 0.25);
-    CHECK(slope({Function::elu, 0.5}, 0) == 0.5);
+    CHECK(slope({named("elu"), 0.5}, 0) == 0.5);
     CHECK(slope({Function::abs}, 0) == 0);
     CHECK(slope({Function::clamp, -1, 2}, -1) == 1);
     CHECK(slope({Function::clamp, -1, 2}, 2) == 1);
-    CHECK(slope({Function::power, 0}, 0) == 0);
-    CHECK(std::isinf(slope({Function::sqrt}, 0)));
+    CHECK(slope({named("power"), 0}, 0) == 0);
+    CHECK(std::isinf(slope({named("sqrt")}, 0)));
   });
 }
 

@@ -1,6 +1,7 @@
 suites += {
   'nn': {
     'sources': files(
+      'extremes_test.cpp',
       'operators_test.cpp',
       'registry_test.cpp',
       'sequential_test.cpp',
@@ -13,3 +14,10 @@ suites += {
     'dependencies': module_table,
   },
 }
+
+test(
+  'number_as_axis',
+  find_program('number_as_axis.sh'),
+  args: cpp.cmd_array(),
+  workdir: meson.project_source_root(),
+)

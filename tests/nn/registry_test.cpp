@@ -20,6 +20,13 @@ struct Shift : Module<Shift> {
   void forward(Forward<>& c) const { c.output(0)[0] = c.input(0)[0] + amount; }
 };
 
+struct OwnLinear : Module<OwnLinear> {
+  static constexpr auto type = "Linear";
+
+  void setup(Setup<>& s) const { s.output({}); }
+  void forward(Forward<>& c) const { c.output(0)[0] = c.input(0)[0]; }
+};
+
 }  // namespace
 
 TEST_CASE("a user's module joins one registry and no other") {
@@ -34,6 +41,18 @@ TEST_CASE("a user's module joins one registry and no other") {
   const Graph g;
   CHECK(g.apply(extended.make("Shift", {{"amount", 2.5}}), {g.constant(1)})[0].item() == 3.5);
   check_error([&] { extended.add<Shift>(); }, {"already", "'Shift'"});
+}
+
+TEST_CASE("a user's type hides the built-in of its name, once") {
+  nn::Registry registry;
+  const std::size_t count = registry.types().size();
+  const AnyModule<> built_in = registry.make("Linear");
+  registry.add<OwnLinear>();
+  CHECK(registry.types().size() == count);
+  CHECK(registry.make("Linear").as<OwnLinear>() != nullptr);
+  CHECK_NOTHROW(registry.check(built_in));
+  CHECK_NOTHROW(registry.check(OwnLinear()));
+  check_error([&] { registry.add<OwnLinear>(); }, {"already", "'Linear'"});
 }
 
 TEST_CASE("each module from a registry has weights of its own") {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <initializer_list>
 #include <utility>
 #include <vector>
@@ -13,6 +14,13 @@ class Axes {
  public:
   Axes() = default;
   Axes(int axis) : axes_{axis} {}
+
+  /// Throws unless it is a whole number.
+  template <std::floating_point Real>
+  [[deprecated("this number is an axis; to compare values with it, use maximum or minimum")]] Axes(
+      Real axis)
+      : Axes(whole(static_cast<double>(axis))) {}
+
   Axes(std::initializer_list<int> axes) : axes_(axes) {}
   Axes(std::vector<int> axes) : axes_(std::move(axes)) {}
 
@@ -27,6 +35,8 @@ class Axes {
   }
 
  private:
+  static int whole(double axis);
+
   std::vector<int> axes_;
 };
 

@@ -1,13 +1,14 @@
 #pragma once
 
 // The modules without weights, as functions: `nn::relu(x)` is `nn::ReLU<T>()(x)`. Each module's
-// header says what it computes.
+// header says what it computes. "elementwise.hpp" and "arithmetic.hpp" have their own functions.
 
 #include <initializer_list>
 #include <utility>
 #include <vector>
 
 #include "tickgraph/graph/var.hpp"
+#include "tickgraph/modules/arithmetic.hpp"
 #include "tickgraph/modules/concatenate.hpp"
 #include "tickgraph/modules/cross_entropy.hpp"
 #include "tickgraph/modules/elementwise.hpp"
@@ -23,68 +24,6 @@
 
 namespace tickgraph::nn {
 
-// Functions of each element.
-
-template <class T>
-Var<T> relu(const Var<T>& x) {
-  return ReLU<T>()(x);
-}
-template <class T>
-Var<T> leaky_relu(const Var<T>& x, double slope = 0.01) {
-  return LeakyReLU<T>(slope)(x);
-}
-template <class T>
-Var<T> tanh(const Var<T>& x) {
-  return Tanh<T>()(x);
-}
-template <class T>
-Var<T> sigmoid(const Var<T>& x) {
-  return Sigmoid<T>()(x);
-}
-template <class T>
-Var<T> gelu(const Var<T>& x) {
-  return GELU<T>()(x);
-}
-template <class T>
-Var<T> silu(const Var<T>& x) {
-  return SiLU<T>()(x);
-}
-template <class T>
-Var<T> elu(const Var<T>& x, double alpha = 1) {
-  return ELU<T>(alpha)(x);
-}
-template <class T>
-Var<T> softplus(const Var<T>& x) {
-  return Softplus<T>()(x);
-}
-template <class T>
-Var<T> exp(const Var<T>& x) {
-  return Exp<T>()(x);
-}
-template <class T>
-Var<T> log(const Var<T>& x) {
-  return Log<T>()(x);
-}
-template <class T>
-Var<T> sqrt(const Var<T>& x) {
-  return Sqrt<T>()(x);
-}
-template <class T>
-Var<T> abs(const Var<T>& x) {
-  return Abs<T>()(x);
-}
-template <class T>
-Var<T> power(const Var<T>& x, double exponent) {
-  return Power<T>(exponent)(x);
-}
-template <class T>
-Var<T> clamp(const Var<T>& x, double low, double high) {
-  return Clamp<T>(low, high)(x);
-}
-template <class T>
-Var<T> activate(const Var<T>& x, const Activation& activation) {
-  return Activate<T>(activation)(x);
-}
 template <class T>
 Var<T> stop_gradient(const Var<T>& x) {
   return StopGradient<T>()(x);

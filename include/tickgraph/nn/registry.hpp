@@ -11,6 +11,11 @@
 #include "tickgraph/core/any_module.hpp"
 #include "tickgraph/nn/sample.hpp"
 
+namespace tickgraph::detail {
+template <class T>
+struct RegistryAccess;
+}
+
 namespace tickgraph::nn {
 
 /// Makes modules from their type names and settings. It is a value: adding to one changes no other.
@@ -24,15 +29,18 @@ class Registry {
   /// Holds the library's modules.
   Registry();
 
-  /// Adds a default-constructible module under its `type`. Throws if that name is taken. A sample
-  /// is needed only to benchmark it.
+  /// Adds a default-constructible module under its `type`. It hides a built-in of that name from
+  /// `make`, so a new built-in never breaks a program. Throws if that name has been added before. A
+  /// sample is needed only to benchmark it.
   template <detail::ModuleType M>
   void add(Sample sample = {}) {
     insert(M::type,
            {[] { return AnyModule<T>(M()); }, std::move(sample), sizeof(M) - sizeof(Module<M, T>)});
   }
 
-  bool contains(std::string_view type) const { return entries_.contains(type); }
+  bool contains(std::string_view type) const {
+    return added_.contains(type) || built_in_.contains(type);
+  }
 
   /// In alphabetical order.
   std::vector<std::string> types() const;
@@ -41,14 +49,16 @@ class Registry {
   /// Throws for an unknown type or setting.
   AnyModule<T> make(std::string_view type, const Settings& settings = {}) const;
 
-  /// Throws, with the reason, unless `make` gives this module again from its type and settings,
-  /// but for its name and its weights' values.
+  /// Throws, with the reason, unless this module can be made again from its type and settings,
+  /// but for its name and its weights' values. A hidden built-in can.
   void check(const AnyModule<T>& module) const;
 
   /// Throws for an unknown type.
   const Sample& sample(std::string_view type) const { return find(type).sample; }
 
  private:
+  friend struct detail::RegistryAccess<T>;
+
   struct Entry {
     AnyModule<T> (*make)();
     Sample sample;
@@ -58,7 +68,8 @@ class Registry {
   void insert(std::string_view type, Entry entry);
   const Entry& find(std::string_view type) const;
 
-  std::map<std::string, Entry, std::less<>> entries_;
+  std::map<std::string, Entry, std::less<>> built_in_;
+  std::map<std::string, Entry, std::less<>> added_;
 };
 
 }  // namespace tickgraph::nn

@@ -11,6 +11,7 @@
 #include "formats/model/value.hpp"
 #include "graph/access.hpp"
 #include "graph/blueprint.hpp"
+#include "nn/registry/access.hpp"
 #include "tickgraph/nn/scan.hpp"
 
 namespace tickgraph {
@@ -206,11 +207,13 @@ class Reader {
     if (type == nn::Scan<T>::type) {
       step.module = read_scan(node.at("body"), depth).with(settings).named(name_in(node));
     } else {
-      if (!registry_.contains(type)) {
+      const AnyModule<T> made = detail::RegistryAccess<T>::make_stored(registry_, type);
+      if (!made) {
         throw Error("there is no module of type ", excerpt(type),
-                    "; add it to a Registry, and pass that to load");
+                    type.starts_with("tg.") ? "; the file comes from a later release"
+                                            : "; add it to a Registry, and pass that to load");
       }
-      step.module = registry_.make(type, settings).named(name_in(node));
+      step.module = made.with(settings).named(name_in(node));
       at_place(detail::place_of(step.module), [&] { bind_all(step.module, node); });
     }
     if (const auto mode = node.find("mode")) step.mode = static_cast<Mode>(mode->choice(modes));

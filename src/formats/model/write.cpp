@@ -10,6 +10,7 @@
 #include "formats/model/model.hpp"
 #include "formats/text/encoding.hpp"
 #include "graph/access.hpp"
+#include "nn/registry/access.hpp"
 #include "nn/scan/access.hpp"
 
 namespace tickgraph {
@@ -171,7 +172,9 @@ class Writer {
 
   void add_module(Object& node, const Step& step, std::size_t depth) {
     const AnyModule<T>& module = step.module;
-    node.add("type", name_json(module.type()));
+    node.add("type", name_json(module.template as<nn::Scan<T>>() != nullptr
+                                   ? nn::Scan<T>::type
+                                   : detail::RegistryAccess<T>::stored_type(registry_, module)));
     if (!module.name().empty()) node.add("name", name_json(module.name()));
     Object settings;
     for (const auto& [key, setting] : module.settings()) {

@@ -1,33 +1,48 @@
 #include "tickgraph/modules/elementwise.hpp"
+
+#include <algorithm>
+
+#include "kernels/function.hpp"
 #include "nn/registry/families.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
 #include "tickgraph/modules/choice.hpp"
 
 namespace tickgraph::nn::families {
+namespace {
+
+template <template <class> class... Modules>
+struct ModuleList {};
+
+template <class M, class T>
+void add_function(Registry<T>& registry, const SampleInput& x) {
+  const kernels::Facts& facts =
+      *std::ranges::find(kernels::functions, M::type, &kernels::Facts::type);
+  Sample sample{{facts.positive ? positive(x.shape) : x}};
+  if (facts.argument_count == 1 && !facts.default_argument) {
+    sample.settings = {{AnyModule<T>(M()).settings()[0].first, 1.5}};
+  }
+  registry.template add<M>(std::move(sample));
+}
+
+template <class T, template <class> class... Functions, template <class> class... Operators>
+void add_rows(Registry<T>& registry, const SampleInput& x, ModuleList<Functions...> /*functions*/,
+              ModuleList<Operators...> /*operators*/) {
+  (add_function<Functions<T>>(registry, x), ...);
+  // Add shows a bias, and the others a second array that is safe to divide by.
+  (registry.template add<Operators<T>>(
+       {{x, std::is_same_v<Operators<T>, Add<T>> ? reals({256}) : positive(x.shape)}}),
+   ...);
+}
+
+}  // namespace
 
 template <class T>
 void add_elementwise(Registry<T>& registry) {
   const SampleInput x = reals({128, 256});
-  registry.template add<Add<T>>({{x, reals({256})}});
-  registry.template add<Sub<T>>({{x, x}});
-  registry.template add<Mul<T>>({{x, x}});
-  registry.template add<Div<T>>({{x, positive(x.shape)}});
+  add_rows(registry, x, detail::ElementwiseModules<ModuleList>(),
+           detail::ArithmeticModules<ModuleList>());
   registry.template add<Compare<T>>({{x, x}, {{"relation", "less"}}});
   registry.template add<Where<T>>({{SampleInput::labels(x.shape, 2), x, x}});
-  registry.template add<ReLU<T>>({{x}});
-  registry.template add<LeakyReLU<T>>({{x}});
-  registry.template add<Tanh<T>>({{x}});
-  registry.template add<Sigmoid<T>>({{x}});
-  registry.template add<GELU<T>>({{x}});
-  registry.template add<SiLU<T>>({{x}});
-  registry.template add<ELU<T>>({{x}});
-  registry.template add<Softplus<T>>({{x}});
-  registry.template add<Exp<T>>({{x}});
-  registry.template add<Log<T>>({{positive(x.shape)}});
-  registry.template add<Sqrt<T>>({{positive(x.shape)}});
-  registry.template add<Abs<T>>({{x}});
-  registry.template add<Power<T>>({{positive(x.shape)}, {{"exponent", 1.5}}});
-  registry.template add<Clamp<T>>({{x}});
   registry.template add<Activate<T>>({{x}, {{"activation", "gelu_tanh"}}});
 }
 

@@ -4,15 +4,17 @@
 #include <cmath>
 #include <functional>
 
+#include "kernels/function.hpp"
 #include "modules/table/row.hpp"
 #include "modules/table/xtensor_reference.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
 #include "tickgraph/modules/choice.hpp"
+#include "tickgraph/nn/registry.hpp"
 
 namespace tickgraph::testing {
 namespace {
 
-Reference each(double (*function)(double)) {
+Reference each(const std::function<double(double)>& function) {
   return [=](Arrays inputs, const Arrays& /*weights*/) {
     std::ranges::transform(inputs[0].values, inputs[0].values.begin(), function);
     return inputs;
@@ -23,6 +25,14 @@ template <class Operator>
 Arrays combined(const Arrays& inputs, const Arrays& /*weights*/) {
   return {array_of(Operator{}(tensor(inputs[0]), tensor(inputs[1])))};
 }
+
+struct Larger {
+  Tensor operator()(const Tensor& a, const Tensor& b) const { return xt::where(a > b, a, b); }
+};
+
+struct Smaller {
+  Tensor operator()(const Tensor& a, const Tensor& b) const { return xt::where(a < b, a, b); }
+};
 
 template <class Relation>
 Row comparison(const std::string& relation) {
@@ -51,7 +61,7 @@ Rows elementwise_rows() {
   const Inputs x = {reals({any, 5}, -3, 3)};
   const Inputs above_zero = {positive({any, 5})};
   const nn::Activation cube{[](double v) { return v * v * v; }, [](double v) { return 3 * v * v; }};
-  return {
+  Rows rows{
       {"add",
        make<nn::Add>(),
        {x[0], x[0]},
@@ -68,6 +78,8 @@ Rows elementwise_rows() {
        combined<std::multiplies<>>},
       {"div", make<nn::Div>(), {x[0], above_zero[0]}, combined<std::divides<>>},
       {"div_by_a_column", make<nn::Div>(), {x[0], positive({any, 1})}, combined<std::divides<>>},
+      {"maximum", make<nn::Maximum>(), {x[0], reals({5})}, combined<Larger>},
+      {"minimum", make<nn::Minimum>(), {reals({}), x[0]}, combined<Smaller>},
       comparison<std::equal_to<>>("equal"),
       comparison<std::not_equal_to<>>("not_equal"),
       comparison<std::less<>>("less"),
@@ -101,6 +113,15 @@ Rows elementwise_rows() {
       {"activate", make<nn::Activate>(nn::Activation("gelu_tanh")), x},
       {"activate_function", make<nn::Activate>(cube), x},
   };
+  // The rest follow from the table of functions.
+  for (const kernels::Facts& facts : kernels::functions) {
+    if (facts.exact == nullptr || std::ranges::count(rows, facts.name, &Row::name) > 0) continue;
+    rows.push_back({std::string(facts.name),
+                    Maker([&facts]<class T>(T) { return nn::Registry<T>().make(facts.type); }),
+                    facts.positive ? above_zero : x,
+                    each([&facts](double v) { return static_cast<double>(facts.exact(v)); })});
+  }
+  return rows;
 }
 
 }  // namespace tickgraph::testing

@@ -1,0 +1,361 @@
+// The table of elementwise functions and operators.
+//
+// A row has the facts of "kernels/function.hpp", the vector code and the derivative. The
+// activation, the fusions, the ONNX operator and the tests follow from it. To give users a module
+// and a function for it, declare those in "tickgraph/modules/elementwise.hpp" or "arithmetic.hpp".
+// The derivatives at kinks are PyTorch's.
+
+#if defined(TICKGRAPH_KERNELS_FUNCTION_TABLE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TICKGRAPH_KERNELS_FUNCTION_TABLE_INL
+#undef TICKGRAPH_KERNELS_FUNCTION_TABLE_INL
+#else
+#define TICKGRAPH_KERNELS_FUNCTION_TABLE_INL
+#endif
+
+#include <cmath>
+#include <numbers>
+
+#include "kernels/function.hpp"
+#include "kernels/math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tickgraph::kernels::HWY_NAMESPACE::table {
+
+template <class... Row>
+struct Rows {
+  static constexpr std::array facts{Row::facts...};
+
+  /// Calls `visit` with the row of this index, made from `arguments`.
+  template <class Visit, class... Argument>
+  static HWY_INLINE void with(std::size_t index, Visit visit, Argument... arguments) {
+    std::size_t next = 0;
+    static_cast<void>(((index == next++ && (visit(make<Row>(arguments...)), true)) || ...));
+  }
+
+ private:
+  template <class Chosen, class... Argument>
+  static HWY_INLINE Chosen make(Argument... arguments) {
+    Chosen row{};
+    if constexpr (sizeof...(Argument) > 0) row.take(arguments...);
+    return row;
+  }
+};
+
+// A function gives y from x, and dx from dy and whichever of x and y it `reads`.
+
+struct Arguments {
+  double first = 0;
+  double second = 0;
+
+  HWY_INLINE void take(const Function* function) {
+    first = function->first;
+    second = function->second;
+  }
+};
+
+template <class V>
+struct Identity : Arguments {
+  static constexpr Facts facts{.name = "identity", .reads = Reads::output};
+
+  HWY_INLINE V forward(V x) const { return x; }
+  HWY_INLINE V backward(V /*y*/, V dy) const { return dy; }
+};
+
+template <class V>
+struct Relu : Arguments {
+  static constexpr Facts facts{"relu", "ReLU", "Relu", Reads::output};
+
+  HWY_INLINE V forward(V x) const { return at_least(x, constant<V>(0)); }
+  HWY_INLINE V backward(V y, V dy) const {
+    return hn::IfThenZeroElse(hn::Le(y, constant<V>(0)), dy);
+  }
+};
+
+template <class V>
+struct LeakyRelu : Arguments {
+  static constexpr Facts facts{"leaky_relu", "LeakyReLU", {}, Reads::output_if_rising, 1, 0.01};
+
+  HWY_INLINE V forward(V x) const { return backward(x, x); }
+  HWY_INLINE V backward(V x_or_y, V dy) const {
+    return hn::IfThenElse(hn::Gt(x_or_y, constant<V>(0)), dy, hn::Mul(dy, constant<V>(first)));
+  }
+};
+
+template <class V>
+struct Tanh : Arguments {
+  static constexpr Facts facts{
+      .name = "tanh", .type = "Tanh", .onnx = "Tanh", .reads = Reads::output, .exact = ::tanhl};
+
+  HWY_INLINE V forward(V x) const { return tanh(x); }
+  HWY_INLINE V backward(V y, V dy) const {
+    return hn::Mul(dy, hn::NegMulAdd(y, y, constant<V>(1)));
+  }
+};
+
+template <class V>
+struct Sigmoid : Arguments {
+  static constexpr Facts facts{"sigmoid", "Sigmoid", "Sigmoid", Reads::output};
+
+  HWY_INLINE V forward(V x) const { return sigmoid(x); }
+  HWY_INLINE V backward(V y, V dy) const {
+    return hn::Mul(dy, hn::Mul(y, hn::Sub(constant<V>(1), y)));
+  }
+};
+
+template <class V>
+struct Gelu : Arguments {
+  static constexpr Facts facts{"gelu", "GELU"};
+
+  static HWY_INLINE V bell(V x) { return exp(hn::Mul(hn::Mul(x, constant<V>(-0.5)), x)); }
+  static HWY_INLINE V distribution(V x, V height) {
+    const V scaled = scaled_erfc(hn::Mul(hn::Abs(x), constant<V>(std::numbers::sqrt2 / 2)));
+    const V tail = hn::Mul(hn::Mul(height, constant<V>(0.5)), scaled);
+    return hn::IfThenElse(hn::Lt(x, constant<V>(0)), tail, hn::Sub(constant<V>(1), tail));
+  }
+
+  HWY_INLINE V forward(V x) const { return hn::Mul(x, distribution(x, bell(x))); }
+  HWY_INLINE V backward(V x, V dy) const {
+    const V height = bell(x);
+    const V density = hn::Mul(height, constant<V>(std::numbers::inv_sqrtpi / std::numbers::sqrt2));
+    return hn::Mul(dy, hn::MulAdd(x, density, distribution(x, height)));
+  }
+};
+
+/// x sigmoid(linear x + cubic x^3), for the two rows after it.
+template <class V, class Row>
+struct Gated : Arguments {
+  static HWY_INLINE V odd_cubic(V x, double third) {
+    if (Row::cubic == 0) return hn::Mul(x, constant<V>(Row::linear));
+    return hn::Mul(x, hn::MulAdd(hn::Mul(x, x), constant<V>(third), constant<V>(Row::linear)));
+  }
+  HWY_INLINE V forward(V x) const { return hn::Mul(x, sigmoid(odd_cubic(x, Row::cubic))); }
+  HWY_INLINE V backward(V x, V dy) const {
+    const V gate = sigmoid(odd_cubic(x, Row::cubic));
+    const V gate_slope = hn::Mul(gate, hn::Sub(constant<V>(1), gate));
+    return hn::Mul(dy, hn::MulAdd(odd_cubic(x, 3 * Row::cubic), gate_slope, gate));
+  }
+};
+
+template <class V>
+struct GeluTanh : Gated<V, GeluTanh<V>> {
+  static constexpr Facts facts{"gelu_tanh"};
+  static constexpr double linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  static constexpr double cubic = linear * 0.044715;
+};
+
+template <class V>
+struct Silu : Gated<V, Silu<V>> {
+  static constexpr Facts facts{"silu", "SiLU"};
+  static constexpr double linear = 1;
+  static constexpr double cubic = 0;
+};
+
+template <class V>
+struct Elu : Arguments {
+  static constexpr Facts facts{"elu", "ELU", {}, Reads::output_if_rising, 1, 1.0};
+
+  HWY_INLINE V forward(V x) const {
+    return hn::IfThenElse(hn::Gt(x, constant<V>(0)), x, hn::Mul(constant<V>(first), expm1(x)));
+  }
+  HWY_INLINE V backward(V x_or_y, V dy) const {
+    const V slope =
+        first >= 0 ? hn::Add(x_or_y, constant<V>(first)) : hn::Mul(constant<V>(first), exp(x_or_y));
+    return hn::IfThenElse(hn::Gt(x_or_y, constant<V>(0)), dy, hn::Mul(dy, slope));
+  }
+};
+
+template <class V>
+struct Softplus : Arguments {
+  static constexpr Facts facts{"softplus", "Softplus", "Softplus", Reads::output};
+
+  HWY_INLINE V forward(V x) const {
+    return hn::Add(at_least(x, constant<V>(0)), log1p(exp(hn::Neg(hn::Abs(x)))));
+  }
+  HWY_INLINE V backward(V y, V dy) const { return hn::Mul(dy, hn::Neg(expm1(hn::Neg(y)))); }
+};
+
+template <class V>
+struct Exp : Arguments {
+  static constexpr Facts facts{
+      .name = "exp", .type = "Exp", .onnx = "Exp", .reads = Reads::output, .exact = ::expl};
+
+  HWY_INLINE V forward(V x) const { return exp(x); }
+  HWY_INLINE V backward(V y, V dy) const { return hn::Mul(dy, y); }
+};
+
+template <class V>
+struct Log : Arguments {
+  static constexpr Facts facts{
+      .name = "log", .type = "Log", .onnx = "Log", .positive = true, .exact = ::logl};
+
+  HWY_INLINE V forward(V x) const { return log(x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Div(dy, x); }
+};
+
+template <class V>
+struct Sqrt : Arguments {
+  static constexpr Facts facts{.name = "sqrt",
+                               .type = "Sqrt",
+                               .onnx = "Sqrt",
+                               .reads = Reads::output,
+                               .positive = true,
+                               .exact = ::sqrtl};
+
+  HWY_INLINE V forward(V x) const { return hn::Sqrt(x); }
+  HWY_INLINE V backward(V y, V dy) const { return hn::Div(dy, hn::Add(y, y)); }
+};
+
+template <class V>
+struct Abs : Arguments {
+  static constexpr Facts facts{.name = "abs", .type = "Abs", .onnx = "Abs", .exact = ::fabsl};
+
+  HWY_INLINE V forward(V x) const { return hn::Abs(x); }
+  HWY_INLINE V backward(V x, V dy) const {
+    return hn::IfThenElseZero(hn::Gt(hn::Abs(x), constant<V>(0)),
+                              hn::Mul(dy, hn::CopySign(constant<V>(1), x)));
+  }
+};
+
+template <class V>
+struct Power : Arguments {
+  static constexpr Facts facts{
+      .name = "power", .type = "Power", .argument_count = 1, .positive = true};
+
+  static HWY_INLINE V raise(V x, double power) {
+    const V one = constant<V>(1);
+    if (power == 0) return one;
+    if (power == 1) return x;
+    if (power == 2) return hn::Mul(x, x);
+    if (power == 3) return hn::Mul(hn::Mul(x, x), x);
+    if (power == -1) return hn::Div(one, x);
+    if (power == -2) return hn::Div(hn::Div(one, x), x);
+    if (power == 0.5) return hn::Sqrt(x);
+    if (power == -0.5) return hn::Div(one, hn::Sqrt(x));
+    // exp(power log(x)) would lose digits in proportion to the logarithm.
+    return lane_by_lane(x,
+                        [=](auto value) { return std::pow(value, static_cast<Lane<V>>(power)); });
+  }
+
+  HWY_INLINE V forward(V x) const { return raise(x, first); }
+  HWY_INLINE V backward(V x, V dy) const {
+    if (first == 0) return constant<V>(0);
+    return hn::Mul(dy, hn::Mul(constant<V>(first), raise(x, first - 1)));
+  }
+};
+
+template <class V>
+struct Clamp : Arguments {
+  static constexpr Facts facts{.name = "clamp", .type = "Clamp", .argument_count = 2};
+
+  HWY_INLINE V forward(V x) const {
+    return at_most(at_least(x, constant<V>(first)), constant<V>(second));
+  }
+  HWY_INLINE V backward(V x, V dy) const {
+    return hn::IfThenElseZero(
+        hn::And(hn::Ge(x, constant<V>(first)), hn::Le(x, constant<V>(second))), dy);
+  }
+};
+
+template <class V>
+struct Sin : Arguments {
+  static constexpr Facts facts{.name = "sin", .type = "Sin", .onnx = "Sin", .exact = ::sinl};
+
+  HWY_INLINE V forward(V x) const { return sin(x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Mul(dy, cos(x)); }
+};
+
+template <class V>
+struct Cos : Arguments {
+  static constexpr Facts facts{.name = "cos", .type = "Cos", .onnx = "Cos", .exact = ::cosl};
+
+  HWY_INLINE V forward(V x) const { return cos(x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Mul(dy, hn::Neg(sin(x))); }
+};
+
+template <class V>
+struct Trunc : Arguments {
+  static constexpr Facts facts{
+      .name = "trunc", .type = "Trunc", .reads = Reads::output, .exact = ::truncl};
+
+  HWY_INLINE V forward(V x) const { return hn::CopySign(hn::Trunc(x), x); }
+  HWY_INLINE V backward(V /*y*/, V /*dy*/) const { return constant<V>(0); }
+};
+
+/// It starts with the rows that `Function::Kind` names.
+template <class V>
+using Functions = Rows<Identity<V>, Relu<V>, LeakyRelu<V>, Tanh<V>, Sigmoid<V>, Softplus<V>, Abs<V>,
+                       Clamp<V>, Gelu<V>, GeluTanh<V>, Silu<V>, Elu<V>, Exp<V>, Log<V>, Sqrt<V>,
+                       Power<V>, Sin<V>, Cos<V>, Trunc<V>>;
+
+// An operator gives y from a and b, and the gradient of a, which is the left side, or of b.
+
+template <class V>
+struct Add {
+  static constexpr Facts facts{"add", "Add", "Add"};
+
+  HWY_INLINE V forward(V a, V b) const { return hn::Add(a, b); }
+  HWY_INLINE V backward(bool /*left*/, V /*a*/, V /*b*/, V dy) const { return dy; }
+};
+
+template <class V>
+struct Subtract {
+  static constexpr Facts facts{"subtract", "Sub", "Sub"};
+
+  HWY_INLINE V forward(V a, V b) const { return hn::Sub(a, b); }
+  HWY_INLINE V backward(bool left, V /*a*/, V /*b*/, V dy) const { return left ? dy : hn::Neg(dy); }
+};
+
+template <class V>
+struct Multiply {
+  static constexpr Facts facts{"multiply", "Mul", "Mul"};
+
+  HWY_INLINE V forward(V a, V b) const { return hn::Mul(a, b); }
+  HWY_INLINE V backward(bool left, V a, V b, V dy) const { return hn::Mul(dy, left ? b : a); }
+};
+
+template <class V>
+struct Divide {
+  static constexpr Facts facts{"divide", "Div", "Div"};
+
+  HWY_INLINE V forward(V a, V b) const { return hn::Div(a, b); }
+  HWY_INLINE V backward(bool left, V a, V b, V dy) const {
+    const V quotient = hn::Div(dy, b);
+    return left ? quotient : hn::Mul(hn::Neg(quotient), hn::Div(a, b));
+  }
+};
+
+/// The gradient of `own`, where the result is the larger of it and `other`. Equal values share it.
+template <class V>
+HWY_INLINE V through_larger(V own, V other, V dy) {
+  const V share = hn::IfThenElse(hn::Eq(own, other), hn::Mul(dy, constant<V>(0.5)), dy);
+  return hn::IfThenZeroElse(hn::Lt(own, other), share);
+}
+
+template <class V>
+struct Maximum {
+  static constexpr Facts facts{"maximum", "Maximum", "Max"};
+
+  HWY_INLINE V forward(V a, V b) const { return hn::IfThenElse(hn::IsNaN(b), b, at_least(a, b)); }
+  HWY_INLINE V backward(bool left, V a, V b, V dy) const {
+    return left ? through_larger(a, b, dy) : through_larger(b, a, dy);
+  }
+};
+
+template <class V>
+struct Minimum {
+  static constexpr Facts facts{"minimum", "Minimum", "Min"};
+
+  HWY_INLINE V forward(V a, V b) const { return hn::IfThenElse(hn::IsNaN(b), b, at_most(a, b)); }
+  HWY_INLINE V backward(bool left, V a, V b, V dy) const {
+    return Maximum<V>().backward(!left, a, b, dy);
+  }
+};
+
+/// It starts with the rows that `Operator` names.
+template <class V>
+using Operators = Rows<Add<V>, Subtract<V>, Multiply<V>, Divide<V>, Maximum<V>, Minimum<V>>;
+
+}  // namespace tickgraph::kernels::HWY_NAMESPACE::table
+HWY_AFTER_NAMESPACE();
+
+#endif
