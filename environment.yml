@@ -18,6 +18,7 @@ dependencies:
   - libzip
   - nlohmann_json
   - fast_float
+  - libutf8proc
   # The program
   - yaml-cpp
   - cli11

@@ -55,7 +55,7 @@ def build(targets: list[str], jobs: int) -> None:
         f"rule compile\n  command = {command} {includes} -MD -MF $out.d -c $in -o $out",
         "  depfile = $out.d",
         "rule archive\n  command = rm -f $out && ar rcs $out $in",
-        f"rule link\n  command = {link} $in $flags -lzip -lz -o $out",
+        f"rule link\n  command = {link} $in $flags -lzip -lz -lutf8proc -o $out",
     ]
     sources: set[Path] = set()
     for target in targets:

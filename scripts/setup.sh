@@ -10,7 +10,7 @@ cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/tickgraph
 library_packages=(
   g++ meson ninja-build pkg-config
   libxtensor-dev libxtensor-blas-dev libopenblas-dev libhwy-dev
-  zlib1g-dev libzip-dev nlohmann-json3-dev libfast-float-dev libprotozero-dev
+  zlib1g-dev libzip-dev nlohmann-json3-dev libfast-float-dev libutf8proc-dev libprotozero-dev
   libyaml-cpp-dev libcli11-dev
 )
 test_packages=(doctest-dev cmake git libnlopt-cxx-dev libceres-dev libopenmpi-dev openmpi-bin)

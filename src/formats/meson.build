@@ -2,9 +2,16 @@ cpp.has_header('fast_float/fast_float.h', required: true)
 
 private_dependencies += [
   dependency('libzip', version: '>=1.7', include_type: 'system'),
+  dependency('libutf8proc', include_type: 'system'),
   dependency('nlohmann_json', version: '>=3.11', include_type: 'system'),
   dependency('zlib', include_type: 'system'),
 ]
+
+# Elsewhere iconv is a part of the C library.
+iconv = cpp.find_library('iconv', required: false)
+if iconv.found()
+  private_dependencies += iconv
+endif
 
 sources += files(
   'archive.cpp',

@@ -18,6 +18,10 @@ bool is_utf8(std::string_view text);
 /// as Latin-1, and Latin-1's letters are joined with their accents.
 std::string normalized(std::string_view text);
 
+/// The same for any two UTF-8 texts that Unicode takes to be one, such as a letter with its accent
+/// in one character or in two. For comparing only.
+std::string canonical(std::string_view text);
+
 /// UTF-8 text with ASCII in place of the full-width forms that East Asian keyboards type.
 std::string narrowed(std::string_view text);
 
