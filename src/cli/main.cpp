@@ -100,6 +100,7 @@ void add_data(const Command& command, Arguments& a) {
   recipe("--decimal", "decimal", "CHAR", "The decimal mark");
   recipe("--header-rows", "header_rows", "N", "Rows above the data; the first names the columns");
   recipe("--skip-lines", "skip_lines", "N", "Lines to drop from the top");
+  recipe("--comments", "comments", "BOOL", "Whether all lines that start with # are comments");
   recipe("--missing", "missing", "NUMBER", "What a missing input reads as");
   command.option("--batch-size", a.batch_size, "N", "Rows at a time; 256, or 1 with delays")
       ->check(CLI::Range(1, 1 << 30).description(""));

@@ -17,6 +17,9 @@ std::size_t most_inflated(std::size_t compressed);
 /// `compressed` must outlive the result. Damage may show only at the end: call `expect_end`.
 std::unique_ptr<Source> inflated(Source& compressed, const ReadLimits& limits);
 
+/// The CRC-32 of `bytes`.
+unsigned long crc_of(std::string_view bytes);
+
 /// `bytes` as one zlib stream.
 std::string deflated(std::string_view bytes);
 

@@ -107,7 +107,7 @@ Array<T> Array<T>::pick(const std::vector<ColumnKey>& columns) const {
     if (described && !column.name.empty()) names.resize(width_);
   }
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = columns_[i].name;
-  const std::vector<std::size_t> positions = formats::find_columns(columns, width_, names);
+  const std::vector<std::size_t> positions = formats::find_columns(columns, {width_, names});
 
   std::vector<T> values(rows() * positions.size());
   for (std::size_t row = 0, next = 0; row < rows(); ++row) {

@@ -155,6 +155,15 @@ Standardization<T>::Standardization(const Array<T>& array, const Standardization
 }
 
 template <class T>
+Standardization<T>::Standardization(const Shape& shape, std::vector<T> mean,
+                                    std::vector<T> deviation)
+    : shape_(shape), mean_(std::move(mean)), deviation_(std::move(deviation)) {
+  if (mean_.size() == shape.size() && deviation_.size() == shape.size()) return;
+  throw Error("Standardization: the moments must fill the shape ", shape, ", got ", mean_.size(),
+              " means and ", deviation_.size(), " deviations");
+}
+
+template <class T>
 Var<T> Standardization<T>::operator()(const Var<T>& raw) const {
   check_last_axes(raw.shape(), shape_);
   return (raw - ArrayRef<T>(mean_, shape_)) / ArrayRef<T>(deviation_, shape_);

@@ -1,5 +1,5 @@
 # These run the program as a user does, and read its files with Python's own parsers.
-parts = ['commands', 'data', 'released', 'settings'] + (long_tests ? ['models', 'runs'] : [])
+parts = ['commands', 'data', 'released', 'settings', 'tables'] + (long_tests ? ['models', 'runs'] : [])
 if with_onnx
   parts += 'onnx'
 endif

@@ -6,6 +6,7 @@
 
 #include "tickgraph/core/shape.hpp"
 #include "tickgraph/formats/array_buffers.hpp"
+#include "tickgraph/formats/read_error.hpp"
 #include "tickgraph/formats/read_options.hpp"
 #include "tickgraph/xtensor.hpp"
 
@@ -34,7 +35,7 @@ Table<T> read_table(const std::filesystem::path& path, const ReadOptions& option
 /// `double`. The content decides the format, never the file's name.
 ///
 /// A binary array keeps its shape. Text gives [rows, columns], where a column of words holds
-/// their positions in sorted order. Throws an Error that names the file, and for text the line
+/// their positions in sorted order. Throws a ReadError that names the file, and for text the line
 /// and the column, if anything is damaged, missing or ambiguous.
 template <detail::FileValue T = float>
 xt::xarray<T> read_array(const std::filesystem::path& path, const ReadOptions& options = {}) {

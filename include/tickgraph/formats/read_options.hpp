@@ -29,8 +29,8 @@ struct ColumnKey {
 /// Declares that a column of text holds class labels, whatever they look like.
 struct Labels {
   ColumnKey column{};
-  /// `words[k]` reads as k, and any other word is an error. If empty, the column's own words are
-  /// numbered in sorted order.
+  /// `words[k]` reads as k. "NA" and the like are missing values unless they are listed, and any
+  /// other word is an error. If empty, the column's own words are numbered in sorted order.
   std::vector<std::string> words{};
 };
 
@@ -60,6 +60,10 @@ struct ReadOptions {
   std::optional<char> decimal{};
 
   ReadLimits limits{};
+
+  /// Whether the lines of text that start with '#' are comments. By default they are, but for rows
+  /// that start with a word such as "#ff0000".
+  std::optional<bool> comments{};
 };
 
 /// What a text file says about one of the columns that were read.

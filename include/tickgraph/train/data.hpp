@@ -137,6 +137,9 @@ class Standardization {
   /// 1. Throws if there are no values, or one is not finite.
   explicit Standardization(const Array<T>& array, const StandardizationOptions& options = {});
 
+  /// With moments that were fitted earlier. Throws unless each fills the shape.
+  Standardization(const Shape& shape, std::vector<T> mean, std::vector<T> deviation);
+
   const Shape& shape() const { return shape_; }
   const std::vector<T>& mean() const { return mean_; }
   const std::vector<T>& deviation() const { return deviation_; }

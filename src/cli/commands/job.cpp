@@ -39,6 +39,8 @@ Value settings_for(const Arguments& arguments) {
     given.place = "the command line";
     if (key.ends_with("_columns")) {
       given = with_labels_of(columns_from_flag(key, words), data.find(key));
+      // They are meant as they stand, whatever the training set's file was like.
+      data.section("found").set(Value::of(key, Value::Kind::map, {}));
     }
     const bool of_window = key == "length" || key == "stride" || key == "horizon";
     (of_window ? data.section("window") : data).set(given);
@@ -110,11 +112,15 @@ Rows rows_for(const Arguments& arguments, Job& job, Purpose purpose) {
                                  : predicts           ? Recipe::Targets::optional
                                                       : Recipe::Targets::required;
   const Recipe given = job.recipe;
-  Rows rows = job.has_run() ? job.recipe.read(files, wanted) : job.recipe.learn(files, wanted);
+  const Reading reading =
+      job.has_run() ? job.recipe.read(files, wanted) : job.recipe.learn(files, wanted);
+  Rows rows = reading.rows;
+  job.empty_rows = reading.empty_rows;
   const bool one_for_many = rows.targets && row_shape(rows.targets->shape()).size() == 1 &&
                             row_shape(job.ends.output.shape()).size() != 1;
   const bool has_classes = job.recipe.classes().value_or(job.ends.classifies() || one_for_many);
-  if (rows.targets && (predicts || has_classes)) job.recipe.refuse_filled_targets(files);
+  if (!reading.filled_target.empty() && (predicts || has_classes))
+    throw Error(reading.filled_target);
   return formats::at_place(arguments.data, [&] {
     if (rows.inputs.shape().rank() == 1) rows.inputs = rows.inputs.reshape({1});
     rows = job.recipe.cut(rows, predicts);
@@ -161,7 +167,7 @@ Job::Job(const Arguments& arguments, Purpose purpose)
     : graph(load_model(model_choice(arguments))),
       ends(ends_of(graph, model_choice(arguments))),
       settings(settings_for(arguments)),
-      recipe(settings.section("data"), purpose),
+      recipe(settings.section("data"), purpose, warn),
       rows(rows_for(arguments, *this, purpose)),
       classifies(recipe.classes().value_or(ends.classifies())) {
   use_threads(arguments.threads);

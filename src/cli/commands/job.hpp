@@ -26,6 +26,7 @@ struct Job {
   Ends ends;
   yaml::Value settings;  ///< Of the model's run if it has one, with the flags in place of its own.
   Recipe recipe;
+  std::vector<formats::RowPlace> empty_rows;  ///< Of the data's file. They are not in `rows`.
   Rows rows;
   bool classifies;
   train::EvaluateOptions options;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "cli/commands/job.hpp"
 #include "cli/experiment/experiment.hpp"
@@ -55,6 +56,13 @@ std::vector<Part> parts_of(const Job& job) {
   parts.push_back(outputs_of(job));
   if (job.classifies) {
     const Shape scores = parts[0].shape;
+    const std::vector<float>& values = parts[0].values;
+    if (const auto bad =
+            std::ranges::find_if(values, [](float score) { return std::isnan(score); });
+        bad != values.end()) {
+      throw Error("a class needs scores that are numbers, got NaN for the row of index ",
+                  static_cast<std::size_t>(bad - values.begin()) / parts[0].width());
+    }
     parts.push_back(
         {"predicted", scores.axes(0, std::max<std::size_t>(scores.rank() - 1, 1)), {}, true});
     append(parts[1], job.ends.predicted(parts[0].values));
@@ -100,7 +108,13 @@ std::string to_csv(const std::vector<Part>& parts, const Job& job) {
   }
   if (header.empty()) throw Error("the output holds no numbers");
   std::string text = csv_line(header);
-  for (std::size_t row = 0; row < job.rows.inputs.rows(); ++row) {
+  // Readers of CSV skip a blank line, so a lone empty field is quoted.
+  const std::string no_result =
+      (header.size() == 1 ? "\"\"" : std::string(header.size() - 1, ',')) + '\n';
+  auto empty = window ? job.empty_rows.end() : job.empty_rows.begin();
+  for (std::size_t row = 0;; ++row) {
+    for (; empty != job.empty_rows.end() && empty->rows_above == row; ++empty) text += no_result;
+    if (row == job.rows.inputs.rows()) break;
     if (window)
       text += detail::join(row * window->stride + window->length - 1 + window->horizon, ',');
     for (const Part& part : parts) append_cells(text, part, row, job.recipe);
@@ -130,6 +144,12 @@ void run_predict(const Arguments& arguments) {
   const std::string name = formats::text::lower_case(arguments.out);
   check_ending(name, {".csv", ".txt", ".npy", ".npz"});
   const Job job(arguments, Purpose::predict);
+  const bool keeps_gaps =
+      !job.recipe.window() && !name.ends_with(".npy") && !name.ends_with(".npz");
+  if (!keeps_gaps && !job.empty_rows.empty() && !job.empty_rows[0].is_below_all) {
+    throw Error(arguments.data, ": line ", job.empty_rows[0].line,
+                ": an empty row would shift the results below it; fill it in or remove it");
+  }
   std::vector<Part> parts = parts_of(job);
   if (!arguments.only.empty()) {
     std::erase_if(parts, [&](const Part& part) { return part.name != arguments.only; });

@@ -50,7 +50,12 @@ train::Folder open_folder(const Arguments& arguments, const Experiment& experime
 int train_on(const Ranks& ranks, const Arguments& arguments) {
   const bool leads = !ranks || ranks->rank() == 0;
   const std::string original = yaml::read_bytes(arguments.file);
-  const Experiment experiment(read_settings(original, arguments.file, arguments.assignments));
+  const Experiment experiment(
+      read_settings(original, arguments.file, arguments.assignments),
+      [&](const std::string& message) {
+        if (leads) warn(message);
+      },
+      arguments.resume ? older_run_in(arguments.out, ranks.get()) : std::nullopt);
   if (arguments.check) {
     if (leads) print(summary(experiment.ends.loss.graph()));
     return 0;

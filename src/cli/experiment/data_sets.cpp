@@ -65,10 +65,17 @@ Rows shaped(Rows rows, const Value& data, const Recipe& recipe) {
 
 }  // namespace
 
-std::vector<DataSet> read_data_sets(const Value& data, Recipe& recipe, Seed seed) {
+std::vector<DataSet> read_data_sets(Value& data, Recipe& recipe, Seed seed) {
+  Value checksums = Value::of("checksums", Value::Kind::map, {});
+  const auto set_of = [&](const std::string& name, const Reading& reading) {
+    Words sums;
+    for (const unsigned long sum : reading.checksums) sums.push_back(std::to_string(sum));
+    checksums.set(Value::of(name, sums));
+    return DataSet{name, reading.rows, reading.filled_target};
+  };
   const Value& training = data.at("train");
   std::vector<DataSet> sets{
-      {"train", training.blame([&] { return recipe.learn(DataFiles::of(training)); })}};
+      set_of("train", training.blame([&] { return recipe.learn(DataFiles::of(training)); }))};
   if (data.find("split") != nullptr) {
     split_training_set(data, recipe.window().has_value(), seed, sets);
   }
@@ -78,15 +85,17 @@ std::vector<DataSet> read_data_sets(const Value& data, Recipe& recipe, Seed seed
     if (given == nullptr) continue;
     given->blame([&] {
       const Rows& first = sets[0].rows;
-      Rows rows =
-          shaped(recipe.read(DataFiles::of(*given), Recipe::Targets::required), data, recipe);
+      DataSet set = set_of(name, recipe.read(DataFiles::of(*given), Recipe::Targets::required));
+      const Rows& rows = set.rows = shaped(set.rows, data, recipe);
       check_like(rows.inputs, first.inputs, "inputs");
       if (rows.targets && !first.targets)
         throw Error("the training set has no targets, but this has");
       if (rows.targets) check_like(*rows.targets, *first.targets, "targets");
-      sets.insert(name == "test" ? sets.end() : sets.begin() + 1, {name, std::move(rows)});
+      sets.insert(name == "test" ? sets.end() : sets.begin() + 1, std::move(set));
     });
   }
+  recipe.record(data);
+  data.section("found").set(std::move(checksums));
   return sets;
 }
 

@@ -6,6 +6,7 @@
 #include "cli/experiment/layers.hpp"
 #include "cli/experiment/monitor.hpp"
 #include "cli/experiment/optimizer.hpp"
+#include "cli/experiment/settings.hpp"
 #include "cli/run/stopwatch.hpp"
 #include "formats/source.hpp"
 #include "tickgraph/nn/operators.hpp"
@@ -31,9 +32,13 @@ Shape with_free_batch(Shape shape) {
   return shape;
 }
 
-/// The standardization that this key of `data` asks for, if any.
+constexpr std::string_view no_targets =
+    "the data has no targets; name their column with 'target_columns' in 'data'";
+
+/// What this key of `data` asks to standardize by, if anything. `stored` comes before the array.
 std::optional<train::Standardization<>> standardization(const Value& data, const char* key,
-                                                        const train::Array<>& array) {
+                                                        const train::Array<>& array,
+                                                        const std::vector<float>& stored) {
   const Value* given = data.find(key);
   if (given == nullptr) return std::nullopt;
   const bool is_flag = parse_flag(given->text()).has_value();
@@ -41,7 +46,11 @@ std::optional<train::Standardization<>> standardization(const Value& data, const
   if (is_flag && !given->flag()) return std::nullopt;
   const std::size_t per_feature = std::min<std::size_t>(1, array.shape().rank() - 1);
   const std::size_t axes = is_flag ? per_feature : given->text() == "all" ? 0 : any;
-  return given->blame([&] { return train::Standardization<>(array, {.axes = axes}); });
+  auto fitted = given->blame([&] { return train::Standardization<>(array, {.axes = axes}); });
+  // With another count, the run has other settings and will not be resumed.
+  if (stored.size() != 2 * fitted.mean().size()) return fitted;
+  const auto middle = stored.begin() + std::ssize(fitted.mean());
+  return train::Standardization<>(fitted.shape(), {stored.begin(), middle}, {middle, stored.end()});
 }
 
 /// The member of a section, which gets this value if it has none.
@@ -69,24 +78,32 @@ void check_class_count(const Words& names, const Ends& ends, const Value& blamed
 
 }  // namespace
 
-Experiment::Experiment(Value given) : settings(std::move(given)), recipe(checked_data(settings)) {
+Experiment::Experiment(Value given, const Warn& warn, const std::optional<OlderRun>& resumed)
+    : settings(std::move(given)), recipe(checked_data(settings), Purpose::train, warn) {
   read_training();
   Stopwatch stopwatch;
-  sets = read_data_sets(settings.at("data"), recipe, options.seed);
-  recipe.record(settings.section("data"));
+  if (resumed) recipe.keep_row_numbers();
+  sets = read_data_sets(settings.section("data"), recipe, options.seed);
+  if (resumed) {
+    // Checksums of today's data would vouch for what its weights may never have seen.
+    settings.section("data").section("found").set({.key = "checksums"});
+    warn("the run holds no checksums, so a change in its data goes unnoticed");
+  }
+  const OlderRun stored = resumed.value_or(OlderRun());
   reading_seconds = stopwatch.lap();
 
   const Graph<> graph({.seed = options.seed});
   const Rows& training = sets[0].rows;
   Layers layers(graph);
-  const Var<> scaled = add_input(graph);
+  const Var<> scaled = add_input(graph, stored.input_moments);
   layers.define("input", scaled);
-  add_model(layers, scaled);
+  add_model(layers, scaled, stored.target_moments);
   if (training.targets) ends.target = add_target(ends.output, *training.targets);
   const Var<> compared = training.targets ? ends.target : scaled;
   layers.define("target", compared);
   add_loss(layers, compared);
   check_classes();
+  if (!training.targets) check_untargeted(warn);
   const Words channels = add_monitor(layers, compared);
   choose_order();
 
@@ -102,6 +119,7 @@ Experiment::Experiment(Value given) : settings(std::move(given)), recipe(checked
     const std::string rule = optimizer->state().rule;
     if (rule == "Adagrad" || rule == "AdaDelta") anneal->fail(rule, " has no momentum");
   }
+  check_storable(settings);
   building_seconds = stopwatch.lap();
 }
 
@@ -117,11 +135,11 @@ void Experiment::read_training() {
   options.checkpoint_every = count("checkpoint_every", options.checkpoint_every, 1);
 }
 
-Var<> Experiment::add_input(const Graph<>& graph) {
+Var<> Experiment::add_input(const Graph<>& graph, const std::vector<float>& stored) {
   const Value& data = settings.at("data");
   const train::Array<>& inputs = sets[0].rows.inputs;
   ends.input = graph.input("input", with_free_batch(inputs.shape()));
-  const auto standardize = standardization(data, "standardize", inputs);
+  const auto standardize = standardization(data, "standardize", inputs, stored);
   const Value* divisor = data.find("divide_by");
   if (divisor == nullptr) return standardize ? (*standardize)(ends.input) : ends.input;
   if (standardize) divisor->fail("'divide_by' has no effect beside 'standardize'");
@@ -129,7 +147,7 @@ Var<> Experiment::add_input(const Graph<>& graph) {
   return ends.input / divisor->real();
 }
 
-void Experiment::add_model(Layers& layers, const Var<>& scaled) {
+void Experiment::add_model(Layers& layers, const Var<>& scaled, const std::vector<float>& stored) {
   const Value& data = settings.at("data");
   const Value& model = settings.at("model");
   Var<> output = only(layers.add(model, {scaled}), model);
@@ -137,8 +155,8 @@ void Experiment::add_model(Layers& layers, const Var<>& scaled) {
     model.fail("the last layer must give a row for each sample, got shape ", output.shape());
   }
   const Rows& training = sets[0].rows;
-  const auto standardize =
-      standardization(data, "standardize_targets", training.targets.value_or(training.inputs));
+  const auto standardize = standardization(data, "standardize_targets",
+                                           training.targets.value_or(training.inputs), stored);
   if (standardize && (!training.targets || recipe.classes().value_or(false))) {
     data.at("standardize_targets").fail("only targets that are real numbers can be standardized");
   }
@@ -152,11 +170,24 @@ void Experiment::add_loss(Layers& layers, const Var<>& compared) {
   Value usual = default_loss(ends.output, recipe.classes().value_or(ends.has_labels()));
   usual.place = settings.at("model").place + " (with the default loss)";
   const Value& section = or_default(settings, usual);
-  ends.loss = only(layers.add(section, {ends.output, compared}), section);
+  try {
+    ends.loss = only(layers.add(section, {ends.output, compared}), section);
+  } catch (const yaml::Mistake& mistake) {
+    if (ends.target || ends.output.shape() == compared.shape()) throw;
+    throw yaml::Mistake(mistake.what(), ". The output is compared with the input, since ",
+                        no_targets);
+  }
   if (ends.loss.shape().size() != 1) {
     section.fail("the loss must be one number, got shape ", ends.loss.shape());
   }
   ends.loss.named("loss");
+}
+
+/// An output with the input's shape makes a classifier without targets pass for an autoencoder.
+void Experiment::check_untargeted(const Warn& warn) const {
+  const auto has_words = [](const Recipe::Column& column) { return column.labels.has_value(); };
+  if (!ends.classifies() && std::ranges::none_of(recipe.inputs(), has_words)) return;
+  warn(detail::join("the model learns to give its own input, since ", no_targets));
 }
 
 void Experiment::check_classes() {
@@ -164,10 +195,9 @@ void Experiment::check_classes() {
   Value& data = settings.section("data");
   const Value& classes = or_default(data, Value::plain("classes", classifies ? "true" : "false"));
   if (!classifies) return;
-  if (!ends.target) classes.fail("classes need targets");
-  for (const char* name : {"train", "validation", "test"}) {
-    const Value* set = data.find(name);
-    if (set != nullptr) set->blame([&] { recipe.refuse_filled_targets(DataFiles::of(*set)); });
+  if (!ends.target) classes.fail("classes need targets, and ", no_targets);
+  for (const DataSet& set : sets) {
+    if (!set.filled_target.empty()) data.at(set.name).fail(set.filled_target);
   }
   check_class_count(recipe.class_names(), ends, classes);
   if (recipe.targets().size() == 1) {

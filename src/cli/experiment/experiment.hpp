@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/experiment/data_sets.hpp"
+#include "cli/experiment/older_run.hpp"
 #include "cli/model_file.hpp"
 #include "tickgraph/train/trainer.hpp"
 
@@ -15,7 +16,7 @@ class Layers;
 /// All that an experiment's file describes, checked and ready for a trainer. It writes nothing.
 struct Experiment {
   /// Reads the data and builds the model. Throws a Mistake for anything that is wrong.
-  explicit Experiment(yaml::Value given);
+  Experiment(yaml::Value given, const Warn& warn, const std::optional<OlderRun>& resumed);
 
   yaml::Value settings;  ///< With what was left to the program filled in.
   Recipe recipe;
@@ -33,9 +34,10 @@ struct Experiment {
 
  private:
   void read_training();
-  Var<> add_input(const Graph<>& graph);
-  void add_model(Layers& layers, const Var<>& scaled);
+  Var<> add_input(const Graph<>& graph, const std::vector<float>& stored);
+  void add_model(Layers& layers, const Var<>& scaled, const std::vector<float>& stored);
   void add_loss(Layers& layers, const Var<>& compared);
+  void check_untargeted(const Warn& warn) const;
   void check_classes();
   void choose_order();
   Words add_monitor(Layers& layers, const Var<>& compared);

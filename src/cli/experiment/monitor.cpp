@@ -55,7 +55,8 @@ train::Channel make_channel(const Value& name, const Ends& ends) {
     }
     if (chosen != "accuracy" && chosen != "error_rate")
       return train::mean(chosen, graph.var(chosen));
-    if (!ends.target) throw Error(chosen, " needs targets");
+    if (!ends.target)
+      throw Error(chosen, " needs targets, such as the columns of 'target_columns'");
     return chosen == "accuracy" ? train::accuracy(ends.output, ends.target, ends.threshold())
                                 : train::error_rate(ends.output, ends.target, ends.threshold());
   });

@@ -1,19 +1,25 @@
 #include "cli/experiment/recipe.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
+#include <utility>
 
-#include "formats/columns.hpp"
-#include "formats/source.hpp"
+#include "formats/arrays.hpp"
+#include "formats/compression.hpp"
+#include "formats/dtype.hpp"
+#include "formats/text/numbers.hpp"
 
 namespace tickgraph::cli {
 namespace {
 
 using Array = train::Array<>;
+using formats::excerpt;
+using formats::Heading;
 using yaml::Value;
 
 Words with_text_keys(Words keys) {
-  keys.insert(keys.end(), {"delimiter", "decimal", "header_rows", "skip_lines", "missing"});
+  keys.insert(keys.end(),
+              {"delimiter", "decimal", "header_rows", "skip_lines", "comments", "missing"});
   return keys;
 }
 
@@ -29,7 +35,11 @@ void read_text_keys(const Value& map, ReadOptions& options) {
   read_character(map, "delimiter", options.delimiter);
   read_character(map, "decimal", options.decimal);
   if (const Value* rows = map.find("header_rows")) options.header_rows = rows->count();
-  if (const Value* missing = map.find("missing")) options.missing = missing->real();
+  if (const Value* comments = map.find("comments")) options.comments = comments->flag();
+  if (const Value* missing = map.find("missing")) {
+    missing->require(std::isfinite(static_cast<float>(missing->real())), "finite");
+    options.missing = missing->real();
+  }
   map.read("skip_lines", options.skip_lines);
 }
 
@@ -41,34 +51,65 @@ DataFile data_file(const Value& value) {
   return file;
 }
 
-std::vector<std::size_t> up_to(std::size_t first, std::size_t last) {
-  std::vector<std::size_t> numbers(last - first);
-  std::iota(numbers.begin(), numbers.end(), first);
-  return numbers;
+bool holds(const Positions& positions, std::size_t position) {
+  return std::ranges::find(positions, position) != positions.end();
 }
 
-Array pick(const Array& table, const std::vector<std::size_t>& positions) {
-  return table.pick({positions.begin(), positions.end()});
-}
-
-Words column_names(const Array& table) {
-  Words names;
-  for (const ColumnInfo& column : table.columns()) names.push_back(column.name);
-  if (std::ranges::all_of(names, &std::string::empty)) names.clear();
-  return names;
-}
-
-/// What is wrong when a file is read once more, or nothing. A pipe cannot be.
-std::string fault_on_rereading(const DataFile& file, const ReadOptions& options) {
-  try {
-    if (std::filesystem::is_regular_file(file.path)) Array::read(file.path, options);
-    return {};
-  } catch (const Error& error) {
-    return error.what();
+/// Some adjacent columns of a table.
+Array columns_of(const std::vector<float>& values, const Shape& shape, std::size_t first,
+                 std::size_t count) {
+  std::vector<float> part(shape[0] * count);
+  for (std::size_t row = 0; row < shape[0]; ++row) {
+    std::copy_n(values.data() + row * shape[1] + first, count, part.data() + row * count);
   }
+  return {std::move(part), {shape[0], count}};
+}
+
+/// Whether a number stands where the training set had a name, as `header_rows` brings about in a
+/// file without a header.
+bool takes_row_for_names(const std::vector<ColumnInfo>& columns, const ColumnChoice& choice) {
+  const std::set<std::string> names = choice.names();
+  return !names.empty() && std::ranges::any_of(columns, [&](const ColumnInfo& column) {
+    return formats::text::kind_of(column.name) == formats::text::Kind::number &&
+           !names.contains(column.name);
+  });
+}
+
+/// For a binary array, whose reader takes any value.
+void check_finite(const DataFile& file, const std::vector<float>& values, const Shape& shape) {
+  const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
+  if (bad == values.end()) return;
+  const std::size_t row =
+      static_cast<std::size_t>(bad - values.begin()) / (values.size() / shape[0]);
+  throw Error(file.path.string(), ": a number must be finite as a float, got ", *bad,
+              " in the row of index ", row);
 }
 
 }  // namespace
+
+/// Where the columns are in one file.
+struct Recipe::Places {
+  std::optional<Heading> heading;  ///< Nothing for a binary array that is read whole.
+  Positions inputs;
+  Positions targets;
+  Culprit culprit = Culprit::inputs;  ///< For a fault that has no column.
+
+  Culprit culprit_of(const ReadFault& fault) const {
+    const bool of_target =
+        fault.column > 0 && holds(targets, fault.column - 1) && !holds(inputs, fault.column - 1);
+    return of_target && culprit == Culprit::inputs ? Culprit::target_columns : culprit;
+  }
+};
+
+/// What one file gave.
+struct Recipe::Sheet {
+  Places places;
+  formats::Findings findings;
+  std::optional<Array> inputs;
+  std::optional<Array> targets;
+  unsigned long checksum = 0;
+  std::string filled_target;
+};
 
 DataFiles DataFiles::of(const Value& set) {
   if (!set.is(Value::Kind::map)) return {data_file(set)};
@@ -79,13 +120,14 @@ DataFiles DataFiles::of(const Value& set) {
 }
 
 Words Recipe::keys() {
-  return with_text_keys({"input_columns", "target_columns", "classes", "window"});
+  return with_text_keys({"input_columns", "target_columns", "classes", "window", "found"});
 }
 
-Recipe::Recipe(const Value& data, Purpose purpose)
+Recipe::Recipe(const Value& data, Purpose purpose, Warn warn)
     : purpose_(purpose),
-      inputs_(columns_in(data.find("input_columns"))),
-      targets_(columns_in(data.find("target_columns"))) {
+      warn_(warn ? std::move(warn) : [](const std::string& /*message*/) {}),
+      inputs_(data, "input_columns"),
+      targets_(data, "target_columns") {
   read_text_keys(data, options_);
   if (const Value* set = data.find("train")) {
     training_targets_ = DataFiles::of(*set).targets;
@@ -104,214 +146,217 @@ Recipe::Recipe(const Value& data, Purpose purpose)
   }
 }
 
-Recipe::Columns Recipe::columns_in(const Value* list) {
-  Columns columns;
-  if (list == nullptr) return columns;
-  for (const Value& item : list->items()) {
-    const bool has_labels = item.is(Value::Kind::map);
-    if (has_labels) item.allow({"column", "labels"});
-    const Value& key = has_labels ? item.at("column") : item;
-    const bool is_index = !key.quoted && parse_real(key.text());
-    columns.push_back({is_index ? ColumnKey(key.integer()) : ColumnKey(key.text())});
-    if (has_labels) columns.back().labels = item.at("labels").texts();
-  }
-  return columns;
-}
-
-ReadOptions Recipe::options_for(const DataFile& file, const Columns& chosen,
-                                const Columns& declared) const {
-  ReadOptions options = options_;
-  read_text_keys(file.text, options);
-  options.name = file.array;
-  for (const Column& column : chosen) options.columns.push_back(column.key);
-  for (const Column& column : declared) {
-    if (column.labels) options.labels.push_back({column.key, *column.labels});
-  }
-  return options;
-}
-
-Culprit Recipe::culprit_of(const std::string& message, const DataFile& file) const {
-  const auto have_it = [&](const Columns& columns) {
-    return !columns.empty() &&
-           fault_on_rereading(file, options_for(file, columns, columns)) == message;
-  };
-  const bool in_targets =
-      blames_field(message) && !training_targets_ && have_it(targets_) && !have_it(inputs_);
-  return in_targets ? Culprit::target_columns : Culprit::inputs;
-}
-
-Array Recipe::read_columns(const DataFile& file, const Columns& chosen,
-                           const Columns& declared) const {
-  const ReadOptions options = options_for(file, chosen, declared);
-  try {
-    return Array::read(file.path, options);
-  } catch (const Error& error) {
-    throw Error(with_own_remedies(error.what(), purpose_, culprit_of(error.what(), file)));
-  }
-}
-
-Array Recipe::read_target_file(const DataFile& file) const {
-  const ReadOptions options = options_for(file, targets_, targets_);
-  try {
-    return Array::read(file.path, options);
-  } catch (const Error& error) {
-    throw Error(with_own_remedies(error.what(), purpose_, Culprit::target_file));
-  }
-}
-
-void Recipe::refuse_filled_targets(const DataFiles& files) const {
-  if (!files.targets && (targets_.empty() || training_targets_)) return;
-  const DataFile file = files.targets.value_or(files.inputs);
-  ReadOptions options = options_for(file, targets_, targets_);
-  if (!options.missing) return;
-  options.missing.reset();
-  const std::string fault = fault_on_rereading(file, options);
-  if (!blames_missing_value(fault)) return;
-  const Culprit culprit = files.targets ? Culprit::target_file : Culprit::target_columns;
-  throw Error(with_own_remedies(fault, purpose_, culprit));
-}
-
-Rows Recipe::read_table(const DataFile& file) const {
-  Columns both = inputs_;
-  both.insert(both.end(), targets_.begin(), targets_.end());
-  const Array table = read_columns(file, both, both);
-  return {pick(table, up_to(0, inputs_.size())), pick(table, up_to(inputs_.size(), both.size()))};
-}
-
-/// A copy that takes any word for a target, and an empty field too.
-Recipe Recipe::lenient() const {
-  Recipe copy = *this;
-  copy.options_.missing = 0;
-  for (Column& column : copy.targets_) column.labels = Words();
-  return copy;
-}
-
-bool Recipe::has_targets(const DataFile& file) const {
-  try {
-    lenient().read_table(file);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-Recipe::Columns Recipe::settled(const Array& array, const std::vector<std::size_t>& positions) {
-  const Words names = column_names(array);
-  Columns columns;
-  for (const std::size_t position : positions) {
-    const bool named = !names.empty() && !names[position].empty() &&
-                       std::ranges::count(names, names[position]) == 1;
-    columns.push_back({named ? ColumnKey(names[position]) : ColumnKey(position)});
-  }
-  return columns;
-}
-
-Rows Recipe::learn_table(const DataFile& file) {
-  if (!inputs_.empty()) return read_table(file);
-  const Array table = read_columns(file, {}, targets_);
-  if (table.shape().rank() != 2) {
-    throw Error(file.path.string(), ": columns need an array with two axes, got shape ",
-                table.shape());
-  }
-  std::vector<ColumnKey> keys;
-  for (const Column& column : targets_) keys.push_back(column.key);
-  std::vector<std::size_t> targets;
-  try {
-    targets = formats::find_columns(keys, table.shape()[1], column_names(table));
-  } catch (const Error& error) {
-    throw Error(file.path.string(), ": ",
-                with_own_remedies(error.what(), purpose_, Culprit::target_columns));
-  }
-  std::vector<std::size_t> inputs = up_to(0, table.shape()[1]);
-  // The past of a target is an input of its forecast.
-  if (!window_ || window_->horizon == 0) {
-    for (const std::size_t target : targets) std::erase(inputs, target);
-  }
-  if (inputs.empty()) throw Error(file.path.string(), ": no column is left for the inputs");
-  inputs_ = settled(table, inputs);
-  targets_ = settled(table, targets);
-  return {pick(table, inputs), pick(table, targets)};
-}
-
-Rows Recipe::learn(const DataFiles& files, Targets targets) {
-  const bool one_table = !files.targets && !targets_.empty();
-  const bool skips_targets = one_table && targets == Targets::ignored;
-  if (skips_targets && inputs_.empty()) {
-    Recipe scout = lenient();
-    scout.learn_table(files.inputs);
-    inputs_ = scout.inputs_;
-  }
-  Rows rows = one_table && !skips_targets ? learn_table(files.inputs) : read_files(files, targets);
-  const auto settle = [](Columns& columns, const Array& array) {
-    const std::vector<ColumnInfo>& found = array.columns();
-    const bool has_words = std::ranges::any_of(found, [](auto& c) { return !c.labels.empty(); });
-    if (columns.empty() && (has_words || !column_names(array).empty())) {
-      columns = settled(array, up_to(0, found.size()));
-    }
-    for (std::size_t i = 0; i < std::min(found.size(), columns.size()); ++i) {
-      if (!found[i].labels.empty()) columns[i].labels = found[i].labels;
-    }
-  };
-  settle(inputs_, rows.inputs);
-  if (rows.targets) settle(targets_, *rows.targets);
-  return rows;
-}
-
-Rows Recipe::read(const DataFiles& files, Targets targets) const {
-  const auto check_words = [](const Columns& columns, const Array& array, const DataFile& file) {
-    for (std::size_t i = 0; i < array.columns().size(); ++i) {
-      const ColumnInfo& found = array.columns()[i];
-      if (found.labels.empty() || (i < columns.size() && columns[i].labels)) continue;
-      throw Error(file.path.string(), ": a column must hold numbers, as in the training set, got ",
-                  formats::excerpt(found.labels[0]),
-                  found.name.empty() ? "" : " under " + formats::excerpt(found.name));
-    }
-  };
-  Rows rows = read_files(files, targets);
-  check_words(inputs_, rows.inputs, files.inputs);
-  if (rows.targets) check_words(targets_, *rows.targets, files.targets.value_or(files.inputs));
-  return rows;
-}
-
-Rows Recipe::read_files(const DataFiles& files, Targets targets) const {
-  const std::string name = files.inputs.path.string();
+std::vector<Recipe::Request> Recipe::requests_for(const DataFiles& files, Targets targets,
+                                                  bool learns) const {
   if (files.targets) {
-    Rows rows{read_columns(files.inputs, inputs_, inputs_), read_target_file(*files.targets)};
-    if (rows.inputs.rows() == rows.targets->rows()) return rows;
-    throw Error(name, " has ", rows.inputs.rows(), " rows, but ", files.targets->path.string(),
-                " has ", rows.targets->rows());
+    return {{files.inputs, true, std::nullopt, learns},
+            {*files.targets, false, Targets::required, learns}};
   }
   if (training_targets_ && targets == Targets::required) {
-    throw Error(name, " needs a file of targets, as the training set has");
+    throw Error(files.inputs.path.string(), " needs a file of targets, as the training set has");
   }
-  if (!training_targets_ && !targets_.empty() && targets != Targets::ignored) {
-    try {
-      return Recipe(*this).learn_table(files.inputs);
-    } catch (const Error&) {
-      if (targets == Targets::required || inputs_.empty() || has_targets(files.inputs)) throw;
-    }
-  }
-  return {read_columns(files.inputs, inputs_, inputs_)};
+  const bool one_table = !training_targets_ && !targets_.empty();
+  return {{files.inputs, true, one_table ? std::optional(targets) : std::nullopt, learns}};
 }
 
-Value Recipe::to_value(const std::string& key, const Columns& columns) {
-  Value list = Value::of(key, Value::Kind::list, {});
-  for (const Column& column : columns) {
-    const auto* name = std::get_if<std::string>(&column.key.key);
-    Value item = name != nullptr
-                     ? Value::of("column", *name)
-                     : Value::plain("column", std::to_string(std::get<0>(column.key.key)));
-    if (column.labels) {
-      item = Value::of({}, Value::Kind::map, {item, Value::of("labels", *column.labels)});
+/// The columns that are read if none are chosen: all but the row numbers and those `taken`.
+Positions Recipe::usual_columns(const Request& request, const Heading& heading,
+                                const Positions& taken) const {
+  const std::size_t row_numbers = keeps_row_numbers_ ? 0 : row_number_columns(heading);
+  const std::set<std::size_t> left_out(taken.begin(), taken.end());
+  Positions positions;
+  for (std::size_t position = 0; position < heading.width(); ++position) {
+    if (left_out.contains(position)) continue;
+    if (position >= row_numbers) {
+      positions.push_back(position);
+      continue;
     }
-    list.children.push_back(std::move(item));
+    warn_(detail::join(
+        request.file.path.string(), ": column ", position + 1,
+        " has no name, so it is left out as row numbers; to read it, list its index ", position,
+        " in ", spelled(request.has_inputs ? "input_columns" : "target_columns", purpose_)));
   }
-  return list;
+  if (positions.empty()) throw Error("no column is left for the inputs");
+  return positions;
+}
+
+void Recipe::locate(const Request& request, const Heading& heading, Places& places) const {
+  std::set<std::string> names = request.has_inputs ? inputs_.names() : std::set<std::string>();
+  if (request.targets) names.merge(targets_.names());
+  const auto find = [&](const ColumnChoice& choice) {
+    return request.learns ? choice.find(heading) : choice.follow(heading, names);
+  };
+  places.heading = heading;
+  if (!request.has_inputs) {
+    places.targets = targets_.empty() ? usual_columns(request, heading, {}) : find(targets_);
+    return;
+  }
+  if (!inputs_.empty()) places.inputs = find(inputs_);
+  if (request.targets && (request.targets != Targets::ignored || inputs_.empty())) {
+    try {
+      places.targets = find(targets_);
+    } catch (const ReadError&) {
+      places.culprit = Culprit::target_columns;
+      if (request.learns || request.targets == Targets::required || inputs_.empty()) throw;
+      places.culprit = Culprit::inputs;
+    }
+  }
+  // The past of a target is an input of its forecast.
+  if (inputs_.empty())
+    places.inputs = usual_columns(request, heading, forecasts() ? Positions() : places.targets);
+
+  const std::set<std::size_t> inputs(places.inputs.begin(), places.inputs.end());
+  const auto shared =
+      std::ranges::find_if(places.targets, [&](std::size_t at) { return inputs.contains(at); });
+  if (shared != places.targets.end() && !forecasts()) {
+    if (request.learns && purpose_ == Purpose::train) {
+      warn_(detail::join(
+          request.file.path.string(), ": the column ",
+          heading.is_named(*shared) ? excerpt(heading.names()[*shared])
+                                    : detail::join("of index ", *shared),
+          " is in both target_columns and input_columns, so the model is given the answer"));
+    }
+    // An index such as -1 points at an input once the target's column is gone.
+    const bool by_index = targets_.names().empty() && targets_.is_unrecorded();
+    if (by_index && !request.learns && request.targets == Targets::optional) places.targets.clear();
+  }
+  if (request.targets == Targets::ignored) places.targets.clear();
+}
+
+Recipe::Sheet Recipe::read_sheet(const Request& request) const {
+  Sheet sheet;
+  Places& places = sheet.places;
+  if (!request.has_inputs) places.culprit = Culprit::target_file;
+  const auto occasion = [&](const ReadFault& fault) {
+    return Occasion{purpose_, places.culprit_of(fault), !request.learns};
+  };
+  const auto select = [&](const Heading& heading) {
+    locate(request, heading, places);
+    std::vector<formats::ColumnRule> rules;
+    const auto add = [&](const Positions& positions, const Columns& columns) {
+      for (std::size_t i = 0; i < positions.size(); ++i) {
+        rules.push_back({positions[i], columns.empty() ? std::nullopt : columns[i].labels,
+                         !request.learns, true});
+      }
+    };
+    add(places.inputs, inputs());
+    add(places.targets, targets());
+    return rules;
+  };
+
+  ReadOptions options = options_;
+  read_text_keys(request.file.text, options);
+  options.name = request.file.array;
+  const bool needs_columns =
+      (request.has_inputs && !inputs_.empty()) || (request.targets && !targets_.empty());
+  std::vector<float> values;
+  Shape shape;
+  try {
+    sheet.findings = formats::read_selected<float>(
+        request.file.path, options, select, needs_columns, [&](const Shape& found) {
+          if (found.rank() == 0) throw Error("there must be an axis of rows, got a single number");
+          shape = found;
+          values.resize(shape.size());
+          return values.data();
+        });
+  } catch (const ReadError& error) {
+    throw Error(with_remedies(error.fault(), occasion(error.fault())));
+  }
+
+  formats::Findings& findings = sheet.findings;
+  if (findings.columns.empty()) check_finite(request.file, values, shape);
+  if (takes_row_for_names(findings.columns, request.has_inputs ? inputs_ : targets_)) {
+    findings.dropped_row = options.skip_lines + 1;
+  }
+  voice_doubts(request.file.path, findings, values, occasion({}), warn_);
+  const std::set<std::size_t> of_targets(places.targets.begin(), places.targets.end());
+  for (ReadFault& fault : findings.filled) {
+    if (!sheet.filled_target.empty() || !of_targets.contains(fault.column - 1)) continue;
+    fault.file = request.file.path;
+    const Culprit culprit = request.has_inputs ? Culprit::target_columns : Culprit::target_file;
+    sheet.filled_target = with_remedies(fault, {purpose_, culprit, !request.learns});
+  }
+
+  sheet.checksum = formats::crc_of(formats::bytes_of<float>(values));
+  if (request.has_inputs && !places.targets.empty()) {
+    sheet.inputs = columns_of(values, shape, 0, places.inputs.size());
+    sheet.targets = columns_of(values, shape, places.inputs.size(), places.targets.size());
+  } else {
+    (request.has_inputs ? sheet.inputs : sheet.targets) = Array(std::move(values), shape);
+  }
+  return sheet;
+}
+
+void Recipe::settle(const Request& request, const Sheet& sheet) {
+  const Places& places = sheet.places;
+  if (!places.heading) return;
+  const Heading& heading = *places.heading;
+  const std::vector<ColumnInfo>& found = sheet.findings.columns;
+  const bool one_table = request.has_inputs && request.targets;
+  const bool has_words =
+      std::ranges::any_of(found, [](const ColumnInfo& column) { return !column.labels.empty(); });
+  const bool chooses = (request.has_inputs ? inputs_ : targets_).empty() &&
+                       (one_table || has_words || !heading.names().empty());
+  const auto settle_on = [&](ColumnChoice& choice, const Positions& positions, std::size_t first,
+                             const Positions& optional) {
+    if (positions.empty()) return;
+    if (chooses) choice.choose(heading, positions);
+    choice.remember(heading, optional);
+    for (std::size_t i = 0; i < choice.columns().size() && !found.empty(); ++i) {
+      if (!found[first + i].labels.empty()) choice.set_labels(i, found[first + i].labels);
+    }
+  };
+  std::set<std::size_t> only_targets(places.targets.begin(), places.targets.end());
+  for (const std::size_t position : places.inputs) only_targets.erase(position);
+  settle_on(inputs_, places.inputs, 0, {only_targets.begin(), only_targets.end()});
+  settle_on(targets_, places.targets, places.inputs.size(), {});
+}
+
+Reading Recipe::joined(const DataFiles& files, const std::vector<Sheet>& sheets) {
+  const Sheet& last = sheets.back();
+  Reading reading{
+      {*sheets[0].inputs, last.targets}, {}, sheets[0].findings.empty_rows, last.filled_target};
+  for (const Sheet& sheet : sheets) reading.checksums.push_back(sheet.checksum);
+  if (!files.targets) return reading;
+
+  const std::string inputs = files.inputs.path.string();
+  const std::string targets = files.targets->path.string();
+  const std::size_t rows = reading.rows.inputs.rows();
+  if (rows != last.targets->rows()) {
+    throw Error(inputs, " has ", rows, " rows, but ", targets, " has ", last.targets->rows());
+  }
+  const auto& others = last.findings.empty_rows;
+  const auto [one, other] =
+      std::ranges::mismatch(reading.empty_rows, others, {}, &formats::RowPlace::rows_above,
+                            &formats::RowPlace::rows_above);
+  if (one != reading.empty_rows.end() && other != others.end() && !one->is_below_all &&
+      !other->is_below_all) {
+    throw Error("the rows of inputs and targets must pair up, but ", inputs,
+                " has an empty one on line ", one->line, " and ", targets, " on line ",
+                other->line);
+  }
+  return reading;
+}
+
+Reading Recipe::learn(const DataFiles& files, Targets targets) {
+  std::vector<Sheet> sheets;
+  for (const Request& request : requests_for(files, targets, true)) {
+    settle(request, sheets.emplace_back(read_sheet(request)));
+  }
+  return joined(files, sheets);
+}
+
+Reading Recipe::read(const DataFiles& files, Targets targets) const {
+  std::vector<Sheet> sheets;
+  for (const Request& request : requests_for(files, targets, false))
+    sheets.push_back(read_sheet(request));
+  return joined(files, sheets);
 }
 
 void Recipe::record(Value& data) const {
-  if (!inputs_.empty()) data.set(to_value("input_columns", inputs_));
-  if (!targets_.empty()) data.set(to_value("target_columns", targets_));
+  data.set({.kind = Value::Kind::map, .key = "found"});
+  inputs_.record(data);
+  targets_.record(data);
 }
 
 Rows Recipe::cut(const Rows& rows, bool to_the_end) const {
@@ -332,14 +377,14 @@ Rows Recipe::cut(const Rows& rows, bool to_the_end) const {
 }
 
 std::optional<bool> Recipe::classes() const {
-  if (!classes_ && targets_.size() == 1 && targets_[0].labels) return true;
+  if (!classes_ && targets().size() == 1 && targets()[0].labels) return true;
   return classes_;
 }
 
 std::string Recipe::class_name(std::size_t label) const {
   if (label < class_names_.size()) return class_names_[label];
-  if (targets_.size() == 1 && targets_[0].labels && label < targets_[0].labels->size()) {
-    return (*targets_[0].labels)[label];
+  if (targets().size() == 1 && targets()[0].labels && label < targets()[0].labels->size()) {
+    return (*targets()[0].labels)[label];
   }
   return std::to_string(label);
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/experiment/remedies.hpp"
-#include "cli/yaml/value.hpp"
+#include "cli/experiment/column_choice.hpp"
+#include "cli/experiment/doubts.hpp"
 #include "tickgraph/train/data.hpp"
 
 namespace tickgraph::cli {
@@ -32,14 +32,20 @@ struct Rows {
   std::optional<train::Array<>> targets = {};  ///< Of windows, those at the end may have none.
 };
 
+/// A data set as its files hold it, and what reading them showed.
+struct Reading {
+  Rows rows;
+  std::vector<unsigned long> checksums = {};  ///< Of the values that were read, for each file.
+  std::vector<formats::RowPlace> empty_rows = {};
+  /// If `missing` stood in for a target: the message for a command that cannot accept that.
+  std::string filled_target = {};
+};
+
 /// How files become a model's inputs and targets. A run keeps it, so that later files are read as
-/// the training set was.
+/// the training set was. Each file is read once.
 class Recipe {
  public:
-  struct Column {
-    ColumnKey key;
-    std::optional<Words> labels = {};
-  };
+  using Column = ChosenColumn;
   using Columns = std::vector<Column>;
 
   /// Targets that are `optional` may be absent from a file.
@@ -48,19 +54,19 @@ class Recipe {
   /// The keys of an experiment's `data` that it reads.
   static Words keys();
 
-  explicit Recipe(const yaml::Value& data, Purpose purpose = Purpose::train);
+  explicit Recipe(const yaml::Value& data, Purpose purpose = Purpose::train, Warn warn = {});
+
+  /// Makes row numbers an input like any other column, as they are in an `OlderRun`.
+  void keep_row_numbers() { keeps_row_numbers_ = true; }
 
   /// Reads the training set, and settles the columns and their labels by it.
-  Rows learn(const DataFiles& files, Targets targets = Targets::required);
+  Reading learn(const DataFiles& files, Targets targets = Targets::required);
 
   /// Reads another set.
-  Rows read(const DataFiles& files, Targets targets) const;
+  Reading read(const DataFiles& files, Targets targets) const;
 
-  /// Throws if `missing` stood in for a target of these files.
-  void refuse_filled_targets(const DataFiles& files) const;
-
-  const Columns& inputs() const { return inputs_; }
-  const Columns& targets() const { return targets_; }
+  const Columns& inputs() const { return inputs_.columns(); }
+  const Columns& targets() const { return targets_.columns(); }
 
   /// Writes what `learn` settled into `data`.
   void record(yaml::Value& data) const;
@@ -84,26 +90,31 @@ class Recipe {
   std::string class_name(std::size_t label) const;
 
  private:
-  static Columns columns_in(const yaml::Value* list);
-  static Columns settled(const train::Array<>& array, const std::vector<std::size_t>& positions);
-  static yaml::Value to_value(const std::string& key, const Columns& columns);
+  /// What to read from one file.
+  struct Request {
+    DataFile file;
+    bool has_inputs;                 ///< Otherwise it is a file of targets.
+    std::optional<Targets> targets;  ///< Nothing if the targets are not in this file.
+    bool learns;
+  };
+  struct Places;
+  struct Sheet;
 
-  ReadOptions options_for(const DataFile& file, const Columns& chosen,
-                          const Columns& declared) const;
-  Culprit culprit_of(const std::string& message, const DataFile& file) const;
-  train::Array<> read_columns(const DataFile& file, const Columns& chosen,
-                              const Columns& declared) const;
-  train::Array<> read_target_file(const DataFile& file) const;
-  Recipe lenient() const;
-  Rows read_files(const DataFiles& files, Targets targets) const;
-  Rows read_table(const DataFile& file) const;
-  bool has_targets(const DataFile& file) const;
-  Rows learn_table(const DataFile& file);
+  std::vector<Request> requests_for(const DataFiles& files, Targets targets, bool learns) const;
+  Positions usual_columns(const Request& request, const formats::Heading& heading,
+                          const Positions& taken) const;
+  void locate(const Request& request, const formats::Heading& heading, Places& places) const;
+  Sheet read_sheet(const Request& request) const;
+  void settle(const Request& request, const Sheet& sheet);
+  static Reading joined(const DataFiles& files, const std::vector<Sheet>& sheets);
+  bool forecasts() const { return window_ && window_->horizon > 0; }
 
   Purpose purpose_;
+  Warn warn_;
   ReadOptions options_;
-  Columns inputs_;
-  Columns targets_;
+  ColumnChoice inputs_;
+  ColumnChoice targets_;
+  bool keeps_row_numbers_ = false;
   std::optional<DataFile> training_targets_;
   std::optional<train::WindowOptions> window_;
   bool time_axis_ = false;

@@ -1,101 +1,109 @@
 #include "cli/experiment/remedies.hpp"
 
-#include <span>
-#include <string_view>
+#include <algorithm>
 
 namespace tickgraph::cli {
 namespace {
 
-/// A phrase of the library's, and what an experiment and the command line have for it.
-struct Rewording {
-  std::string_view library;
-  std::string_view with_keys;
-  std::string_view with_flags;
-};
+using detail::join;
+using Fault = ReadFault::Kind;
 
-constexpr std::string_view for_no_number =
-    "; the option columns leaves a column out, and labels reads one as classes";
-constexpr std::string_view for_no_value = "; the option missing gives a number to use instead";
-
-constexpr Rewording input_rewordings[] = {
-    {for_no_number,
-     "; to leave the column out, list the others in input_columns, or to number its words, list "
-     "it there as `{column: NAME, labels: []}`",
-     "; --input-columns chooses the columns to read, and --labels numbers the words of one"},
-    {for_no_value,
-     "; the key missing gives a number to use instead, and input_columns chooses the columns",
-     "; --missing gives a number to use instead, and --input-columns chooses the columns"},
-    {"list the column in the option labels",
-     "list the column in input_columns as `{column: NAME, labels: []}`", "list them in --labels"},
-    {"the option name must be", "the key array must be", "--array must be"},
-};
-
-constexpr Rewording target_rewordings[] = {
-    {for_no_number,
-     "; for classes, list the column in target_columns as `{column: NAME, labels: []}`",
-     "; --target-columns chooses the columns to read, and --labels numbers the words of one"},
-    {for_no_value,
-     "; fill it in or remove the row. The key missing can stand for a real target, but for no "
-     "class",
-     "; fill it in or remove the row. --missing can stand for a real target, but for no class"},
-    {"list the column in the option labels",
-     "list the column in target_columns as `{column: NAME, labels: []}`", "list them in --labels"},
-    {"the option name must be", "the key array must be", "--target-array must be"},
-};
-
-// An empty text leaves the library's phrase.
-constexpr Rewording common_rewordings[] = {
-    {"the option labels lists", "the key labels lists", "--labels lists"},
-    {"the option decimal", "the key decimal", "--decimal"},
-    {"the option delimiter", "the key delimiter", "--delimiter"},
-    {"set delimiter or decimal", "", "set --delimiter or --decimal"},
-    {"set header_rows or skip_lines", "", "set --header-rows or --skip-lines"},
-    {"set header_rows", "", "set --header-rows"},
-    {"set skip_lines to drop the lines above the names, and header_rows", "",
-     "set --skip-lines to drop the lines above the names, and --header-rows"},
-    {"; skip_lines drops", "", "; --skip-lines drops"},
-    {"exceed limits.columns =", "have more fields than", "have more fields than"},
-    {"exceed limits.header_bytes =", "have more bytes than", "have more bytes than"},
-    {"exceed limits.decompressed_bytes =", "have more bytes than", "have more bytes than"},
-    {"than limits.nesting =", "than", "than"},
-};
-
-void replace_phrase(std::string& message, std::string_view phrase, std::string_view other) {
-  const std::size_t at = message.rfind(phrase);
-  if (at != std::string::npos) message.replace(at, phrase.size(), other);
+std::string the_key(const std::string& key, Purpose purpose) {
+  return join(purpose == Purpose::train ? "the key " : "", spelled(key, purpose));
 }
 
-void reword(std::string& message, std::span<const Rewording> rewordings, Purpose purpose) {
-  for (const Rewording& rewording : rewordings) {
-    const auto own = purpose == Purpose::train ? rewording.with_keys : rewording.with_flags;
-    if (!own.empty()) replace_phrase(message, rewording.library, own);
+/// For a fault in one field's value. Empty for any other.
+std::string advice_on_field(Fault kind, const Occasion& occasion) {
+  const Purpose purpose = occasion.purpose;
+  const bool of_input = occasion.culprit == Culprit::inputs;
+  const std::string columns = spelled(of_input ? "input_columns" : "target_columns", purpose);
+  const std::string missing = the_key("missing", purpose);
+  const std::string declare = purpose == Purpose::train ? join("list the column in ", columns,
+                                                               " as `{column: NAME, labels: []}`")
+                                                        : "list the column's words in --labels";
+  switch (kind) {
+    case Fault::not_a_number:
+      if (occasion.follows_training)
+        return "; the column must hold numbers, as in the training set";
+      return join("; ", columns, " chooses the columns to read. To number its words, ", declare);
+    case Fault::doubtful_label:
+      return "; if each is a label of its own, " + declare;
+    case Fault::missing_number:
+    case Fault::missing_label: {
+      const std::string word = kind == Fault::missing_label ? ". If it is a label, " + declare : "";
+      if (of_input) {
+        return join("; ", missing, " gives a number to use instead, and ", columns,
+                    " chooses the columns", word);
+      }
+      if (purpose == Purpose::predict) return {};
+      return join("; fill it in or remove the row, since ", missing,
+                  " can stand for a real target, but for no class", word);
+    }
+    case Fault::not_finite:
+      return "; correct it, or remove the row";
+    default:
+      return {};
+  }
+}
+
+std::string advice_on_file(Fault kind, Purpose purpose) {
+  const std::string header_rows = spelled("header_rows", purpose);
+  const std::string skip_lines = spelled("skip_lines", purpose);
+  switch (kind) {
+    case Fault::doubtful_decimal:
+      return join("; set ", the_key("decimal", purpose), " to '.' or ','");
+    case Fault::doubtful_delimiter:
+      return join("; set ", spelled("delimiter", purpose), " or ", spelled("decimal", purpose),
+                  " to ','");
+    case Fault::two_headers:
+      return join("; set ", skip_lines, " to drop the lines above the names, and ", header_rows,
+                  " to count the names and the rows of units below them");
+    case Fault::counting_header:
+      return join("; set ", header_rows, " to 0 or 1");
+    case Fault::header_width:
+      return join("; ", skip_lines, " drops the lines above it");
+    case Fault::no_numbers:
+      return "; for a file of labels alone, set " + header_rows;
+    case Fault::no_names:
+      return "; choose by index, or set " + header_rows;
+    default:
+      return {};
   }
 }
 
 }  // namespace
 
-std::string with_own_remedies(std::string message, Purpose purpose, Culprit culprit) {
-  if (purpose == Purpose::predict && culprit != Culprit::inputs && blames_field(message)) {
-    replace_phrase(message, for_no_value, "");
-    message += culprit == Culprit::target_file ? "; predicting needs no --targets"
-                                               : "; --no-targets leaves the targets unread";
+std::string spelled(std::string key, Purpose purpose) {
+  if (purpose == Purpose::train) return key;
+  std::ranges::replace(key, '_', '-');
+  return "--" + key;
+}
+
+std::string with_remedies(const ReadFault& fault, const Occasion& occasion) {
+  const Purpose purpose = occasion.purpose;
+  const bool of_target_file = occasion.culprit == Culprit::target_file;
+  std::string message = fault.place();
+  if (!fault.option.empty()) {
+    const char* array = of_target_file && purpose != Purpose::train ? "target_array" : "array";
+    message += the_key(fault.option == "name" ? array : fault.option, purpose) + ' ';
   }
-  if (culprit == Culprit::inputs) {
-    reword(message, input_rewordings, purpose);
-  } else {
-    reword(message, target_rewordings, purpose);
+  message +=
+      fault.problem + advice_on_field(fault.kind, occasion) + advice_on_file(fault.kind, purpose);
+  if (fault.kind == Fault::unknown_column && occasion.follows_training &&
+      purpose != Purpose::train) {
+    message += occasion.culprit == Culprit::inputs ? "; --input-columns chooses other columns"
+                                                   : "; --target-columns chooses other columns";
   }
-  reword(message, common_rewordings, purpose);
+  if (fault.first_row) {
+    message += join("; if this line is not data, set ", spelled("header_rows", purpose), " or ",
+                    spelled("skip_lines", purpose));
+  }
+  const bool of_field = fault.column > 0 && fault.kind != Fault::row_width;
+  if (purpose == Purpose::predict && occasion.culprit != Culprit::inputs && of_field) {
+    message += of_target_file ? "; predicting needs no --targets"
+                              : "; --no-targets leaves the targets unread";
+  }
   return message;
-}
-
-bool blames_field(const std::string& message) {
-  return message.find(", column ") != std::string::npos &&
-         message.find(": a row must have ") == std::string::npos;
-}
-
-bool blames_missing_value(const std::string& message) {
-  return message.find(for_no_value) != std::string::npos;
 }
 
 }  // namespace tickgraph::cli

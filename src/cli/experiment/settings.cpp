@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "cli/experiment/recipe.hpp"
 #include "cli/run/files.hpp"
 #include "cli/yaml/file.hpp"
 #include "cli/yaml/parameters.hpp"
@@ -37,7 +38,11 @@ bool same_scalar(const std::string& a, const std::string& b) {
 }
 
 void compare(const Value& now, const Value& then, const std::string& name) {
-  if (name == "params" || name == "stop" || name == "training.checkpoint_every") return;
+  // The checksums show whether `comments` has changed what is read.
+  for (const char* free :
+       {"params", "stop", "training.checkpoint_every", "data.found", "data.comments"}) {
+    if (name == free) return;
+  }
   if (now.kind != then.kind ||
       (now.is(Value::Kind::list) && now.children.size() != then.children.size())) {
     refuse(now, name, "has changed");
@@ -64,6 +69,46 @@ void compare(const Value& now, const Value& then, const std::string& name) {
   }
 }
 
+void compare_data(const Value& now, const Value& then) {
+  const Value* sums = checksums_in(now);
+  const Value* earlier = checksums_in(then);
+  if (sums == nullptr || earlier == nullptr) return;
+  for (const Value& set : sums->members()) {
+    const Words before = earlier->at(set.key).texts();
+    if (before == set.texts()) continue;
+    const DataFiles files = DataFiles::of(now.at(set.key));
+    const bool in_targets = files.targets && !before.empty() && before[0] == set.texts()[0];
+    refuse(now.at(set.key), (in_targets ? *files.targets : files.inputs).path.string(),
+           "gives other values than the run has read from it");
+  }
+}
+
+Value without_columns(Value settings) {
+  for (const char* key : {"input_columns", "target_columns"})
+    settings.section("data").set({.key = key});
+  return settings;
+}
+
+/// What makes the settings long: the column with the most words, or else the count of columns.
+std::string longest_list(const Value& data) {
+  const Recipe recipe(data);
+  std::size_t most = recipe.inputs().size() + recipe.targets().size();
+  std::string cause = detail::join("there are ", most,
+                                   " columns; give the inputs and the targets a .npy file each");
+  for (const Recipe::Columns* columns : {&recipe.inputs(), &recipe.targets()}) {
+    for (const Recipe::Column& column : *columns) {
+      if (!column.labels || column.labels->size() <= most) continue;
+      most = column.labels->size();
+      const auto* name = std::get_if<std::string>(&column.key.key);
+      cause = detail::join("the column ",
+                           name != nullptr ? formats::excerpt(*name)
+                                           : detail::join("of index ", std::get<0>(column.key.key)),
+                           " has ", most, " different words; leave it out with input_columns");
+    }
+  }
+  return cause;
+}
+
 }  // namespace
 
 Value read_settings(std::string_view bytes, const fs::path& file, const Words& assignments) {
@@ -83,9 +128,30 @@ Value settings_of_run(const fs::path& folder) {
   return read_settings(yaml::read_bytes(file), file, {});
 }
 
+const Value* checksums_in(const Value& data) {
+  const Value* found = data.find("found");
+  return found != nullptr ? found->find("checksums") : nullptr;
+}
+
+void check_storable(const Value& settings) {
+  const Value& data = settings.at("data");
+  const std::string text = yaml::to_text(yaml::escaped(settings));
+  try {
+    if (text.size() > yaml::most_bytes)
+      throw Error("it must not exceed ", yaml::most_bytes, " bytes");
+    read_settings(text, run_files::resolved, {});
+  } catch (const Error& error) {
+    data.fail("the run could not open its own settings: ", longest_list(data), " (", error.what(),
+              ')');
+  }
+}
+
 void check_resumable(Value settings, Value earlier) {
   change_paths(settings, &fs::path::filename);
   change_paths(earlier, &fs::path::filename);
+  // The columns come last, since a change in the data can change their labels too.
+  compare(without_columns(settings), without_columns(earlier), {});
+  compare_data(settings.at("data"), earlier.at("data"));
   compare(settings, earlier, {});
 }
 

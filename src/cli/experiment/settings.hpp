@@ -14,8 +14,15 @@ yaml::Value read_settings(std::string_view bytes, const std::filesystem::path& f
 /// The settings that a run was resolved to. Throws if the folder holds no run.
 yaml::Value settings_of_run(const std::filesystem::path& folder);
 
+/// The checksums that a run's `data` has of its files, or null.
+const yaml::Value* checksums_in(const yaml::Value& data);
+
+/// Throws unless a run could read these settings again from its own file.
+void check_storable(const yaml::Value& settings);
+
 /// Throws unless a run with the `earlier` settings may go on with these: they may differ in when
-/// to stop, in how often to save, and in the folders of their files.
+/// to stop, in how often to save, and in the folders of their files. The values that the files give
+/// must be the same.
 void check_resumable(yaml::Value settings, yaml::Value earlier);
 
 }  // namespace tickgraph::cli

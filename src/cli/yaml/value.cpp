@@ -42,6 +42,21 @@ double remoteness(std::string_view word, std::string_view known) {
   return static_cast<double>(edit_distance(a, b)) / longer * (related ? 0.5 : 1);
 }
 
+/// The known word for one that other libraries use, or else the word itself.
+std::string_view own_word(std::string_view word, const Words& known) {
+  constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
+      {"lr", "learning_rate"},     {"wd", "weight_decay"},
+      {"dense", "Linear"},         {"fullyconnected", "Linear"},
+      {"out_features", "units"},   {"hidden_size", "units"},
+      {"out_channels", "filters"}, {"p", "rate"},
+      {"layers", "model"},         {"criterion", "loss"},
+      {"label", "target_columns"}};
+  for (const auto& [foreign, own] : synonyms) {
+    if (lower_case(word) == foreign && std::ranges::count(known, own) > 0) return own;
+  }
+  return word;
+}
+
 template <class Number>
 std::optional<Number> parse_whole_text(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
@@ -61,6 +76,10 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 }  // namespace
 
 std::string suggestion(std::string_view word, const Words& known, std::string_view kinds) {
+  word = own_word(word, known);
+  if (word == "lr" || (word == "learning_rate" && std::ranges::count(known, word) == 0)) {
+    return "; the rate is set as in `optimizer: {Adam: {learning_rate: 0.01}}`";
+  }
   if (known.empty()) return detail::join("; there are no ", kinds, " here");
   const auto nearest = std::ranges::min_element(
       known, {}, [&](const std::string& other) { return remoteness(word, other); });

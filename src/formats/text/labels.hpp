@@ -31,6 +31,7 @@ class LabelReader {
  private:
   using Numbers = std::map<std::string, std::size_t, std::less<>>;
 
+  std::optional<std::size_t> find(const std::string& word) const;
   std::size_t add(const std::string& word);
 
   bool declared_ = false;
@@ -38,6 +39,7 @@ class LabelReader {
   std::vector<std::string> words_;
   Numbers by_word_;
   Numbers by_field_;  ///< As the file spells them, which saves checking each again.
+  Numbers by_canonical_;
   Numbers by_likeness_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tickgraph/formats/read_error.hpp"
+
 namespace tickgraph::formats::text {
 namespace {
 
@@ -16,7 +18,7 @@ void Lines::read_more() {
   position_ = 0;
   const std::size_t start = buffer_.size();
   // Doubling keeps the search for the end of a long line linear.
-  const std::size_t wanted = std::max(block_bytes, start);
+  const std::size_t wanted = std::max(std::min(block_bytes, source_.most_left() + 1), start);
   buffer_.resize(start + wanted);
   const std::size_t count = source_.read_some(std::span(buffer_).subspan(start));
   buffer_.resize(start + count);
@@ -41,7 +43,11 @@ std::optional<std::string_view> Lines::next() {
   position_ = std::min(position_ + line.size() + 1, buffer_.size());
   ++number_;
   if (line.size() > limits_.header_bytes) {
-    check_header_size(line.size(), detail::join("line ", number_), limits_);
+    try {
+      check_header_size(line.size(), "a line", limits_);
+    } catch (const Error& error) {
+      throw ReadError({.problem = error.what(), .line = number_});
+    }
   }
   if (line.ends_with('\r')) line.remove_suffix(1);
   return line;

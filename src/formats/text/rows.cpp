@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/text/numbers.hpp"
+#include "tickgraph/formats/read_error.hpp"
 
 namespace tickgraph::formats::text {
 namespace {
@@ -20,17 +21,20 @@ bool Rows::is_comment(std::string_view line) const {
   if (!line.starts_with('#')) return false;
   // "#" can name a column of row numbers, and "#N/A" is a value.
   const bool is_name = line.size() > 1 && line[1] == delimiter_ && delimiter_ > ' ';
-  return !is_name && !starts_with_spreadsheet_error(line);
+  return !is_name && !starts_with_spreadsheet_error(line) && !is_row_(line);
 }
 
 bool Rows::next_row() {
   comment_.clear();
+  empty_lines_.clear();
   const auto is_filler = [this](char c) { return c == delimiter_ || is_blank(c); };
   while (const std::optional<std::string_view> line = lines_.next()) {
     rest_ = skip_blanks(*line);
     if (is_comment(rest_)) {
       comment_ = rest_.substr(1);
-    } else if (!std::ranges::all_of(rest_, is_filler)) {
+    } else if (std::ranges::all_of(rest_, is_filler)) {
+      empty_lines_.push_back({lines_.number(), !rest_.empty()});
+    } else {
       line_ = lines_.number();
       has_field_ = true;
       return true;
@@ -66,7 +70,7 @@ std::string_view Rows::quoted_field() {
     if (quote == std::string_view::npos) {
       const std::optional<std::string_view> line = lines_.next();
       if (!line || unquoted_.size() > lines_.limits().header_bytes) {
-        throw Error("line ", first_line, ": a quote opens here and is not closed");
+        throw ReadError({.problem = "a quote opens here and is not closed", .line = first_line});
       }
       unquoted_ += '\n';
       rest_ = *line;
@@ -79,8 +83,9 @@ std::string_view Rows::quoted_field() {
   }
   if (take_field(0)) return trimmed(unquoted_);
   if (lines_.number() != first_line) {
-    throw Error("line ", first_line, ": a quote opens here and ends inside a field on line ",
-                lines_.number());
+    throw ReadError({.problem = detail::join("a quote opens here and ends inside a field on line ",
+                                             lines_.number()),
+                     .line = first_line});
   }
   // Text goes on after the quotes, as in a title, so they are ordinary characters.
   rest_ = start;
@@ -91,7 +96,9 @@ std::vector<std::string> Rows::fields() {
   std::vector<std::string> fields;
   while (has_field_) {
     if (fields.size() == lines_.limits().columns) {
-      throw Error("line ", line_, ": a row must not exceed limits.columns = ", fields.size());
+      throw ReadError(
+          {.problem = detail::join("a row must not exceed limits.columns = ", fields.size()),
+           .line = line_});
     }
     fields.emplace_back(field());
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "formats/text/lines.hpp"
@@ -18,11 +20,24 @@ inline bool can_delimit(char c) { return delimiters.find(c) != std::string_view:
 /// and doubled quotes. Spaces around a field are not part of it.
 class Rows {
  public:
+  /// Says of a line that starts with '#' whether it is a row.
+  using IsRow = std::function<bool(std::string_view)>;
+
   /// A delimiter of ' ' stands for any run of spaces and tabs.
-  Rows(Lines& lines, char delimiter) : lines_(lines), delimiter_(delimiter) {}
+  Rows(Lines& lines, char delimiter, IsRow is_row)
+      : lines_(lines), delimiter_(delimiter), is_row_(std::move(is_row)) {}
 
   /// Moves to the next row, past comments and lines of nothing but spaces and delimiters.
   bool next_row();
+
+  /// A line that was neither a row nor a comment.
+  struct EmptyLine {
+    std::size_t number;
+    bool has_delimiter;
+  };
+
+  /// Those between this row and the one before.
+  const std::vector<EmptyLine>& empty_lines() const { return empty_lines_; }
 
   /// The line on which the row starts.
   std::size_t line() const { return line_; }
@@ -70,6 +85,8 @@ class Rows {
 
   Lines& lines_;
   char delimiter_;
+  IsRow is_row_;
+  std::vector<EmptyLine> empty_lines_;
   std::size_t line_ = 0;
   std::string_view rest_;
   bool has_field_ = false;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tickgraph/formats/read_error.hpp"
+
 namespace tickgraph::formats::text {
 namespace {
 
@@ -10,17 +12,26 @@ constexpr std::size_t most_rows = 200;
 constexpr std::size_t least_rows = 8;
 constexpr std::size_t most_fields = 20'000;
 
+/// The start of a file, and how to take its lines that start with '#'.
+struct Preview {
+  std::string_view text;
+  const ReadLimits& limits;
+  std::size_t lines_before;
+  Hashes hashes;
+};
+
 /// The rows up to the first that cannot be split, unless `strict` makes that an error.
-std::vector<SampleRow> split(std::string_view text, const Lines& file, char delimiter,
-                             bool strict) {
-  MemorySource source(text);
-  Lines lines(source, file.limits(), file.number());
-  Rows rows(lines, delimiter);
+std::vector<SampleRow> split(const Preview& preview, char delimiter, bool strict) {
+  MemorySource source(preview.text);
+  Lines lines(source, preview.limits, preview.lines_before);
+  Rows rows(lines, delimiter,
+            [&](std::string_view line) { return is_always_row(line, preview.hashes); });
   std::vector<SampleRow> sample;
   std::size_t fields = 0;
   try {
     while (sample.size() < (fields < most_fields ? most_rows : least_rows) && rows.next_row()) {
-      SampleRow row{rows.line(), rows.comment(), rows.fields(), {}};
+      const char first = rows.rest().front();
+      SampleRow row{rows.line(), rows.comment(), rows.fields(), {}, lines.number(), first};
       for (const std::string& field : row.fields) row.kinds.push_back(kind_of(field));
       fields += row.fields.size();
       sample.push_back(std::move(row));
@@ -52,14 +63,15 @@ Score score_of(const std::vector<SampleRow>& rows, char delimiter) {
   return score;
 }
 
-char choose_delimiter(std::string_view text, const Lines& file, std::optional<char> decimal) {
+char choose_delimiter(const Preview& preview, std::optional<char> decimal) {
   // In order of preference: commas and spaces also occur inside fields.
-  const bool commas_are_decimal = decimal == ',' && text.find('"') == std::string_view::npos;
+  const bool commas_are_decimal =
+      decimal == ',' && preview.text.find('"') == std::string_view::npos;
   const std::string_view candidates = commas_are_decimal ? "\t;| " : "\t;|, ";
   std::vector<Score> scores;
   std::size_t best = 0;
   for (const char delimiter : candidates) {
-    scores.push_back(score_of(split(text, file, delimiter, false), delimiter));
+    scores.push_back(score_of(split(preview, delimiter, false), delimiter));
     best = std::max(best, scores.back().some_numbers);
   }
   // Titles add to any delimiter's score, so half of the best is enough.
@@ -76,7 +88,21 @@ char choose_delimiter(std::string_view text, const Lines& file, std::optional<ch
   return '\t';  // There is one column.
 }
 
+Sample sample_of(const Preview& preview, std::optional<char> delimiter,
+                 std::optional<char> decimal) {
+  const char chosen = delimiter ? *delimiter : choose_delimiter(preview, decimal);
+  // A preview may end inside a quoted field. Reading the rows will find any real fault.
+  Sample sample{chosen, preview.hashes, split(preview, chosen, false)};
+  if (sample.rows.size() < least_rows) sample.rows = split(preview, chosen, true);
+  return sample;
+}
+
 }  // namespace
+
+SampleRow split_line(std::string_view line, char delimiter, const ReadLimits& limits) {
+  std::vector<SampleRow> rows = split({line, limits, 0, Hashes::rows}, delimiter, false);
+  return rows.empty() ? SampleRow() : std::move(rows[0]);
+}
 
 std::size_t SampleRow::count(Kind kind) const {
   return static_cast<std::size_t>(std::ranges::count(kinds, kind));
@@ -104,16 +130,24 @@ Sample take_sample(Lines& lines, const ReadOptions& options) {
   const std::string_view text = lines.preview();
   if (text.find('\0') != std::string_view::npos) {
     const std::string_view before = text.substr(0, text.find('\0'));
-    throw Error("expected .npy, .npz, safetensors, IDX or text, got binary data: line ",
-                lines.number() + 1 + static_cast<std::size_t>(std::ranges::count(before, '\n')),
-                " has a zero byte");
+    const auto above = static_cast<std::size_t>(std::ranges::count(before, '\n'));
+    throw ReadError(
+        {.problem =
+             "expected .npy, .npz, safetensors, IDX or text, got binary data with a zero byte",
+         .line = lines.number() + above + 1});
   }
-  Sample sample;
-  sample.delimiter = delimiter ? *delimiter : choose_delimiter(text, lines, options.decimal);
-  // A preview may end inside a quoted field. Reading the rows will find any real fault.
-  sample.rows = split(text, lines, sample.delimiter, false);
-  if (sample.rows.size() < least_rows) sample.rows = split(text, lines, sample.delimiter, true);
-  return sample;
+  const auto sample_with = [&](Hashes hashes) {
+    return sample_of({text, lines.limits(), lines.number(), hashes}, delimiter, options.decimal);
+  };
+  if (options.comments) return sample_with(*options.comments ? Hashes::comments : Hashes::rows);
+  Sample sample = sample_with(Hashes::by_shape);
+  const auto has_number = [](const SampleRow& row) { return row.count(Kind::number) > 0; };
+  if (sample.rows.size() > options.header_rows.value_or(least_rows) ||
+      std::ranges::any_of(sample.rows, has_number))
+    return sample;
+  // There is a header at most, so the data may all start with '#'.
+  Sample hashed = sample_with(Hashes::by_start);
+  return hashed.rows.size() > sample.rows.size() ? hashed : sample;
 }
 
 }  // namespace tickgraph::formats::text

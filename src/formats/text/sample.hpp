@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/text/comments.hpp"
 #include "formats/text/lines.hpp"
 #include "formats/text/numbers.hpp"
 #include "tickgraph/formats/read_options.hpp"
@@ -15,6 +16,8 @@ struct SampleRow {
   std::string comment;  ///< The last one above it.
   std::vector<std::string> fields;
   std::vector<Kind> kinds;
+  std::size_t last_line = 0;
+  char first_character = 0;
 
   std::size_t count(Kind kind) const;
   /// How many fields are not empty.
@@ -28,8 +31,12 @@ struct SampleRow {
 /// The first rows of a file, from which its structure is worked out.
 struct Sample {
   char delimiter = ',';
+  Hashes hashes = Hashes::comments;
   std::vector<SampleRow> rows;
 };
+
+/// One line as a row, which has no fields if it cannot be split.
+SampleRow split_line(std::string_view line, char delimiter, const ReadLimits& limits);
 
 /// Splits the next rows with the delimiter that suits them best. They stay to be read.
 Sample take_sample(Lines& lines, const ReadOptions& options);

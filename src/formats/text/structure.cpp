@@ -4,6 +4,7 @@
 #include <map>
 
 #include "formats/text/encoding.hpp"
+#include "tickgraph/formats/read_error.hpp"
 
 namespace tickgraph::formats::text {
 namespace {
@@ -60,6 +61,7 @@ std::vector<bool> word_columns(const std::vector<const SampleRow*>& rows, std::s
 struct Top {
   std::size_t data = 0;
   std::vector<std::string> names{};
+  bool ends_in_title = false;
 };
 
 /// Finds the top of the table from the rows alone.
@@ -69,6 +71,7 @@ class TopFinder {
       : rows_(sample.rows),
         options_(options),
         delimiter_(sample.delimiter),
+        hashes_(sample.hashes),
         width_(width),
         holds_words_(word_columns(likely_data(rows_), width)) {}
 
@@ -79,10 +82,16 @@ class TopFinder {
       check_single_header(row);
       return {row + 1, rows_[row].fields};
     }
+    for (std::size_t row = clear; row-- > 0;) {
+      if (!lacks_first_name(row)) continue;
+      std::vector<std::string> names = rows_[row].fields;
+      names.emplace(names.begin());
+      return {row + 1, names};
+    }
     std::size_t data = 0;
     while (data < clear && is_title(data, clear)) ++data;
     check_no_header(data);
-    return {data, names_in_comment(rows_[data].comment)};
+    return {data, names_in_comment(rows_[data].comment), data > 0};
   }
 
  private:
@@ -105,8 +114,9 @@ class TopFinder {
         if (found != rows_.end()) return static_cast<std::size_t>(found - rows_.begin());
       }
     }
-    throw Error("found no row of numbers, only text such as ", excerpt(rows_[0].fields[0]),
-                " on line ", rows_[0].line, "; for a file of labels alone, set header_rows");
+    throw ReadError({ReadFault::Kind::no_numbers,
+                     "found no row of numbers, only text such as " + excerpt(rows_[0].fields[0]),
+                     rows_[0].line});
   }
 
   bool is_header(const SampleRow& row) const {
@@ -117,6 +127,24 @@ class TopFinder {
            !std::ranges::all_of(row.fields, is_placeholder);
   }
 
+  /// R's write.table gives the rows' names no field in the header. It quotes those names, which by
+  /// default count from 1.
+  bool lacks_first_name(std::size_t index) const {
+    const SampleRow& row = rows_[index];
+    const RowSpan data = rows_.subspan(index + 1);
+    if (row.fields.size() + 1 != width_ || row.count(Kind::word) + 1 != width_ ||
+        row.last_line + 1 != data[0].line) {
+      return false;
+    }
+    if (row.first_character == '"' && data[0].first_character == '"')
+      return width_ > 2 || data[0].fields[0] == "1";
+    std::size_t number = 0;
+    const auto counts = [&](const SampleRow& next) {
+      return next.fields[0] == std::to_string(++number);
+    };
+    return width_ > 2 && std::ranges::all_of(data, counts);
+  }
+
   void check_single_header(std::size_t row) const {
     for (std::size_t above = 0; above < row; ++above) {
       const SampleRow& other = rows_[above];
@@ -124,9 +152,10 @@ class TopFinder {
       const bool adjoins = other.line + 1 == rows_[row].line;
       const bool is_header_too = adjoins && other.filled() >= std::min<std::size_t>(2, width_);
       if (!is_header_too && other.kinds[0] != Kind::number) continue;
-      throw Error("lines ", other.line, " and ", rows_[row].line,
-                  " may each be a header or data; set skip_lines to drop the lines above the "
-                  "names, and header_rows to count the names and the rows of units below them");
+      throw ReadError(
+          {ReadFault::Kind::two_headers,
+           detail::join("this line and line ", rows_[row].line, " may each be a header or data"),
+           other.line});
     }
   }
 
@@ -149,38 +178,42 @@ class TopFinder {
     };
     if (!options_.delimiter && delimiter_ == ',' && width_ == 2 && data > 0 &&
         rows_[data - 1].line + 1 == row.line && std::ranges::all_of(row.fields, is_digits)) {
-      throw Error(
-          "line ", row.line, ": ", excerpt(row.fields[0] + ',' + row.fields[1]),
-          " may be two numbers or one with a decimal comma; set delimiter or decimal to ','");
+      throw ReadError({ReadFault::Kind::doubtful_delimiter,
+                       excerpt(row.fields[0] + ',' + row.fields[1]) +
+                           " may be two numbers or one with a decimal comma",
+                       row.line});
     }
-    bool counts_up = true;
-    for (std::size_t column = 0; column < width_ && counts_up; ++column) {
-      counts_up = holds_words_[column] || row.fields[column] == std::to_string(column);
+    // pandas numbers the columns that have no names, after an empty field above its row numbers.
+    const std::size_t first = row.fields[0].empty() && width_ > 2 ? 1 : 0;
+    bool counts_up = !holds_words_[first] && !holds_words_[first + 1] && data + 1 < rows_.size();
+    bool differs = first == 1;
+    for (std::size_t column = first; column < width_ && counts_up; ++column) {
+      counts_up = holds_words_[column] || row.fields[column] == std::to_string(column - first);
+      const std::vector<std::string>& next = rows_[data + 1].fields;
+      if (column >= next.size() || (column > 0 && width_ == 2)) continue;
+      differs |=
+          holds_words_[column] ? row.kinds[column] == Kind::number : !is_digits(next[column]);
     }
-    if (counts_up && !holds_words_[0] && !holds_words_[1] && data + 1 < rows_.size() &&
-        !is_digits(rows_[data + 1].fields[0])) {
-      throw Error("line ", row.line,
-                  " counts 0, 1, ... and may be data or a header; set header_rows to 0 or 1");
+    if (counts_up && differs) {
+      throw ReadError({ReadFault::Kind::counting_header,
+                       "the row counts 0, 1, ... and may be data or a header", row.line});
     }
   }
 
   /// numpy.savetxt writes its header as a comment.
   std::vector<std::string> names_in_comment(const std::string& comment) const {
-    MemorySource source(comment);
-    Lines lines(source, options_.limits);
-    try {
-      Rows rows(lines, delimiter_);
-      std::vector<std::string> names = rows.next_row() ? rows.fields() : std::vector<std::string>();
-      if (names.size() == width_ && kind_of(names.back()) == Kind::word) return names;
-    } catch (const Error&) {
-      // A comment may say anything.
-    }
-    return {};
+    const SampleRow row = split_line(comment, delimiter_, options_.limits);
+    if (row.fields.size() != width_ || row.kinds.back() != Kind::word) return {};
+    const bool is_row =
+        hashes_ == Hashes::by_shape &&
+        hashed_line('#' + comment, delimiter_, holds_words_, options_.limits) == HashedLine::row;
+    return is_row ? std::vector<std::string>() : row.fields;
   }
 
   RowSpan rows_;
   const ReadOptions& options_;
   char delimiter_;
+  Hashes hashes_;
   std::size_t width_;
   std::vector<bool> holds_words_;
 };
@@ -188,13 +221,23 @@ class TopFinder {
 Top stated_top(RowSpan rows, std::size_t header_rows, std::size_t width) {
   if (header_rows == 0) return {};
   if (!rows[0].fits(width)) {
-    throw Error("line ", rows[0].line, ": the header must name ", width, " columns, got ",
-                rows[0].extent(), "; skip_lines drops the lines above it");
+    throw ReadError(
+        {ReadFault::Kind::header_width,
+         detail::join("the header must name ", width, " columns, got ", rows[0].extent()),
+         rows[0].line});
   }
   return {header_rows, rows[0].fields};
 }
 
 }  // namespace
+
+bool Structure::takes_for_data(const SampleRow& row) const {
+  if (!row.fits(width()) || row.count(Kind::number) == 0) return false;
+  for (std::size_t column = 0; column < width(); ++column) {
+    if (!holds_words[column] && row.kinds[column] == Kind::word) return false;
+  }
+  return true;
+}
 
 Structure find_structure(const Sample& sample, const ReadOptions& options) {
   const RowSpan rows = sample.rows;
@@ -203,8 +246,10 @@ Structure find_structure(const Sample& sample, const ReadOptions& options) {
   const Top top = options.header_rows ? stated_top(rows, *options.header_rows, width)
                                       : TopFinder(sample, options, width).find();
 
-  Structure structure{
-      rows[top.data].line, word_columns(likely_data(rows.subspan(top.data)), width), {}};
+  Structure structure{top.data > 0 ? rows[top.data - 1].last_line : 0,
+                      top.ends_in_title,
+                      word_columns(likely_data(rows.subspan(top.data)), width),
+                      {}};
   for (std::size_t column = 0; column < std::min(width, top.names.size()); ++column) {
     structure.names.push_back(normalized(top.names[column]));
   }

@@ -1,8 +1,8 @@
 #include "formats/text/table.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "formats/columns.hpp"
 #include "formats/text/encoding.hpp"
 #include "formats/text/labels.hpp"
 #include "formats/text/structure.hpp"
@@ -39,61 +39,95 @@ class Blocks {
 template <class T>
 class TableReader {
  public:
-  TableReader(Lines& lines, char delimiter, Structure structure, const ReadOptions& options)
-      : rows_(lines, delimiter),
-        structure_(std::move(structure)),
+  TableReader(Lines& lines, const Sample& sample, const Structure& structure,
+              const ReadOptions& options, const Select& select)
+      : lines_(lines),
+        delimiter_(sample.delimiter),
+        hashes_(sample.hashes),
+        rows_(lines, delimiter_, [this](std::string_view line) { return is_row(line); }),
+        structure_(structure),
         missing_(options.missing),
-        numbers_(options.decimal, delimiter),
-        chosen_(find_columns(options.columns, structure_.width(), structure_.names)),
+        numbers_(options.decimal, delimiter_),
         columns_(structure_.width()) {
-    for (const Labels& labels : options.labels) {
-      columns_[find_column(labels.column, structure_.width(), structure_.names)].labels =
-          std::make_unique<LabelReader>(labels.words);
-    }
-    for (const std::size_t index : chosen_) {
-      Column& column = columns_[index];
+    const std::vector<ColumnRule> rules = select({structure_.width(), structure_.names});
+    for (const ColumnRule& rule : rules) {
+      chosen_.push_back(rule.position);
+      Column& column = columns_[rule.position];
       column.wanted = true;
-      if (!column.labels && structure_.holds_words[index]) {
+      column.finite = rule.finite;
+      if (rule.labels) column.labels = std::make_unique<LabelReader>(*rule.labels);
+    }
+    for (const ColumnRule& rule : rules) {
+      Column& column = columns_[rule.position];
+      if (!column.labels && !rule.numbers && structure_.holds_words[rule.position]) {
         column.labels = std::make_unique<LabelReader>();
       }
     }
   }
 
-  std::vector<ColumnInfo> read(const detail::Allocate<T>& allocate) {
+  Findings read(const detail::Allocate<T>& allocate) && {
     Blocks<T> values;
-    while (rows_.next_row()) {
+    std::string last_row;
+    for (; next_row(); ++count_) {
+      last_row = rows_.rest();
       read_row();
       for (const std::size_t index : chosen_) values.push_back(columns_[index].value);
     }
-    if (numbers_.in_doubt()) {
-      throw Error(first_doubt_, " may have a decimal mark or a separator of thousands; set the ",
-                  "option decimal to '.' or ','");
-    }
-    const Shape shape{values.size() / chosen_.size(), chosen_.size()};
-    const std::span<T> out(allocate(shape), values.size());
+    if (numbers_.in_doubt()) throw ReadError(first_doubt_);
+    const std::span<T> out(allocate({count_, chosen_.size()}), values.size());
     values.move_to(out.data());
 
-    std::vector<ColumnInfo> infos(chosen_.size());
     for (std::size_t position = 0; position < chosen_.size(); ++position) {
       const std::size_t index = chosen_[position];
-      if (!structure_.names.empty()) infos[position].name = structure_.names[index];
+      ColumnInfo& info = findings_.columns.emplace_back(ColumnInfo{name_of(index)});
       if (const auto& labels = columns_[index].labels) {
-        infos[position].labels = labels->words();
+        info.labels = labels->words();
         renumber(out, position, labels->final_numbers());
       }
     }
-    return infos;
+    const SampleRow last = split_line(last_row, delimiter_, lines_.limits());
+    const auto word = std::ranges::find(last.kinds, Kind::word);
+    if (word != last.kinds.end())
+      findings_.last_word = last.fields.begin()[word - last.kinds.begin()];
+    findings_.last_line = rows_.line();
+    return std::move(findings_);
   }
 
  private:
+  using Fault = ReadFault::Kind;
+
   struct Column {
     bool wanted = false;
+    bool finite = false;
+    bool filled = false;
     T value{};  ///< In the present row.
     std::unique_ptr<LabelReader> labels;
   };
 
   /// Stands for a missing label until the labels are renumbered.
   static constexpr T no_label = -1;
+
+  bool is_row(std::string_view line) {
+    if (hashes_ != Hashes::by_shape) return is_always_row(line, hashes_);
+    const HashedLine kind = hashed_line(line, delimiter_, structure_.holds_words, lines_.limits());
+    if (kind == HashedLine::doubtful && findings_.doubtful_comment == 0) {
+      findings_.doubtful_comment = lines_.number();
+    }
+    return kind == HashedLine::row;
+  }
+
+  bool next_row() {
+    const bool found = rows_.next_row();
+    if (count_ == 0 && structure_.ends_in_title) return found;
+    // In a table of one column, a spreadsheet writes an empty row as a blank line.
+    const bool blanks_count =
+        columns_.size() == 1 && found && (count_ > 0 || structure_.top_line > 0);
+    for (const Rows::EmptyLine& line : rows_.empty_lines()) {
+      if (line.has_delimiter || blanks_count)
+        findings_.empty_rows.push_back({line.number, count_, !found});
+    }
+    return found;
+  }
 
   void read_row() {
     for (std::size_t index = 0; index < columns_.size(); ++index) {
@@ -118,32 +152,40 @@ class TableReader {
       if (labels == nullptr) return read_number(field, index);
       if (const std::optional<std::size_t> label = labels->read(field))
         return static_cast<T>(*label);
-      check_missing_allowed(field);
+      fill(field, index, field.empty() ? Fault::missing_number : Fault::missing_label);
       return no_label;
+    } catch (const ReadError& error) {
+      throw ReadError(fault_at(index, error.fault().kind, error.fault().problem));
     } catch (const Error& error) {
-      throw Error(place(index), ": ", error.what(), advice_on_first_row());
+      throw ReadError(fault_at(index, Fault::other, error.what()));
     }
   }
 
   T read_number(std::string_view field, std::size_t index) {
     if (const std::optional<T> number = numbers_.read(field)) {
-      if (numbers_.in_doubt() && first_doubt_.empty()) {
-        first_doubt_ = detail::join(place(index), ": ", excerpt(field));
+      if (numbers_.in_doubt() && first_doubt_.line == 0) {
+        first_doubt_ =
+            fault_at(index, Fault::doubtful_decimal,
+                     excerpt(field) + " may have a decimal mark or a separator of thousands");
+        first_doubt_.first_row = false;
       }
-      return *number;
+      if (std::isfinite(*number) || !columns_[index].finite) return *number;
+      throw ReadError({Fault::not_finite, "a number must be finite, got " + excerpt(field)});
     }
     if (kind_of(field) != Kind::missing && !is_placeholder(field)) {
-      throw Error("expected a number, got ", excerpt(field),
-                  "; the option columns leaves a column out, and labels reads one as classes");
+      throw ReadError({Fault::not_a_number, "expected a number, got " + excerpt(field)});
     }
-    check_missing_allowed(field);
+    fill(field, index, Fault::missing_number);
     return static_cast<T>(*missing_);
   }
 
-  void check_missing_allowed(std::string_view field) const {
-    if (missing_) return;
-    throw Error("the value is missing, got ", excerpt(field),
-                "; the option missing gives a number to use instead");
+  /// Throws unless the option `missing` stands in for this field.
+  void fill(std::string_view field, std::size_t index, Fault kind) {
+    if (columns_[index].filled) return;
+    ReadFault fault = fault_at(index, kind, "the value is missing, got " + excerpt(field));
+    if (!missing_) throw ReadError(std::move(fault));
+    findings_.filled.push_back(std::move(fault));
+    columns_[index].filled = true;
   }
 
   void renumber(std::span<T> out, std::size_t position,
@@ -154,61 +196,88 @@ class TableReader {
     }
   }
 
-  std::string place(std::size_t index) const {
-    const bool named = !structure_.names.empty() && !structure_.names[index].empty();
-    return detail::join("line ", rows_.line(), ", column ", index + 1, named ? " " : "",
-                        named ? excerpt(structure_.names[index]) : "");
+  std::string name_of(std::size_t index) const {
+    return index < structure_.names.size() ? structure_.names[index] : std::string();
   }
 
-  std::string_view advice_on_first_row() const {
-    const bool in_question = rows_.line() == structure_.first_data_line && structure_.names.empty();
-    return in_question ? "; if this line is not data, set header_rows or skip_lines" : "";
+  ReadFault fault_at(std::size_t index, Fault kind, std::string problem) const {
+    return {.kind = kind,
+            .problem = std::move(problem),
+            .line = rows_.line(),
+            .column = index + 1,
+            .column_name = name_of(index),
+            .first_row = count_ == 0 && structure_.names.empty()};
   }
 
   [[noreturn]] void reject_width(std::size_t count) const {
-    throw Error("line ", rows_.line(), ", column ", std::min(count, columns_.size()) + 1,
-                ": a row must have ", columns_.size(), " fields as the others do, got ", count,
-                advice_on_first_row());
+    throw ReadError(fault_at(std::min(count, columns_.size()), Fault::row_width,
+                             detail::join("a row must have ", columns_.size(),
+                                          " fields as the others do, got ", count)));
   }
 
+  const Lines& lines_;
+  char delimiter_;
+  Hashes hashes_;
   Rows rows_;
-  Structure structure_;
+  const Structure& structure_;
   std::optional<double> missing_;
   NumberReader<T> numbers_;
   std::vector<std::size_t> chosen_;
   std::vector<Column> columns_;
-  std::string first_doubt_;
+  std::size_t count_ = 0;  ///< Of the rows above the present one.
+  ReadFault first_doubt_;
+  Findings findings_;
 };
 
 void check_marks(const ReadOptions& options) {
+  const auto bad = [](const char* option, std::string_view allowed, char given) {
+    return ReadError({.kind = ReadFault::Kind::bad_option,
+                      .problem = detail::join("must be ", allowed, ", got ", excerpt({&given, 1})),
+                      .option = option});
+  };
   if (options.decimal && options.decimal != '.' && options.decimal != ',') {
-    throw Error("the option decimal must be '.' or ',', got ", excerpt({&*options.decimal, 1}));
+    throw bad("decimal", "'.' or ','", *options.decimal);
   }
   if (options.delimiter && !can_delimit(*options.delimiter)) {
-    throw Error("the option delimiter must be a tab, a space or one of ",
-                delimiters.substr(0, delimiters.find('\t')), ", got ",
-                excerpt({&*options.delimiter, 1}));
+    throw bad(
+        "delimiter",
+        detail::join("a tab, a space or one of ", delimiters.substr(0, delimiters.find('\t'))),
+        *options.delimiter);
   }
 }
 
 }  // namespace
 
 template <class T>
-std::vector<ColumnInfo> read_table(Source& source, const ReadOptions& options,
-                                   const detail::Allocate<T>& allocate) {
+Findings read_table(Source& source, const ReadOptions& options, const Select& select,
+                    const detail::Allocate<T>& allocate) {
   check_marks(options);
   const std::unique_ptr<Source> decoder = decoder_for(source);
   Lines lines(decoder ? *decoder : source, options.limits);
-  lines.skip_through(options.skip_lines);
+  std::string last_skipped;
+  while (lines.number() < options.skip_lines) {
+    const std::optional<std::string_view> line = lines.next();
+    if (!line) break;
+    last_skipped = *line;
+  }
   const Sample sample = take_sample(lines, options);
-  Structure structure = find_structure(sample, options);
-  lines.skip_through(structure.first_data_line - 1);
-  return TableReader<T>(lines, sample.delimiter, std::move(structure), options).read(allocate);
+  const Structure structure = find_structure(sample, options);
+  lines.skip_through(structure.top_line);
+  Findings findings = TableReader<T>(lines, sample, structure, options, select).read(allocate);
+
+  if (structure.takes_for_data(split_line(last_skipped, sample.delimiter, options.limits))) {
+    findings.dropped_row = options.skip_lines;
+  }
+  if (const std::size_t count = options.header_rows.value_or(0);
+      count > 1 && structure.takes_for_data(sample.rows[count - 1])) {
+    findings.dropped_row = sample.rows[count - 1].line;
+  }
+  return findings;
 }
 
-template std::vector<ColumnInfo> read_table(Source&, const ReadOptions&,
-                                            const detail::Allocate<float>&);
-template std::vector<ColumnInfo> read_table(Source&, const ReadOptions&,
-                                            const detail::Allocate<double>&);
+template Findings read_table(Source&, const ReadOptions&, const Select&,
+                             const detail::Allocate<float>&);
+template Findings read_table(Source&, const ReadOptions&, const Select&,
+                             const detail::Allocate<double>&);
 
 }  // namespace tickgraph::formats::text

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "formats/selection.hpp"
 #include "formats/source.hpp"
 #include "tickgraph/formats/array_buffers.hpp"
 
@@ -9,7 +8,7 @@ namespace tickgraph::formats::text {
 
 /// Reads delimited text in one pass, into a [rows, columns] array.
 template <class T>
-std::vector<ColumnInfo> read_table(Source& source, const ReadOptions& options,
-                                   const detail::Allocate<T>& allocate);
+Findings read_table(Source& source, const ReadOptions& options, const Select& select,
+                    const detail::Allocate<T>& allocate);
 
 }  // namespace tickgraph::formats::text
