@@ -33,7 +33,8 @@ struct GraphAccess {
 
   static Output<T> output(const Engine<T>& engine, const Var<T>& var) {
     if (shared(var).get() != &engine) refuse("Vars of two graphs cannot be mixed");
-    Node<T>* node = engine.nodes[var.node_].get();
+    const std::size_t id = engine.serials.id_of(var.node_);
+    Node<T>* node = id == any ? nullptr : engine.nodes[id].get();
     if (node == nullptr) refuse("this Var's node has been removed from its graph");
     return {node, var.output_};
   }
@@ -69,7 +70,7 @@ std::vector<Output<T>> outputs_of(const Engine<T>& engine, const std::vector<Var
 /// A Var for an output of the graph behind a Graph or a Var.
 template <template <class> class Handle, class T>
 Var<T> var_in(const Handle<T>& handle, Output<T> output) {
-  return GraphAccess<T>::var(GraphAccess<T>::shared(handle), Engine<T>::key(output));
+  return GraphAccess<T>::var(GraphAccess<T>::shared(handle), engine_of(handle).key(output));
 }
 
 template <template <class> class Handle, class T>

@@ -25,7 +25,7 @@ template <class T>
 std::vector<Subject<T>> subjects_of(detail::Engine<T>& engine) {
   std::vector<Subject<T>> subjects;
   std::unordered_set<const void*> seen;
-  for (const auto& use : engine.weights.uses()) {
+  for (const auto* use : engine.weights_in_order()) {
     const auto& state = use->state();
     if (!use->weight().trainable() || !seen.insert(&state).second) continue;
     subjects.push_back(

@@ -20,16 +20,40 @@ void Clock<T>::add(Node<T>& node, const ArrayRef<T>& initial, std::size_t steps)
   T* values = staged.reserve<T>(start.size());
   initial.copy_to(values, start.size());
   auto delay = std::make_unique<Delay<T>>(node, std::vector(values, values + start.size()), steps);
-  by_node_.emplace(&node, delay.get());
-  delays_.push_back(std::move(delay));
+  // The delay is listed only once nothing more can fail.
+  BySource unfed{{nullptr, delay.get()}};
+  delays_.emplace_back();
+  Entry& entry = entries_[&node];
+  entry = {delays_.size() - 1, by_source_.insert(unfed.extract(unfed.begin()))};
+  delays_.back() = std::move(delay);
+}
+
+template <class T>
+void Clock<T>::feed(const Node<T>& node, Output<T> source) {
+  Entry& entry = entries_.at(&node);
+  delays_[entry.place]->source = source;
+  auto feeding = by_source_.extract(entry.feeding);
+  feeding.key() = source.node;
+  entry.feeding = by_source_.insert(std::move(feeding));
 }
 
 template <class T>
 void Clock<T>::forget(Node<T>& node) {
-  for (const auto& delay : delays_) {
-    if (delay->source.node == &node) delay->source = {};
+  for (auto fed = by_source_.find(&node); fed != by_source_.end(); fed = by_source_.find(&node)) {
+    feed(fed->second->node(), {});
   }
-  if (const auto entry = by_node_.extract(&node)) erase_last(delays_, entry.mapped());
+  if (const auto entry = entries_.extract(&node)) {
+    by_source_.erase(entry.mapped().feeding);
+    delays_[entry.mapped().place].reset();
+  }
+  if (delays_.size() > 2 * entries_.size()) close_gaps();
+}
+
+template <class T>
+void Clock<T>::close_gaps() {
+  if (delays_.size() == entries_.size()) return;
+  std::erase(delays_, nullptr);
+  for (std::size_t i = 0; i < delays_.size(); ++i) entries_.at(&delays_[i]->node()).place = i;
 }
 
 template <class T>
@@ -63,6 +87,7 @@ void Clock<T>::invalidate() {
 template <class T>
 void Clock<T>::tick() {
   std::vector<Node<T>*>& sources = evaluator_.begin_targets();
+  close_gaps();
   bool ready = evaluator_.open_edits == 0;
   for (const auto& delay : delays_) {
     if (delay->source.node == nullptr) throw Error("tick: nothing feeds ", place(*delay));
@@ -78,6 +103,7 @@ void Clock<T>::tick() {
 template <class T>
 void Clock<T>::reset(std::optional<std::size_t> batch) {
   evaluator_.check_idle();
+  close_gaps();
   if (batch == any) throw Error("reset: the batch size must be a number, got any");
   const auto new_shape = [&](const Delay<T>& delay) {
     Shape shape = delay.slot().shape;
@@ -92,7 +118,7 @@ void Clock<T>::reset(std::optional<std::size_t> batch) {
 template <class T>
 State<T> Clock<T>::state() const {
   State<T> state;
-  for (const auto& delay : delays_) {
+  for (const auto& delay : delays()) {
     auto& saved = state.delays.emplace_back();
     saved.shape = delay->slot().shape;
     for (std::size_t step = 0; step < delay->steps(); ++step) {
@@ -106,6 +132,7 @@ State<T> Clock<T>::state() const {
 template <class T>
 void Clock<T>::restore(const State<T>& state) {
   evaluator_.check_idle();
+  close_gaps();
   if (state.delays.size() != delays_.size()) {
     throw Error("restore: the graph has ", delays_.size(), " delays, but the state has ",
                 state.delays.size());

@@ -44,7 +44,7 @@ class Delay {
   /// Takes a shape for which there is room, and fills the ring with the initial value.
   void reset(const Shape& shape);
 
-  Output<T> source;  ///< Its node is null until the delay is fed.
+  Output<T> source;  ///< Its node is null until `Clock::feed` sets it.
 
  private:
   [[noreturn]] void refuse(const Shape& next, const Names<T>& names) const;

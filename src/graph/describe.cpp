@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "graph/blueprint.hpp"
@@ -10,7 +12,7 @@ namespace {
 template <class T>
 class Describer {
  public:
-  explicit Describer(const Engine<T>& engine) : engine_(engine), step_of_(engine.nodes.size()) {}
+  explicit Describer(const Engine<T>& engine) : engine_(engine) {}
 
   void cut_at(Output<T> output) {
     const Port port{.step = static_cast<std::uint32_t>(blueprint_.steps.size())};
@@ -22,44 +24,45 @@ class Describer {
     blueprint_.inputs.push_back(port);
   }
 
-  /// By id: whether `outputs` need the node.
-  std::vector<bool> needed_by(std::span<const Output<T>> outputs) const {
-    std::vector<bool> needed(step_of_.size());
+  /// The nodes that `outputs` need, in the order of creation.
+  std::vector<Node<T>*> needed_by(std::span<const Output<T>> outputs) const {
+    std::unordered_set<Node<T>*> needed;
     std::vector<Output<T>> pending(outputs.begin(), outputs.end());
     while (!pending.empty()) {
       const Output<T> output = pending.back();
       pending.pop_back();
       Node<T>& node = *output.node;
-      if (is_cut(output) || needed[node.id]) continue;
+      if (is_cut(output) || !needed.insert(&node).second) continue;
       if (node.kind == NodeKind::input) {
         throw Error(engine_.names.place(output), " is needed, but is not among the inputs");
       }
-      needed[node.id] = true;
       for (std::size_t i = 0; i < node.call.input_count; ++i) pending.push_back(node.input(i));
       if (const Output<T> source = engine_.source_of(node); source.node != nullptr) {
         pending.push_back(source);
       }
     }
-    return needed;
+    std::vector<Node<T>*> sorted(needed.begin(), needed.end());
+    std::ranges::sort(sorted, {}, &Node<T>::id);
+    return sorted;
   }
 
-  /// Adds the wanted nodes, each after whatever it reads.
+  /// Adds the nodes, which come in the order of creation, each after whatever it reads.
   template <class Wanted>
-  void add(Wanted&& wanted) {
+  void add(const Wanted& wanted) {
+    step_of_.reserve(wanted.size());
     const auto producer_of = [&](Node<T>& node, std::size_t index) {
       return is_cut(node.input(index)) ? nullptr : node.input(index).node;
     };
     // Delays keep their order, which states go by, even if an edit has made a later one needed
     // first.
-    auto next = engine_.clock.delays().begin();
-    const auto end = engine_.clock.delays().end();
-    for (Node<T>* node : in_order<T>(engine_.nodes, wanted, producer_of)) {
+    auto next = wanted.begin();
+    for (Node<T>* node : in_order_from<T>(wanted, producer_of)) {
       if (node->kind != NodeKind::delay) {
         append(*node);
         continue;
       }
-      for (; next != end && (*next)->node().id <= node->id; ++next) {
-        if (wanted((*next)->node())) append((*next)->node());
+      for (; next != wanted.end() && (!*next || (*next)->id <= node->id); ++next) {
+        if (*next && (*next)->kind == NodeKind::delay) append(**next);
       }
     }
   }
@@ -79,7 +82,7 @@ class Describer {
 
   Port port(Output<T> output) const {
     return is_cut(output) ? cuts_.at(&output.slot())
-                          : Port{step_of_[output.node->id], output.index};
+                          : Port{step_of_.at(output.node->id), output.index};
   }
 
   typename Step<T>::Result result(Output<T> output) const {
@@ -120,7 +123,7 @@ class Describer {
 
   const Engine<T>& engine_;
   Blueprint<T> blueprint_;
-  std::vector<std::uint32_t> step_of_;
+  std::unordered_map<std::uint32_t, std::uint32_t> step_of_;  ///< By id.
   std::unordered_map<const Slot<T>*, Port> cuts_;
 };
 
@@ -129,7 +132,7 @@ class Describer {
 template <class T>
 Blueprint<T> describe(const Engine<T>& engine) {
   Describer<T> describer(engine);
-  describer.add([](const Node<T>& /*node*/) { return true; });
+  describer.add(engine.nodes);
   return std::move(describer).finish({});
 }
 
@@ -138,8 +141,7 @@ Blueprint<T> describe(const Engine<T>& engine, std::span<const Output<T>> inputs
                       std::span<const Output<T>> outputs) {
   Describer<T> describer(engine);
   for (const Output<T> input : inputs) describer.cut_at(input);
-  const std::vector<bool> needed = describer.needed_by(outputs);
-  describer.add([&](const Node<T>& node) { return needed[node.id]; });
+  describer.add(describer.needed_by(outputs));
   return std::move(describer).finish(outputs);
 }
 

@@ -1,7 +1,10 @@
 #include "graph/engine.hpp"
 
 #include <limits>
+#include <unordered_set>
 #include <utility>
+
+#include "graph/order.hpp"
 
 namespace tickgraph::detail {
 namespace {
@@ -33,9 +36,20 @@ bool fits_as_before(const Slot<T>& slot, const ArrayRef<T>& values) {
 
 template <class T>
 Engine<T>::Transaction::Transaction(Engine& engine)
-    : engine_(engine), first_id_(engine.nodes.size()), new_weights_(engine.new_weights_.size()) {
-  engine.evaluator.check_idle();
-  ++engine.open_transactions_;
+    : engine_(engine),
+      first_id_(engine.open_transaction()),
+      new_weights_(engine.new_weights_.size()) {}
+
+template <class T>
+std::size_t Engine<T>::open_transaction() {
+  evaluator.check_idle();
+  if (open_transactions_ == 0 && 2 * gaps_ > nodes.size()) {
+    serials.close_gaps(nodes);
+    ranks.clear();
+    gaps_ = 0;
+  }
+  ++open_transactions_;
+  return nodes.size();
 }
 
 template <class T>
@@ -93,19 +107,20 @@ void Engine<T>::feed(Node<T>& delay, Output<T> source) {
   // Within a transaction the delay is new, and is told of as such.
   const bool told = !listeners.empty() && open_transactions_ == 0;
   if (told) review({.rewired = {&delay}});
-  clock.delay(delay).source = source;
+  clock.feed(delay, source);
   if (told) announce({.rewired = {&delay}});
 }
 
 template <class T>
 Node<T>& Engine<T>::adopt(typename Node<T>::Pointer node) {
-  if (nodes.size() == std::numeric_limits<std::uint32_t>::max()) {
-    throw Error("a graph can have at most ", nodes.size(), " nodes");
+  if (const std::size_t made = serials.of(nodes.size());
+      made == std::numeric_limits<std::uint32_t>::max()) {
+    throw Error("a graph can have at most ", made, " nodes, counting those that were removed");
   }
   node->id = static_cast<std::uint32_t>(nodes.size());
   node->call.environment = &evaluator.environment;
   Node<T>& adopted = *nodes.emplace_back(std::move(node));
-  adopted.connect();
+  for (Edge<T>& edge : adopted.edges()) edge.connect();
   return adopted;
 }
 
@@ -199,9 +214,10 @@ Node<T>& Engine<T>::add_module(AnyModule<T> module, std::span<const Output<T>> i
 
 template <class T>
 void Engine<T>::remove(Node<T>& node) {
-  node.disconnect();
+  for (Edge<T>& edge : node.edges()) edge.disconnect();
   evaluator.forget(node);
   if (node.call.draws_noise) noise_seeds.give_back(node.call.seed);
+  if (node.weights) names.untried_prefixes.clear();
   weights.forget(node);
   clock.forget(node);
   for (std::uint32_t i = 0; i < node.call.output_count; ++i) {
@@ -209,6 +225,29 @@ void Engine<T>::remove(Node<T>& node) {
     differentiator.track({&node, i}, false);
   }
   nodes[node.id].reset();
+  ++gaps_;
+}
+
+template <class T>
+void Engine<T>::forget_ids(std::size_t first) {
+  gaps_ -= nodes.size() - first;
+  nodes.resize(first);
+}
+
+template <class T>
+std::vector<WeightUse<T>*> Engine<T>::weights_in_order() const {
+  std::vector<WeightUse<T>*> ordered;
+  if (edits == 0) {
+    for (const auto& use : weights.uses()) ordered.push_back(use.get());
+    return ordered;
+  }
+  std::unordered_set<const WeightUse<T>*> seen;
+  for (const Node<T>* node : in_order<T>(nodes)) {
+    for (WeightUse<T>* use : node->weight_uses()) {
+      if (seen.insert(use).second) ordered.push_back(use);
+    }
+  }
+  return ordered;
 }
 
 template <class T>

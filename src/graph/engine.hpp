@@ -12,6 +12,7 @@
 #include "graph/evaluator.hpp"
 #include "graph/names.hpp"
 #include "graph/noise_seeds.hpp"
+#include "graph/serials.hpp"
 #include "graph/weight_table.hpp"
 
 namespace tickgraph::detail {
@@ -65,9 +66,12 @@ class Engine {
   explicit Engine(Seed seed) : seed(seed) {}
 
   /// An output as a number, which is safe to keep when its node may be removed.
-  static std::uint64_t key(Output<T> output) {
-    return std::uint64_t{output.node->id} << 32 | output.index;
+  std::uint64_t key(Output<T> output) const {
+    return std::uint64_t{serials.of(output.node->id)} << 32 | output.index;
   }
+
+  /// The weights in the order of first use.
+  std::vector<WeightUse<T>*> weights_in_order() const;
 
   // Each of these adds nothing if it throws. A name may be empty.
   Node<T>& add_input(const std::string& name, const Shape& shape);
@@ -93,6 +97,9 @@ class Engine {
   /// Destroys a node that has no consumers.
   void remove(Node<T>& node);
 
+  /// Frees the ids from `first` on, whose nodes have been removed and have never had a Var.
+  void forget_ids(std::size_t first);
+
   void set(Node<T>& node, const ArrayRef<T>& values);
   void unset(Node<T>& node);
   void invalidate(Node<T>& node);
@@ -106,6 +113,12 @@ class Engine {
   std::vector<Listener<T>*> listeners;
 
   Nodes<T> nodes;
+  Serials serials;
+
+  /// By id: numbers that rise from each producer to its consumers. Edits keep them, and they are
+  /// missing for the nodes that came since the last. Closing the gaps drops them all.
+  std::vector<std::uint64_t> ranks;
+
   Names<T> names;
   NoiseSeeds noise_seeds;
   Evaluator<T> evaluator{nodes, names};
@@ -119,6 +132,8 @@ class Engine {
     bool was_ready;
   };
 
+  /// Returns the next id.
+  std::size_t open_transaction();
   Node<T>& adopt(typename Node<T>::Pointer node);
   Node<T>& add_source(NodeKind kind, const std::string& name, const Shape& shape);
   [[gnu::noinline]] void set_with_checks(Node<T>& node, const ArrayRef<T>& values);
@@ -127,6 +142,7 @@ class Engine {
 
   std::vector<NewWeight> new_weights_;  ///< First used within the open transactions.
   std::size_t open_transactions_ = 0;
+  std::size_t gaps_ = 0;  ///< The nulls among the nodes.
   Buffer staging_;
 };
 

@@ -1,6 +1,7 @@
 #include "graph/evaluator.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "tickgraph/kernels/machine.hpp"
@@ -30,7 +31,10 @@ void Evaluator<T>::refuse_reentry() {
 template <class T>
 void Evaluator<T>::add(Node<T>& node) {
   list_if_sink(node);
-  if (node.call.draws_noise) noise_nodes_.push_back(&node);
+  if (!node.call.draws_noise) return;
+  std::size_t& place = noise_places_[&node] = any;
+  noise_nodes_.push_back(&node);
+  place = noise_nodes_.size() - 1;
 }
 
 template <class T>
@@ -40,21 +44,27 @@ void Evaluator<T>::note_unread(Node<T>& producer) {
 
 template <class T>
 void Evaluator<T>::forget(Node<T>& node) {
-  if (node.call.draws_noise) erase_last(noise_nodes_, &node);
-  if (node.listed_as_sink) erase_last(stale_sinks_, &node);
+  if (const auto found = noise_places_.find(&node); found != noise_places_.end()) {
+    const auto place_of = [&](Node<T>* noise) -> auto& { return noise_places_.at(noise); };
+    if (found->second != any) erase_unordered(noise_nodes_, found->second, place_of);
+    noise_places_.erase(found);
+  }
+  if (node.sink_place != Node<T>::unlisted) {
+    erase_unordered(stale_sinks_, node.sink_place, std::mem_fn(&Node<T>::sink_place));
+  }
   for (const Edge<T>& edge : node.edges()) note_unread(*edge.producer);
 }
 
 // Invalidation must not allocate, so a full list only takes note.
 template <class T>
 void Evaluator<T>::list_if_sink(Node<T>& node) {
-  if (node.consumers != nullptr || node.listed_as_sink) return;
+  if (node.consumers != nullptr || node.sink_place != Node<T>::unlisted) return;
   if (stale_sinks_.size() == stale_sinks_.capacity()) {
     sinks_overflowed_ = true;
     return;
   }
+  node.sink_place = static_cast<std::uint32_t>(stale_sinks_.size());
   stale_sinks_.push_back(&node);
-  node.listed_as_sink = true;
 }
 
 template <class T>
@@ -160,7 +170,7 @@ void Evaluator<T>::update_all() {
     for (Node<T>* sink : stale_sinks_) {
       if (!sink->valid) compute(sink);
     }
-    for (Node<T>* sink : stale_sinks_) sink->listed_as_sink = false;
+    for (Node<T>* sink : stale_sinks_) sink->sink_place = Node<T>::unlisted;
     stale_sinks_.clear();
   });
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "core/invoke.hpp"
@@ -138,6 +139,7 @@ class Evaluator {
   std::vector<Node<T>*> stale_sinks_;
   bool sinks_overflowed_ = false;
   std::vector<Node<T>*> noise_nodes_;
+  std::unordered_map<const Node<T>*, std::size_t> noise_places_;  ///< In that list, or `any`.
   std::vector<Node<T>*> targets_;
   std::vector<Node<T>*> deferred_;
   std::size_t threads_ = 1;  ///< At the last update. Setup may size scratch by it.

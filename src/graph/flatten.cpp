@@ -89,7 +89,7 @@ Flat<T> flatten(const std::vector<Graph<T>>& graphs) {
   Flattener<T> flattener;
   for (const Graph<T>& graph : graphs) {
     detail::engine_of(graph).evaluator.check_idle();
-    for (const auto& use : detail::engine_of(graph).weights.uses()) {
+    for (const auto* use : detail::engine_of(graph).weights_in_order()) {
       if (use->state().is_parameter) flattener.add(use->name, Parameter<T>(use->weight()));
     }
   }

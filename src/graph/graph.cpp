@@ -88,7 +88,7 @@ template <class T>
 Parameter<T> Graph<T>::parameter(const std::string& name) const {
   if (const auto* use = engine_->weights.find(name)) return Parameter<T>(use->weight());
   constexpr std::size_t most_shown = 12;
-  const auto& uses = engine_->weights.uses();
+  const auto uses = engine_->weights_in_order();
   const std::span shown(uses.data(), std::min(uses.size(), most_shown));
   throw Error("the graph has no parameter '", name, "'; ", uses.empty() ? "it has none" : "it has ",
               detail::listed(shown, [](const auto& use) { return use->name; }),
@@ -99,7 +99,7 @@ template <class T>
 std::vector<Parameter<T>> Graph<T>::parameters() const {
   std::vector<Parameter<T>> list;
   std::unordered_set<const void*> seen;
-  for (const auto& use : engine_->weights.uses()) {
+  for (const auto* use : engine_->weights_in_order()) {
     if (use->state().is_parameter && seen.insert(&use->state()).second) {
       list.emplace_back(use->weight());
     }
@@ -110,7 +110,7 @@ std::vector<Parameter<T>> Graph<T>::parameters() const {
 template <class T>
 std::vector<NamedWeight<T>> Graph<T>::weights() const {
   std::vector<NamedWeight<T>> list;
-  for (const auto& use : engine_->weights.uses()) list.push_back({use->name, use->weight()});
+  for (const auto* use : engine_->weights_in_order()) list.push_back({use->name, use->weight()});
   return list;
 }
 

@@ -22,6 +22,7 @@ const char* to_string(NodeKind kind) {
 
 template <class T>
 void Names<T>::give(Output<T> output, const std::string& name) {
+  if (!of(output).empty()) untried_prefixes.clear();
   if (name.empty()) {
     if (const auto entry = names_.extract(&output.slot())) outputs_.erase(entry.mapped());
     return;

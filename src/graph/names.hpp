@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <unordered_map>
 
@@ -26,6 +27,10 @@ class Names {
 
   /// For messages: "input 'x'", "an unnamed delay", "Var 'y'", "the output of Linear 'hidden'".
   std::string place(Output<T> output) const;
+
+  /// For the Var names of a part that was grafted: the number below which no prefix was free for
+  /// them. It is emptied whenever a name becomes free, a weight's too.
+  std::map<std::vector<std::string>, std::size_t> untried_prefixes;
 
  private:
   std::unordered_map<std::string, Output<T>> outputs_;

@@ -8,7 +8,7 @@ namespace {
 
 // Values up to this size sit next to their node, which saves an allocation and a cache miss.
 constexpr std::size_t inline_limit = 256;
-constexpr std::size_t inline_alignment = 16;
+constexpr std::size_t inline_alignment = alignof(std::max_align_t);
 
 template <class T>
 std::size_t inline_bytes(const Shape& shape) {
@@ -46,9 +46,10 @@ template <class T>
 typename Node<T>::Pointer Node<T>::make(NodeKind kind, std::span<const Output<T>> inputs,
                                         std::span<const Shape> outputs) {
   const std::size_t values = kind == NodeKind::module ? inline_bytes<T>(outputs) : 0;
-  std::size_t room = values == 0 ? 0 : values + inline_alignment - alignof(Slot<T>);
-  void* memory = ::operator new(sizeof(Node) + inputs.size() * (sizeof(Edge<T>) + sizeof(void*)) +
-                                outputs.size() * sizeof(Slot<T>) + room);
+  const std::size_t header = sizeof(Node) + inputs.size() * (sizeof(Edge<T>) + sizeof(void*)) +
+                             outputs.size() * sizeof(Slot<T>);
+  const std::size_t first_value = values == 0 ? header : round_up(header, inline_alignment);
+  void* memory = ::operator new(first_value + values);
   Pointer node(construct<Node>(memory, 1));
   auto* edges = construct<Edge<T>>(memory, inputs.size());
   auto* input_slots = construct<Slot<T>*>(memory, inputs.size());
@@ -64,7 +65,7 @@ typename Node<T>::Pointer Node<T>::make(NodeKind kind, std::span<const Output<T>
     edges[i].consumer = node.get();
     node->set_input(i, inputs[i]);
   }
-  if (node->inline_values) std::align(inline_alignment, values, memory, room);
+  memory = reinterpret_cast<std::byte*>(node.get()) + first_value;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Shape& shape = outputs[i];
     slots[i].shape = shape;
@@ -85,17 +86,16 @@ void Node<T>::set_input(std::size_t index, Output<T> input) {
 }
 
 template <class T>
-void Node<T>::connect() {
-  for (Edge<T>& edge : edges()) edge.next = std::exchange(edge.producer->consumers, &edge);
+void Edge<T>::connect() {
+  place = &producer->consumers;
+  next = std::exchange(*place, this);
+  if (next != nullptr) next->place = &next;
 }
 
 template <class T>
-void Node<T>::disconnect() {
-  for (Edge<T>& edge : edges()) {
-    Edge<T>** place = &edge.producer->consumers;
-    while (*place != &edge) place = &(*place)->next;
-    *place = edge.next;
-  }
+void Edge<T>::disconnect() {
+  *place = next;
+  if (next != nullptr) next->place = place;
 }
 
 template <class T>
@@ -110,6 +110,8 @@ void Node<T>::reshape(Slot<T>& slot, const Shape& shape) {
 
 static_assert(Shape::max_rank <= 8, "Slot::open_axes has one bit for each axis");
 
+template struct Edge<float>;
+template struct Edge<double>;
 template struct Node<float>;
 template struct Node<double>;
 

@@ -3,7 +3,9 @@
 // The one kind of thing that a graph is made of.
 
 #include <cstdint>
+#include <list>
 #include <memory>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -17,6 +19,8 @@ enum class NodeKind : std::uint8_t { input, constant, parameter, delay, module }
 template <class T>
 struct Node;
 template <class T>
+struct Output;
+template <class T>
 class WeightUse;
 
 /// One input of `consumer`, and a link in the list of `producer`'s consumers. What feeds a delay
@@ -26,6 +30,21 @@ struct Edge {
   Node<T>* producer = nullptr;
   Node<T>* consumer = nullptr;
   Edge* next = nullptr;
+  Edge** place = nullptr;  ///< The pointer that points here.
+
+  std::size_t index() const { return this - consumer->edges().data(); }
+  Output<T> read() const { return consumer->input(index()); }
+
+  /// Joins, or leaves, the producer's consumers.
+  void connect();
+  void disconnect();
+};
+
+/// One weight of a node, and the node's place among that weight's readers.
+template <class T>
+struct Reading {
+  WeightUse<T>* use = nullptr;
+  typename std::list<Node<T>*>::iterator place = {};
 };
 
 /// One output of a node: what a Var stands for.
@@ -47,32 +66,34 @@ struct Node {
     void operator()(Node* node) const;
   };
   using Pointer = std::unique_ptr<Node, Free>;
+  static constexpr std::uint32_t unlisted = ~0U;
 
   /// A stale node that reads `inputs`, but is not yet among their consumers.
   static Pointer make(NodeKind kind, std::span<const Output<T>> inputs,
                       std::span<const Shape> outputs);
 
   Buffer storage;  ///< Saved values, and outputs that are not inline.
-  std::unique_ptr<std::vector<WeightUse<T>*>> weights;  ///< Null if it has none.
-  AnyModule<T> module;                                  ///< Empty unless the kind is `module`.
+  std::unique_ptr<std::vector<Reading<T>>> weights;  ///< Null if it has none.
+  AnyModule<T> module;                               ///< Empty unless the kind is `module`.
   Call<T> call;
 
   Edge<T>* consumers = nullptr;
   Node* link = nullptr;      ///< Traversals keep their stacks in the nodes, not on the call stack.
   std::uint32_t cursor = 0;  ///< The next input that a traversal will look at.
-  std::uint32_t id = 0;      ///< Its place in the order of creation.
+  std::uint32_t id = 0;      ///< Its place in the order of creation. See `Nodes`.
+  std::uint32_t sink_place = unlisted;  ///< In the evaluator's list of stale sinks.
   NodeKind kind = NodeKind::module;
   bool valid = false;
   bool needs_setup = true;  ///< Shapes or the mode have changed since it last ran.
-  bool inline_values = false;
-  bool listed_as_sink = false;  ///< It is in the evaluator's list of stale sinks.
-  bool visited = false;         ///< By the backward pass under way.
-  bool flows = false;           ///< In that pass, something behind it wants a gradient.
+  bool inline_values : 1 = false;
+  bool visited : 1 = false;  ///< By the backward pass under way.
+  bool flows : 1 = false;    ///< In that pass, something behind it wants a gradient.
 
   std::span<Edge<T>> edges() { return {reinterpret_cast<Edge<T>*>(this + 1), call.input_count}; }
   std::span<Slot<T>> outputs() const { return {call.outputs, call.output_count}; }
-  std::span<WeightUse<T>* const> weight_uses() const {
-    return weights ? std::span<WeightUse<T>* const>(*weights) : std::span<WeightUse<T>* const>();
+  auto weight_uses() const {
+    using Readings = std::span<const Reading<T>>;
+    return std::views::transform(weights ? Readings(*weights) : Readings(), &Reading<T>::use);
   }
 
   Output<T> input(std::size_t index) {
@@ -80,18 +101,15 @@ struct Node {
     return {producer, static_cast<std::uint32_t>(call.inputs[index] - producer->call.outputs)};
   }
 
-  /// Makes a node that is not connected read another output.
+  /// Makes an input whose edge is not connected read another output.
   void set_input(std::size_t index, Output<T> input);
-
-  /// Joins, or leaves, the consumers of its inputs.
-  void connect();
-  void disconnect();
 
   /// Gives an output a known shape. If that is a change, its consumers will run setup again.
   void reshape(Slot<T>& slot, const Shape& shape);
 };
 
-/// A graph's nodes by id. A removed node leaves a null, so that a Var of it can tell.
+/// A graph's nodes by id. A removed node leaves a null, until the engine closes the gaps at the
+/// start of a transaction and so lowers the ids. `Engine::key` is what lasts.
 template <class T>
 using Nodes = std::vector<typename Node<T>::Pointer>;
 
@@ -105,14 +123,13 @@ Shape declared_shape(const Slot<T>& slot) {
   return shape;
 }
 
-/// Erases `item` from a list in which it is most likely near the end.
-template <class List, class Item>
-void erase_last(List& list, const Item& item) {
-  for (std::size_t i = list.size(); i-- > 0;) {
-    if (std::to_address(list[i]) != item) continue;
-    list.erase(list.begin() + static_cast<std::ptrdiff_t>(i));
-    return;
-  }
+/// Erases the item at `place` by moving the last one there. `place_of(item)` is where an item's
+/// place is recorded.
+template <class List, class PlaceOf>
+void erase_unordered(List& list, std::size_t place, PlaceOf&& place_of) {
+  place_of(list.back()) = place;
+  std::swap(list[place], list.back());
+  list.pop_back();
 }
 
 }  // namespace tickgraph::detail

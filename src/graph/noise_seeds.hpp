@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <unordered_map>
-#include <unordered_set>
 
+#include "graph/first_free.hpp"
 #include "tickgraph/core/random.hpp"
 
 namespace tickgraph::detail {
@@ -14,27 +15,51 @@ class NoiseSeeds {
  public:
   /// Takes the first seed derived from `family` that is not in use.
   Seed take(Seed family) {
-    std::uint64_t& next = untried_[family];
-    while (in_use_.contains(family.derive(next))) ++next;
-    return *in_use_.insert(family.derive(next));
+    std::shared_ptr<Family> own = families_[family].lock();
+    if (!own) families_[family] = own = std::make_shared<Family>(family);
+    const auto in_use = [&](std::size_t number) {
+      const auto found = uses_.find(family.derive(number));
+      if (found != uses_.end()) found->second = {found->second.count, own, number};
+      return found != uses_.end();
+    };
+    const std::size_t number = own->numbers.find(in_use);
+    uses_[family.derive(number)] = {1, own, number};
+    return family.derive(number);
   }
 
   /// Takes `wanted` in place of a seed from `take`.
   void exchange(Seed& held, Seed wanted) {
     if (held == wanted) return;
-    in_use_.insert(wanted);
+    ++uses_[wanted].count;
     give_back(held);
     held = wanted;
   }
 
   void give_back(Seed seed) {
-    if (const auto found = in_use_.find(seed); found != in_use_.end()) in_use_.erase(found);
-    untried_.clear();
+    const auto found = uses_.find(seed);
+    if (found == uses_.end() || --found->second.count != 0) return;
+    if (const auto& family = found->second.family) {
+      family->numbers.release(found->second.number);
+      if (family.use_count() == 1) families_.erase(family->seed);
+    }
+    uses_.erase(found);
   }
 
  private:
-  std::unordered_multiset<std::uint64_t> in_use_;
-  std::unordered_map<std::uint64_t, std::uint64_t> untried_;  ///< By family: where to go on.
+  struct Family {
+    explicit Family(Seed seed) : seed(seed) {}
+    Seed seed;
+    FirstFree numbers;
+  };
+
+  struct Use {
+    std::size_t count = 0;
+    std::shared_ptr<Family> family = {};  ///< Null until a search of its family has met it.
+    std::size_t number = 0;
+  };
+
+  std::unordered_map<std::uint64_t, Use> uses_;
+  std::unordered_map<std::uint64_t, std::weak_ptr<Family>> families_;
 };
 
 }  // namespace tickgraph::detail

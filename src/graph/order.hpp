@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -9,14 +10,16 @@
 
 namespace tickgraph::detail {
 
-/// The wanted nodes and what they read, producers first, and otherwise in the order of creation.
+enum class Mark : std::uint8_t { unseen, open, done };
+
+/// The roots and what they read, producers first, and otherwise in the order of the roots.
 ///
 /// `producer_of(node, input)` gives the wiring, which need not be the present one, or null for an
-/// input to pass over. Throws if that has a cycle. It writes nothing into the nodes.
-template <class T, class Wanted, class ProducerOf>
-std::vector<Node<T>*> in_order(const Nodes<T>& nodes, Wanted&& wanted, ProducerOf&& producer_of) {
-  enum class Mark : std::uint8_t { unseen, open, done };
-  std::vector<Mark> marks(nodes.size());
+/// input to pass over. Throws if that has a cycle. It writes nothing into the nodes, and costs only
+/// what it finds. `marks` go by id.
+template <class T, class Roots, class ProducerOf,
+          class Marks = std::unordered_map<std::uint32_t, Mark>>
+std::vector<Node<T>*> in_order_from(Roots&& roots, ProducerOf&& producer_of, Marks marks = {}) {
   std::vector<Node<T>*> order;
   std::vector<std::pair<Node<T>*, std::size_t>> stack;
   const auto enter = [&](Node<T>* node) {
@@ -26,8 +29,8 @@ std::vector<Node<T>*> in_order(const Nodes<T>& nodes, Wanted&& wanted, ProducerO
     }
     stack.emplace_back(node, 0);
   };
-  for (const auto& root : nodes) {
-    if (root && wanted(*root)) enter(root.get());
+  for (const auto& root : roots) {
+    if (root) enter(&*root);
     while (!stack.empty()) {
       Node<T>& node = *stack.back().first;
       if (const std::size_t input = stack.back().second++; input < node.call.input_count) {
@@ -42,12 +45,17 @@ std::vector<Node<T>*> in_order(const Nodes<T>& nodes, Wanted&& wanted, ProducerO
   return order;
 }
 
-/// All nodes as they are wired now.
+/// The wiring as it is now.
 template <class T>
-std::vector<Node<T>*> in_order(const Nodes<T>& nodes) {
-  return in_order<T>(
-      nodes, [](const Node<T>& /*node*/) { return true; },
-      [](Node<T>& node, std::size_t input) { return node.input(input).node; });
+Node<T>* present_producer(Node<T>& node, std::size_t input) {
+  return node.edges()[input].producer;
+}
+
+/// All nodes, producers first, and otherwise in the order of creation.
+template <class T, class ProducerOf = decltype(&present_producer<T>)>
+std::vector<Node<T>*> in_order(const Nodes<T>& nodes,
+                               ProducerOf producer_of = present_producer<T>) {
+  return in_order_from<T>(nodes, producer_of, std::vector<Mark>(nodes.size()));
 }
 
 }  // namespace tickgraph::detail

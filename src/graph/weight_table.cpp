@@ -1,7 +1,7 @@
 #include "graph/weight_table.hpp"
 
 #include <algorithm>
-#include <functional>
+#include <charconv>
 
 namespace tickgraph::detail {
 namespace {
@@ -46,8 +46,19 @@ WeightUse<T>* WeightTable<T>::find(const std::string& name) const {
 
 template <class T>
 WeightUse<T>* WeightTable<T>::first_use(const Weight<T>& weight) const {
-  const auto found = by_origin_.find(WeightAccess<T>::origin(weight));
-  return found == by_origin_.end() ? nullptr : found->second;
+  const auto [first, last] = by_origin_.equal_range(WeightAccess<T>::origin(weight));
+  return first == last ? nullptr : first->second;
+}
+
+template <class T>
+bool WeightTable<T>::any_use_of(const WeightState<T>& state,
+                                const std::function<bool(const WeightUse<T>&)>& test) const {
+  const auto any_from = [&](const WeightCell<T>* origin) {
+    const auto [first, last] = by_origin_.equal_range(origin);
+    return std::any_of(first, last, [&](const auto& entry) { return test(*entry.second); });
+  };
+  const auto any_tied = [&](const auto& follower) { return any_from(follower.lock().get()); };
+  return any_from(&state) || std::ranges::any_of(state.tied_here, any_tied);
 }
 
 template <class T>
@@ -58,8 +69,7 @@ bool WeightTable<T>::holds(const std::string& name, const Weight<T>& weight) con
 
 template <class T>
 std::string WeightTable<T>::fresh_name() {
-  while (prefix_counts_.contains(std::to_string(next_number_))) ++next_number_;
-  return std::to_string(next_number_);
+  return join(numbers_.find([&](std::size_t number) { return has_prefix(join(number)); }));
 }
 
 template <class T>
@@ -104,51 +114,41 @@ void WeightTable<T>::add(Node<T>& reader, const NamedWeight<T>& named) {
     throw Error("two weights are both named '", named.name, "'");
   }
   // The reader lists the use from its first moment, so that `forget` undoes any failure below.
-  if (!reader.weights) reader.weights = std::make_unique<std::vector<WeightUse<T>*>>();
+  if (!reader.weights) reader.weights = std::make_unique<std::vector<Reading<T>>>();
   if (reader.weights->size() == reader.weights->capacity()) {
     reader.weights->reserve(2 * reader.weights->size() + 2);
   }
+  std::list<Node<T>*> entry{&reader};
   const bool is_new = use == nullptr;
   if (is_new) use = uses_.emplace_back(std::make_unique<WeightUse<T>>(evaluator_, named)).get();
-  reader.weights->push_back(use);
-  if (is_new) {
-    use->prefix = &*prefix_counts_.try_emplace(prefix_of(named.name)).first;
-    ++use->prefix->second;
-    by_name_.emplace(use->name, use);
-    by_origin_.emplace(WeightAccess<T>::origin(named.weight), use);
-  }
-  use->readers.push_back(&reader);
+  reader.weights->push_back({use, entry.begin()});
+  use->readers.splice(use->readers.end(), entry);
+  if (!is_new) return;
+  use->place_ = uses_.size() - 1;
+  use->prefix_ = &*prefix_counts_.try_emplace(prefix_of(named.name)).first;
+  ++use->prefix_->second;
+  by_name_.emplace(use->name, use);
+  use->origin_ = by_origin_.emplace(WeightAccess<T>::origin(named.weight), use);
 }
 
 template <class T>
 void WeightTable<T>::forget(Node<T>& reader) {
-  for (WeightUse<T>* use : reader.weight_uses()) {
-    erase_last(use->readers, &reader);
+  if (!reader.weights) return;
+  for (const auto& [use, place] : *reader.weights) {
+    use->readers.erase(place);
     if (!use->readers.empty()) continue;
     if (find(use->name) == use) by_name_.erase(use->name);
-    if (first_use(use->weight()) == use) by_origin_.erase(WeightAccess<T>::origin(use->weight()));
-    if (use->prefix != nullptr && --use->prefix->second == 0) {
-      prefix_counts_.erase(prefix_counts_.find(use->prefix->first));
+    if (use->origin_) by_origin_.erase(*use->origin_);
+    if (use->prefix_ != nullptr && --use->prefix_->second == 0) {
+      const std::string& prefix = use->prefix_->first;
+      std::size_t number = any;
+      std::from_chars(prefix.data(), prefix.data() + prefix.size(), number);
+      numbers_.release(number);
+      prefix_counts_.erase(prefix_counts_.find(prefix));
     }
-    next_number_ = 0;
-    erase_last(uses_, use);
+    erase_unordered(uses_, use->place_, std::mem_fn(&WeightUse<T>::place_));
   }
   reader.weights.reset();
-}
-
-template <class T>
-void WeightTable<T>::reorder(std::span<Node<T>* const> nodes) {
-  for (const auto& use : uses_) use->rank = 0;
-  // From the last use to the first, which so has the last word and the highest rank.
-  std::size_t rank = 0;
-  for (std::size_t i = nodes.size(); i-- > 0;) {
-    const std::span<WeightUse<T>* const> own = nodes[i]->weight_uses();
-    for (std::size_t j = own.size(); j-- > 0;) {
-      own[j]->rank = ++rank;
-      by_origin_.at(WeightAccess<T>::origin(own[j]->weight())) = own[j];
-    }
-  }
-  std::ranges::sort(uses_, std::greater(), [](const auto& use) { return use->rank; });
 }
 
 template class WeightUse<float>;

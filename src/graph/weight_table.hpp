@@ -1,14 +1,22 @@
 #pragma once
 
+#include <functional>
+#include <list>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "core/weight_state.hpp"
 #include "graph/evaluator.hpp"
+#include "graph/first_free.hpp"
 
 namespace tickgraph::detail {
+
+template <class T>
+class WeightTable;
 
 /// A weight under one name in one graph. It makes its readers stale when the weight changes.
 template <class T>
@@ -22,14 +30,20 @@ class WeightUse final : public Watcher<T> {
   WeightState<T>& state() const { return state_of(this->weight()); }
 
   const std::string name;
-  std::vector<Node<T>*> readers;
-  std::pair<const std::string, std::size_t>* prefix = nullptr;  ///< Where its table counts it.
-  std::size_t rank = 0;                                         ///< Scratch for `reorder`.
+  std::list<Node<T>*> readers;
 
  private:
+  friend class WeightTable<T>;
+  using ByOrigin = std::multimap<const void*, WeightUse*>;
+
   void notify(WeightEvent event) override;
 
   Evaluator<T>& evaluator_;
+
+  // Where its table lists it.
+  std::size_t place_ = 0;
+  std::pair<const std::string, std::size_t>* prefix_ = nullptr;
+  std::optional<typename ByOrigin::iterator> origin_;
 };
 
 /// Lives as long as a flat vector of a graph does, and says which buffer that is.
@@ -37,7 +51,7 @@ struct FlatLock {
   const WeightStorage* storage = nullptr;
 };
 
-/// The weights of one graph, by name and in the order of first use.
+/// The weights of one graph, by name.
 template <class T>
 class WeightTable {
  public:
@@ -52,6 +66,9 @@ class WeightTable {
   /// The first of "0", "1", ... with which no weight's name starts.
   std::string fresh_name();
 
+  /// Whether a weight's name is `prefix`, or starts with that and a dot. It must hold no dot.
+  bool has_prefix(const std::string& prefix) const { return prefix_counts_.contains(prefix); }
+
   /// Throws if the name belongs to another weight, or if a flat vector would miss this one.
   void check(const NamedWeight<T>& named) const;
 
@@ -63,13 +80,14 @@ class WeightTable {
   Withdrawn withdraw(WeightUse<T>& use) { return by_name_.extract(use.name); }
   void reinstate(Withdrawn name) { by_name_.insert(std::move(name)); }
 
-  /// Puts the weights in the order in which these nodes first use them, and any others last. It
-  /// allocates nothing.
-  void reorder(std::span<Node<T>* const> nodes);
+  /// Whether `test` holds for any use of the weight, under whatever name and through ties.
+  bool any_use_of(const WeightState<T>& state,
+                  const std::function<bool(const WeightUse<T>&)>& test) const;
 
   /// Null if there is none.
   WeightUse<T>* find(const std::string& name) const;
 
+  /// In the order of first use only until an edit. `Engine::weights_in_order` always has that.
   const std::vector<std::unique_ptr<WeightUse<T>>>& uses() const { return uses_; }
 
   std::weak_ptr<FlatLock> flat_lock;
@@ -81,9 +99,9 @@ class WeightTable {
   Evaluator<T>& evaluator_;
   std::vector<std::unique_ptr<WeightUse<T>>> uses_;
   std::unordered_map<std::string_view, WeightUse<T>*> by_name_;
-  std::unordered_map<const void*, WeightUse<T>*> by_origin_;
+  typename WeightUse<T>::ByOrigin by_origin_;  ///< Of one origin, the oldest comes first.
   std::unordered_map<std::string, std::size_t> prefix_counts_;
-  std::size_t next_number_ = 0;
+  FirstFree numbers_;
 };
 
 }  // namespace tickgraph::detail

@@ -41,8 +41,8 @@ template <class T>
 std::vector<std::string> unfrozen_names(const Engine<T>& engine) {
   std::vector<const WeightUse<T>*> by_use;
   std::unordered_set<const void*> seen;
-  for (const auto& use : engine.weights.uses()) {
-    if (use->state().is_parameter && seen.insert(&use->state()).second) by_use.push_back(use.get());
+  for (const WeightUse<T>* use : engine.weights_in_order()) {
+    if (use->state().is_parameter && seen.insert(&use->state()).second) by_use.push_back(use);
   }
   std::vector<const WeightUse<T>*> by_address = by_use;
   std::ranges::stable_sort(by_address, {}, [](const WeightUse<T>* use) {

@@ -45,14 +45,14 @@ void Batches::prepare_delays(const Graph<T>& graph, std::size_t index) const {
 
   // Only the first streams reach the last batch, and they keep their state.
   State<T> state = graph.state();
-  const auto& delays = engine_of(graph).clock.delays();
-  for (std::size_t i = 0; i < delays.size(); ++i) {
-    if (delays[i]->slot().open_axes == 0) continue;
-    auto& [shape, values] = state.delays[i];
+  auto next = state.delays.begin();
+  for (const auto& delay : engine_of(graph).clock.delays()) {
+    auto& [shape, values] = *next++;
+    if (delay->slot().open_axes == 0) continue;
     const std::size_t before = shape.size();
     shape[0] = std::min(shape[0], streams);
-    std::vector<T> kept(delays[i]->steps() * shape.size());
-    for (std::size_t step = 0; step < delays[i]->steps(); ++step) {
+    std::vector<T> kept(delay->steps() * shape.size());
+    for (std::size_t step = 0; step < delay->steps(); ++step) {
       std::copy_n(values.data() + step * before, shape.size(), kept.data() + step * shape.size());
     }
     values = std::move(kept);

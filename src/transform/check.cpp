@@ -1,5 +1,6 @@
 #include "tickgraph/transform/check.hpp"
 
+#include <array>
 #include <ostream>
 #include <unordered_set>
 
@@ -11,16 +12,15 @@ namespace {
 
 template <class T>
 std::vector<std::string> unreached_from(const detail::Engine<T>& engine, detail::Node<T>* loss) {
-  const auto is_loss = [&](const detail::Node<T>& node) { return &node == loss; };
   const auto gradient_goes_to = [](detail::Node<T>& node, std::size_t input) {
     return detail::erased(node.module).passes_gradient(input) ? node.input(input).node : nullptr;
   };
   std::unordered_set<const void*> seen;
-  for (const auto* node : detail::in_order<T>(engine.nodes, is_loss, gradient_goes_to)) {
+  for (const auto* node : detail::in_order_from<T>(std::array{loss}, gradient_goes_to)) {
     for (const auto* use : node->weight_uses()) seen.insert(&use->state());
   }
   std::vector<std::string> names;
-  for (const auto& use : engine.weights.uses()) {
+  for (const auto* use : engine.weights_in_order()) {
     if (use->weight().trainable() && seen.insert(&use->state()).second) names.push_back(use->name);
   }
   return names;

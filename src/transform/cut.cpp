@@ -16,15 +16,20 @@ detail::Blueprint<T> part_of(const detail::Engine<T>& engine, const std::vector<
 /// The first number that, as a prefix, is free for weights and for the part's Vars.
 template <class T>
 std::string free_name(detail::Engine<T>& engine, const detail::Blueprint<T>& part) {
-  for (std::size_t number = std::stoul(engine.weights.fresh_name());; ++number) {
-    const std::string prefix = std::to_string(number) + '.';
-    bool taken = std::ranges::any_of(
-        engine.weights.uses(), [&](const auto& use) { return use->name.starts_with(prefix); });
-    for (const detail::Step<T>& step : part.steps) {
-      for (const auto& output : step.outputs) taken |= engine.names.taken(prefix + output.name);
+  std::vector<std::string> names;
+  for (const detail::Step<T>& step : part.steps) {
+    for (const auto& output : step.outputs) {
+      if (!output.name.empty()) names.push_back(output.name);
     }
-    if (!taken) return std::to_string(number);
   }
+  std::size_t& number = engine.names.untried_prefixes[names];
+  number = std::max<std::size_t>(number, std::stoul(engine.weights.fresh_name()));
+  const auto is_taken = [&](const std::string& name) {
+    return engine.names.taken(detail::join(number, '.', name));
+  };
+  while (engine.weights.has_prefix(detail::join(number)) || std::ranges::any_of(names, is_taken))
+    ++number;
+  return detail::join(number);
 }
 
 }  // namespace

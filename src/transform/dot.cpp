@@ -52,7 +52,7 @@ template <class T>
 std::string dot_ties(const Engine<T>& engine) {
   std::unordered_map<const void*, std::uint32_t> last_reader;
   std::set<std::pair<std::uint32_t, std::uint32_t>> ties;
-  for (const auto& use : engine.weights.uses()) {
+  for (const WeightUse<T>* use : engine.weights_in_order()) {
     for (const Node<T>* reader : use->readers) {
       std::uint32_t& last = last_reader.try_emplace(&use->state(), reader->id).first->second;
       if (last != reader->id) ties.emplace(std::minmax(last, reader->id));

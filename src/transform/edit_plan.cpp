@@ -1,26 +1,35 @@
 #include "transform/edit_plan.hpp"
 
 #include <algorithm>
+#include <limits>
 
-#include "graph/order.hpp"
 #include "transform/handles.hpp"
 
 namespace tickgraph::detail {
 namespace {
 
-/// By id: whether a node is among `pending`, or is read by one that is, through delays too.
-template <class T, class Through>
-std::vector<bool> upstream_of(const Engine<T>& engine, std::vector<Node<T>*> pending,
-                              Through&& through) {
-  std::vector<bool> reached(engine.nodes.size());
+/// Goes from `pending` to what they read, through delays too, for as long as `enter(node)` agrees.
+template <class T, class Through, class Enter>
+void walk_upstream(const Engine<T>& engine, std::vector<Node<T>*> pending, const Through& through,
+                   const Enter& enter) {
   while (!pending.empty()) {
     Node<T>& node = *pending.back();
     pending.pop_back();
-    if (reached[node.id]) continue;
-    reached[node.id] = true;
+    if (!enter(node)) continue;
     for (const Output<T> read : read_by(engine, node)) pending.push_back(through(read).node);
   }
-  return reached;
+}
+
+/// Calls `visit(reader, edge, output)` for the reads of a node's outputs until it returns true,
+/// and says whether it did. A delay reads without an edge.
+template <class T, class Visit>
+bool any_read(const Engine<T>& engine, Node<T>& node, const Visit& visit) {
+  for (Edge<T>* edge = node.consumers; edge != nullptr; edge = edge->next) {
+    if (visit(edge->consumer, edge, edge->read())) return true;
+  }
+  return std::ranges::any_of(engine.clock.fed_by(node), [&](const Delay<T>* delay) {
+    return visit(&delay->node(), nullptr, delay->source);
+  });
 }
 
 }  // namespace
@@ -50,7 +59,7 @@ Output<T> EditPlan<T>::redirected(Output<T> output) const {
 }
 
 template <class T>
-const AnyModule<T>* EditPlan<T>::swapped(const Node<T>& node) const {
+const AnyModule<T>* EditPlan<T>::swapped(Node<T>& node) const {
   const auto found = swaps_.find(&node);
   return found == swaps_.end() ? nullptr : &found->second;
 }
@@ -64,38 +73,82 @@ bool EditPlan<T>::is_anchored(Node<T>& node) const {
   return node.kind == NodeKind::input;
 }
 
-// Only what a replaced Var needed can be pruned, and of that only what nothing else will need.
+// Only what a replaced Var needed can be pruned. The search stops at what plainly stays: anchors,
+// and what the replacements read, followed as far back as the replaced nodes lie.
 template <class T>
-void EditPlan<T>::find_pruned() {
+std::vector<Node<T>*> EditPlan<T>::at_risk() const {
   std::vector<Node<T>*> replaced;
-  std::vector<Node<T>*> roots;
+  std::vector<Node<T>*> replacing;
+  std::uint64_t earliest = std::numeric_limits<std::uint64_t>::max();
   for (const auto& [old, replacement] : replacements) {
     replaced.push_back(old.node);
-    roots.push_back(replacement.node);
+    replacing.push_back(replacement.node);
+    earliest = std::min(earliest, ranking.before(old.node));
   }
-  const std::vector<bool> at_risk = upstream_of(engine_, replaced, std::identity());
-  for (const auto& node : engine_.nodes) {
-    if (node && (!at_risk[node->id] || is_anchored(*node))) roots.push_back(node.get());
+  NodeSet seen;
+  walk_upstream(
+      engine_, replacing, [&](Output<T> read) { return redirected(read); },
+      [&](Node<T>& node) { return seen.insert(&node).second && ranking.before(&node) > earliest; });
+  std::vector<Node<T>*> found;
+  walk_upstream(engine_, replaced, std::identity(), [&](Node<T>& node) {
+    if (!seen.insert(&node).second || is_anchored(node)) return false;
+    found.push_back(&node);
+    return true;
+  });
+  return found;
+}
+
+template <class T>
+void EditPlan<T>::find_pruned() {
+  change.pruned = at_risk();
+  pruned_.insert(change.pruned.begin(), change.pruned.end());
+  const auto keeps = [&](Node<T>* reader, Edge<T>* /*edge*/, Output<T> read) {
+    return !prunes(*reader) && redirected(read) == read;
+  };
+  std::vector<Node<T>*> needed;
+  for (Node<T>* node : change.pruned) {
+    if (any_read(engine_, *node, keeps)) needed.push_back(node);
   }
-  pruned_ = upstream_of(engine_, roots, [&](Output<T> read) { return redirected(read); });
-  pruned_.flip();
-  for (Node<T>* node : in_order<T>(engine_.nodes)) {
-    if (prunes(*node)) change.pruned.push_back(node);
+  walk_upstream(
+      engine_, needed, [&](Output<T> read) { return redirected(read); },
+      [&](Node<T>& node) { return pruned_.erase(&node) != 0; });
+  std::erase_if(change.pruned, [&](Node<T>* node) { return !prunes(*node); });
+  std::ranges::sort(change.pruned, {}, [&](Node<T>* node) { return ranking.before(node); });
+}
+
+template <class T>
+void EditPlan<T>::find_reads() {
+  const auto note = [&](Node<T>* reader, Edge<T>* edge, Output<T> read) {
+    if (!prunes(*reader) && redirected(read) != read)
+      reads.push_back({reader, edge, redirected(read)});
+    return false;
+  };
+  NodeSet searched;
+  for (const auto& [old, replacement] : replacements) {
+    if (searched.insert(old.node).second) any_read(engine_, *old.node, note);
   }
+  std::ranges::sort(reads, {}, [&](const Read& read) {
+    return std::pair(ranking.before(read.reader), read.edge == nullptr ? 0 : read.edge->index());
+  });
 }
 
 template <class T>
 void EditPlan<T>::complete() {
-  if (!replacements.empty()) find_pruned();
-  kept = in_order<T>(
-      engine_.nodes, [&](const Node<T>& node) { return !prunes(node); },
-      [&](Node<T>& node, std::size_t input) { return redirected(node.input(input)).node; });
-  const auto is_replaced = [&](Output<T> read) { return redirected(read) != read; };
-  for (Node<T>* node : kept) {
-    if (swapped(*node) != nullptr || std::ranges::any_of(read_by(engine_, *node), is_replaced)) {
-      change.rewired.push_back(node);
-    }
+  find_pruned();
+  find_reads();
+  const auto new_producer = [&](Node<T>& node, std::size_t input) {
+    return (prunes(node) ? node.input(input) : redirected(node.input(input))).node;
+  };
+  for (const auto& [reader, edge, replacement] : reads) {
+    if (edge != nullptr) ranking.put_before(replacement.node, reader, new_producer);
+    change.rewired.push_back(reader);
   }
+  for (const auto& [node, module] : swaps_) {
+    if (!prunes(*node)) change.rewired.push_back(node);
+  }
+  std::ranges::sort(change.rewired, {},
+                    [&](Node<T>* node) { return std::pair(ranking.after(node), node->id); });
+  change.rewired.erase(std::ranges::unique(change.rewired).begin(), change.rewired.end());
 }
 
 template class EditPlan<float>;

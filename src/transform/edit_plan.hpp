@@ -1,17 +1,20 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "graph/engine.hpp"
+#include "transform/ranking.hpp"
 
 namespace tickgraph::detail {
 
-/// What an edit will do to a graph, worked out without touching it.
+/// What an edit will do to a graph, worked out without touching it, and by visiting only the
+/// nodes around the changes.
 template <class T>
 class EditPlan {
  public:
-  explicit EditPlan(const Engine<T>& engine) : engine_(engine) {}
+  explicit EditPlan(Engine<T>& engine) : ranking(engine), engine_(engine) {}
 
   // Each throws if the same Var or node was given before.
   void replace(Output<T> old, Output<T> replacement);
@@ -24,22 +27,34 @@ class EditPlan {
   Output<T> redirected(Output<T> output) const;
 
   /// The node's new module, or null.
-  const AnyModule<T>* swapped(const Node<T>& node) const;
+  const AnyModule<T>* swapped(Node<T>& node) const;
 
-  bool prunes(const Node<T>& node) const { return node.id < pruned_.size() && pruned_[node.id]; }
+  bool prunes(const Node<T>& node) const { return pruned_.contains(&node); }
 
+  /// A read of a replaced Var by a node that stays: through an edge, or else by a delay.
+  struct Read {
+    Node<T>* reader;
+    Edge<T>* edge;
+    Output<T> replacement;
+  };
+
+  Ranking<T> ranking;
   std::vector<std::pair<Output<T>, Output<T>>> replacements;
-  std::vector<Node<T>*> kept;  ///< Producers first, in the new wiring.
-  NodeChange<T> change;        ///< Its pruned nodes come producers first, in the old wiring.
+  std::vector<Read> reads;
+  NodeChange<T> change;  ///< Producers first: the pruned in the old wiring, the rewired in the new.
 
  private:
+  using NodeSet = std::unordered_set<const Node<T>*>;
+
+  std::vector<Node<T>*> at_risk() const;
   void find_pruned();
+  void find_reads();
   bool is_anchored(Node<T>& node) const;
 
   const Engine<T>& engine_;
   std::unordered_map<const Slot<T>*, Output<T>> redirections_;
-  std::unordered_map<const Node<T>*, AnyModule<T>> swaps_;
-  std::vector<bool> pruned_;  ///< By id.
+  std::unordered_map<Node<T>*, AnyModule<T>> swaps_;
+  NodeSet pruned_;
 };
 
 }  // namespace tickgraph::detail

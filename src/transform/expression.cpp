@@ -1,3 +1,4 @@
+#include <array>
 #include <unordered_map>
 
 #include "graph/order.hpp"
@@ -14,8 +15,7 @@ class ExpressionWriter {
   explicit ExpressionWriter(const Engine<T>& engine) : engine_(engine) {}
 
   std::string write(Output<T> root) && {
-    const auto is_root = [&](const Node<T>& node) { return &node == root.node; };
-    in_order<T>(engine_.nodes, is_root, [&](Node<T>& node, std::size_t input) {
+    in_order_from<T>(std::array{root.node}, [&](Node<T>& node, std::size_t input) {
       ++parts_[node.input(input).node].uses;
       return node.input(input).node;
     });

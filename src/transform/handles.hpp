@@ -33,7 +33,7 @@ template <class T>
 std::string title_of(const Engine<T>& engine, Node<T>& node) {
   const std::string& var = engine.names.of({&node});
   if (!var.empty()) return join(place_of(node.module), " -> ", var);
-  return node.module.name().empty() ? join(node.module.type(), " #", node.id)
+  return node.module.name().empty() ? join(node.module.type(), " #", engine.serials.of(node.id))
                                     : place_of(node.module);
 }
 
@@ -47,7 +47,7 @@ class Attachment {
   }
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
-  ~Attachment() { erase_last(list_, item_); }
+  ~Attachment() { std::erase(list_, item_); }
 
   const Graph<T>& graph() const { return graph_; }
 

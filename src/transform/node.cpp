@@ -42,10 +42,9 @@ std::vector<Node<T>> consumers(const Var<T>& var) {
   const detail::Output<T> output = detail::output_of(var);
   std::vector<detail::Node<T>*> readers;
   for (detail::Edge<T>* edge = output.node->consumers; edge != nullptr; edge = edge->next) {
-    detail::Node<T>& reader = *edge->consumer;
-    if (reader.input(edge - reader.edges().data()) == output) readers.push_back(&reader);
+    if (edge->read() == output) readers.push_back(edge->consumer);
   }
-  for (const auto& delay : detail::engine_of(var).clock.delays()) {
+  for (const auto* delay : detail::engine_of(var).clock.fed_by(*output.node)) {
     if (delay->source == output) readers.push_back(&delay->node());
   }
   std::ranges::sort(readers, {}, &detail::Node<T>::id);

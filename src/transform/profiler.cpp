@@ -50,8 +50,8 @@ class Profiler<T>::Recorder final : public detail::Probe<T> {
   void after(detail::Node<T>& node, bool backward) override {
     const double duration = Seconds(Stopwatch::now() - start_).count();
     // The type tells a swapped module from the one before it.
-    const auto [place, is_new] =
-        places_.try_emplace({node.id, node.module.type()}, profiles.size());
+    const auto [place, is_new] = places_.try_emplace(
+        {detail::engine_of(attachment_.graph()).key({&node}), node.module.type()}, profiles.size());
     if (is_new) {
       profiles.emplace_back().name = title_of(detail::engine_of(attachment_.graph()), node);
     }
@@ -68,7 +68,7 @@ class Profiler<T>::Recorder final : public detail::Probe<T> {
 
   detail::Attachment<T, detail::Probe<T>> attachment_;
   std::size_t event_limit_;
-  std::map<std::pair<std::uint32_t, std::string_view>, std::size_t> places_;
+  std::map<std::pair<std::uint64_t, std::string_view>, std::size_t> places_;
   Stopwatch::time_point origin_ = Stopwatch::now();
   Stopwatch::time_point start_;
 };

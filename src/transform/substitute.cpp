@@ -12,7 +12,7 @@ struct Candidate {
   AnyModule<T> module;
 };
 
-// An edit costs the size of the graph, so all swaps are tried at once, and halves only on failure.
+// Some swaps fit only together, so all are tried at once, and halves only on failure.
 template <class T>
 void swap_what_fits(const Graph<T>& graph, std::span<const Candidate<T>> candidates,
                     Substitution<T>& report) {

@@ -1,5 +1,5 @@
 suites += {
-  'stress': {'sources': files('limits_test.cpp', 'mixtures_test.cpp')},
+  'stress': {'sources': files('growth_test.cpp', 'limits_test.cpp', 'mixtures_test.cpp')},
   'shortage': {
     'sources': files('shortage_test.cpp') + (with_formats ? files('shortage_files_test.cpp') : []),
     'dependencies': module_table,

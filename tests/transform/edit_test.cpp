@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "tickgraph/optim/rules.hpp"
 #include "tickgraph/transform/check.hpp"
@@ -251,4 +253,133 @@ TEST_CASE("random edits give the values of the new wiring, or change nothing") {
       wires.check(vars);
     }
   }
+}
+
+namespace {
+
+/// The wiring of a graph by its Vars' places in a list, and what an edit must make of it.
+struct NaiveWiring {
+  using Map = std::map<std::size_t, std::size_t>;
+  using Set = std::set<std::size_t>;
+
+  std::map<std::size_t, std::vector<std::size_t>> reads;
+  Set delays;
+  Set anchors;
+
+  static std::size_t through(const Map& map, std::size_t i) {
+    return map.contains(i) ? map.at(i) : i;
+  }
+
+  Set upstream(Set found, const Map& map, bool through_delays = true) const {
+    for (std::size_t before = 0; found.size() != std::exchange(before, found.size());) {
+      for (const std::size_t i : Set(found)) {
+        if (!through_delays && delays.contains(i)) continue;
+        for (const std::size_t read : reads.at(i)) found.insert(through(map, read));
+      }
+    }
+    return found;
+  }
+
+  /// False, with no change, if there would be a cycle.
+  bool replace(const Map& map) {
+    Set replaced;
+    Set roots;
+    for (const auto& [old, replacement] : map) {
+      replaced.insert(old);
+      roots.insert(replacement);
+    }
+    const Set at_risk = upstream(replaced, {});
+    for (const auto& [i, own] : reads) {
+      const bool anchored = i == 0 || (anchors.contains(i) && !map.contains(i));
+      if (anchored || !at_risk.contains(i)) roots.insert(i);
+    }
+    NaiveWiring next{{}, delays, anchors};
+    for (const std::size_t i : upstream(roots, map)) {
+      next.reads[i] = reads.at(i);
+      for (std::size_t& read : next.reads[i]) read = through(map, read);
+    }
+    for (const auto& [i, own] : next.reads) {
+      if (!delays.contains(i) && next.upstream({own.begin(), own.end()}, {}, false).contains(i))
+        return false;
+    }
+    for (const auto& [old, replacement] : map) {
+      if (anchors.contains(old) && !next.reads.contains(old)) next.anchors.insert(replacement);
+    }
+    *this = next;
+    return true;
+  }
+};
+
+}  // namespace
+
+TEST_CASE(
+    "long runs of edits in graphs with loops prune and refuse as a search of the whole would") {
+  for (int seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const WithInput model;
+    std::vector<Var<double>> vars{model.x};
+    NaiveWiring naive{.reads = {{0, {}}}, .delays = {}, .anchors = {}};
+    const auto pick = [&] {
+      return std::next(naive.reads.begin(), std::ptrdiff_t(random.below(naive.reads.size())))
+          ->first;
+    };
+    for (int step = 0; step < 60; ++step) {
+      while (naive.reads.size() < 12) {
+        const std::size_t a = pick();
+        const std::size_t b = pick();
+        const bool delays = random.below(5) == 0;
+        naive.reads[vars.size()] = delays ? std::vector{a} : std::vector{a, b};
+        if (delays) naive.delays.insert(vars.size());
+        vars.push_back(delays ? model.g.delay({1}, 1) : Plus()(vars[a], vars[b]));
+        if (delays) vars.back().feed(vars[a]);
+        if (random.below(8) != 0) continue;
+        naive.anchors.insert(vars.size() - 1);
+        vars.back().named(std::to_string(vars.size()));
+      }
+      NaiveWiring::Map map;
+      for (std::size_t count = 1 + random.below(3); count > 0; --count)
+        map.insert({pick(), pick()});
+      std::erase_if(map, [](const auto& pair) { return pair.first == pair.second; });
+      Edit edit(model.g);
+      for (const auto& [old, replacement] : map) edit.replace(vars[old], vars[replacement]);
+      if (const std::size_t i = pick(); producer(vars[i]).module())
+        edit.swap_module(vars[i], Plus());
+      if (naive.replace(map)) {
+        edit.commit();
+      } else {
+        check_error([&] { edit.commit(); }, {"cycle"});
+      }
+
+      REQUIRE(nodes(model.g).size() == naive.reads.size());
+      model.g.update();
+      for (const auto& [i, reads] : naive.reads) {
+        std::vector<Var<double>> inputs;
+        for (const std::size_t read : reads) inputs.push_back(vars[read]);
+        REQUIRE((vars[i].valid() && producer(vars[i]).inputs() == inputs));
+        if (reads.size() == 2) REQUIRE(vars[i].item() == inputs[0].item() + inputs[1].item());
+      }
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(WithInput, "shapes follow through nodes that many edits put in one place") {
+  const auto first = Plus()(x).named("first");
+  auto slot = Plus()(first);
+  const auto end = Plus()(slot, slot);
+  for (int i = 0; i < 80; ++i) {
+    const auto inserted = Plus()(first);
+    replace(slot, Plus()(inserted));
+    slot = inserted;
+  }
+  swap_module(first, Linear(3));
+  CHECK(end.view().shape() == Shape{3});
+  check_error([&] { replace(slot, end); }, {"cycle"});
+}
+
+TEST_CASE_FIXTURE(WithInput, "a number that an edit frees names the next unnamed module") {
+  std::vector<Var<double>> scaled(4);
+  for (auto& var : scaled) var = Scale()(x);
+  Edit(g).replace(scaled[2], x).replace(scaled[0], x).commit();
+  for (const char* name : {"0", "2", "4"}) CHECK(producer(Scale()(x)).module().name() == name);
 }

@@ -31,7 +31,7 @@ class Edit {
 
   /// Applies the changes and empties the edit. Throws, and leaves the graph as it was, if shapes
   /// would not fit, if there would be a cycle without a delay, if a flat vector in use would gain
-  /// or lose a parameter, or if an observer refuses. It visits the whole graph.
+  /// or lose a parameter, or if an observer refuses. It visits only the nodes around the changes.
   void commit();
 
  private:

@@ -46,7 +46,7 @@ std::shared_ptr<Program<T>> make_program(const Graph<T>& graph, const std::vecto
   auto program = std::make_shared<Program<T>>(graph, std::move(draft));
   program->catalogue.source = GraphAccess<T>::shared(graph);
   program->catalogue.output_count = outputs.size();
-  for (const Output<T> result : results) program->catalogue.keys.push_back(Engine<T>::key(result));
+  for (const Output<T> result : results) program->catalogue.keys.push_back(engine.key(result));
   return program;
 }
 
@@ -79,7 +79,7 @@ View<const T> Results<T>::view(const Var<T>& var) const {
   const auto& [source, keys, output_count] = program_->catalogue;
   const detail::Engine<T>& engine = detail::engine_of(var);
   const detail::Output<T> output = detail::output_of(var);
-  const auto found = std::ranges::find(keys, detail::Engine<T>::key(output));
+  const auto found = std::ranges::find(keys, engine.key(output));
   if (source.lock().get() != &engine || found == keys.end()) {
     throw Error(engine.names.place(output),
                 " is neither an output of the compiled function nor kept by it");

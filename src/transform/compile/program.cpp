@@ -66,16 +66,16 @@ Program<T>::Program(const Graph<T>& source, Draft<T> draft)
     sources[port.step] = inputs_.back().node->call.outputs;
   }
   std::vector<std::vector<Port>> feeds;
+  for (const auto& delay : engine_.clock.delays()) loops_.push_back({delay.get(), nullptr});
   for (const std::size_t i : delay_steps(blueprint)) {
-    sources[i] = &engine_.clock.delays()[feeds.size()]->slot();
+    sources[i] = &loops_[feeds.size()].delay->slot();
     feeds.push_back(blueprint.steps[i].inputs);
   }
   outputs_ = blueprint.outputs;
   folds_ = std::move(draft.folds);
   plan_.emplace(std::move(blueprint), turns, sources);
-  for (const std::vector<Port>& feed : feeds) {
-    loops_.push_back({engine_.clock.delays()[loops_.size()].get(),
-                      feed.empty() ? nullptr : &plan_->slot(feed[0])});
+  for (std::size_t i = 0; i < feeds.size(); ++i) {
+    if (!feeds[i].empty()) loops_[i].source = &plan_->slot(feeds[i][0]);
   }
 }
 
