@@ -125,7 +125,7 @@ void Reduction<Derived, T, Kind>::setup(Setup<T>& s) const {
   const AxisSet reduced = reduced_axes(axes_, shape);
   Shape result;
   for (std::size_t axis = 0; axis < shape.rank(); ++axis) {
-    if (is_extreme(Kind) && reduced[axis] && shape[axis] == 0) {
+    if (is_extreme(Kind) && !allow_empty_ && reduced[axis] && shape[axis] == 0) {
       throw Error("axis ", axis, " must not be empty, got shape ", shape);
     }
     if (!reduced[axis] || keep_dims_) result.push_back(reduced[axis] ? 1 : shape[axis]);

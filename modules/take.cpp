@@ -11,13 +11,22 @@
 namespace tickgraph::nn {
 namespace {
 
-/// The position of an axis whose indices `T` holds exactly.
+/// `T` holds every whole number up to this one.
 template <class T>
-std::size_t indexed_axis(const Shape& shape, int axis) {
-  constexpr std::size_t exact = std::size_t{1} << std::numeric_limits<T>::digits;
-  const std::size_t along = shape.axis(axis);
-  if (shape[along] == any || shape[along] <= exact) return along;
-  throw Error("the axis may have ", exact, " positions for indices to be exact, got shape ", shape);
+constexpr std::size_t exact_indices = std::size_t{1} << std::numeric_limits<T>::digits;
+
+/// The position that an index stands for, along an axis of this size.
+template <class T>
+std::size_t position_of(T index, std::size_t size) {
+  const auto count = static_cast<double>(size);
+  if (!(index >= -count && index < count && index == std::floor(index))) {
+    throw Error("an index must be a whole number within the ", size, " positions, got ", index);
+  }
+  if (size > exact_indices<T> && std::abs(index) >= static_cast<T>(exact_indices<T>)) {
+    throw Error("an index must be within ", exact_indices<T>, " of an end to be exact, got ",
+                index);
+  }
+  return static_cast<std::size_t>(index < 0 ? index + count : index);
 }
 
 /// Calls `visit(from, to, count)` for each run of values that goes from x to the output.
@@ -27,18 +36,44 @@ void for_each_run(const Context<T>& c, int axis, const Visit& visit) {
   const std::size_t along = shape.axis(axis);
   const std::size_t blocks = detail::size_of_axes(shape, 0, along);
   const std::size_t run = detail::size_of_axes(shape, along + 1, shape.rank());
-  const auto size = static_cast<T>(shape[along]);
   for (std::size_t block = 0, to = 0; block < blocks; ++block) {
     for (const T index : c.input(1)) {
-      if (!(index >= -size && index < size && index == std::floor(index))) {
-        throw Error("an index must be a whole number within the ", shape[along], " positions, got ",
-                    index);
-      }
-      const auto position = static_cast<std::size_t>(index < 0 ? index + size : index);
-      visit((block * shape[along] + position) * run, to, run);
+      visit((block * shape[along] + position_of(index, shape[along])) * run, to, run);
       to += run;
     }
   }
+}
+
+/// The same for `TakeAt`.
+template <class T, class Visit>
+void for_each_run_at(const Context<T>& c, const Visit& visit) {
+  const Shape shape = c.input(0).shape();
+  const auto coordinates = c.input(1);
+  const std::size_t count = coordinates.shape().back();
+  const std::size_t run = detail::size_of_axes(shape, count, shape.rank());
+  for (std::size_t next = 0, to = 0; next < coordinates.size(); to += run) {
+    std::size_t from = 0;
+    for (std::size_t axis = 0; axis < count; ++axis) {
+      from = from * shape[axis] + position_of(coordinates[next++], shape[axis]);
+    }
+    visit(from * run, to, run);
+  }
+}
+
+template <class T>
+auto copy_of_runs(Forward<T>& c) {
+  return [x = c.input(0).data(), y = c.output(0).data()](std::size_t from, std::size_t to,
+                                                         std::size_t count) {
+    std::copy_n(x + from, count, y + to);
+  };
+}
+
+template <class T>
+auto gradient_of_runs(Backward<T>& c) {
+  return [dx = c.input_grad(0).data(), dy = c.output_grad(0).data()](
+             std::size_t from, std::size_t to, std::size_t count) {
+    std::transform(dy + to, dy + to + count, dx + from, dx + from, std::plus());
+  };
 }
 
 }  // namespace
@@ -46,7 +81,7 @@ void for_each_run(const Context<T>& c, int axis, const Visit& visit) {
 template <class T>
 void Take<T>::setup(Setup<T>& s) const {
   const Shape& x = s.input(0);
-  const std::size_t along = indexed_axis<T>(x, axis_);
+  const std::size_t along = x.axis(axis_);
   Shape shape = x.axes(0, along);
   for (const std::size_t size : s.input(1)) shape.push_back(size);
   for (const std::size_t size : x.axes(along + 1, x.rank())) shape.push_back(size);
@@ -55,26 +90,51 @@ void Take<T>::setup(Setup<T>& s) const {
 
 template <class T>
 void Take<T>::forward(Forward<T>& c) const {
-  const T* x = c.input(0).data();
-  T* y = c.output(0).data();
-  for_each_run(c, axis_, [=](std::size_t from, std::size_t to, std::size_t count) {
-    std::copy_n(x + from, count, y + to);
-  });
+  for_each_run(c, axis_, copy_of_runs(c));
 }
 
 template <class T>
 void Take<T>::backward(Backward<T>& c) const {
-  if (!c.input_grad(0)) return;
-  T* dx = c.input_grad(0).data();
-  const T* dy = c.output_grad(0).data();
-  for_each_run(c, axis_, [=](std::size_t from, std::size_t to, std::size_t count) {
-    std::transform(dy + to, dy + to + count, dx + from, dx + from, std::plus());
-  });
+  if (c.input_grad(0)) for_each_run(c, axis_, gradient_of_runs(c));
+}
+
+template <class T>
+void TakeAt<T>::setup(Setup<T>& s) const {
+  const Shape& x = s.input(0);
+  const Shape& coordinates = s.input(1);
+  if (coordinates.rank() == 0 || coordinates.back() == 0 || coordinates.back() > x.rank()) {
+    throw Error("the coordinates' last axis must have a fixed size from 1 to ", x.rank(),
+                ", got shape ", coordinates);
+  }
+  Shape shape = coordinates.axes(0, coordinates.rank() - 1);
+  for (const std::size_t size : x.axes(coordinates.back(), x.rank())) shape.push_back(size);
+  s.output(shape);
+}
+
+template <class T>
+void TakeAt<T>::forward(Forward<T>& c) const {
+  for_each_run_at(c, copy_of_runs(c));
+}
+
+template <class T>
+void TakeAt<T>::backward(Backward<T>& c) const {
+  if (c.input_grad(0)) for_each_run_at(c, gradient_of_runs(c));
 }
 
 template <class T>
 void Positions<T>::setup(Setup<T>& s) const {
-  s.output({s.input(0)[indexed_axis<T>(s.input(0), axis_)]});
+  const auto size_of = [&](std::size_t input) {
+    return s.input(input)[s.input(input).axis(axis_)];
+  };
+  std::size_t count = size_of(0);
+  for (std::size_t input = 1; input < s.input_count() && count != any; ++input) {
+    count = size_of(input) == any ? any : std::min(count, size_of(input));
+  }
+  if (count != any && count > exact_indices<T>) {
+    throw Error("there may be ", exact_indices<T>, " positions for indices to be exact, got ",
+                count);
+  }
+  s.output({count});
 }
 
 template <class T>
@@ -85,6 +145,8 @@ void Positions<T>::forward(Forward<T>& c) const {
 
 template class Take<float>;
 template class Take<double>;
+template struct TakeAt<float>;
+template struct TakeAt<double>;
 template class Positions<float>;
 template class Positions<double>;
 

@@ -34,7 +34,13 @@ if with_onnx
   )
   suites += {
     'onnx': {
-      'sources': files('onnx_export_test.cpp', 'onnx_import_test.cpp', 'onnx_models_test.cpp'),
+      'sources': files(
+        'onnx_export_test.cpp',
+        'onnx_import_test.cpp',
+        'onnx_models_test.cpp',
+        'onnx_operators_test.cpp',
+        'onnx_weights_test.cpp',
+      ),
       'dependencies': onnx_samples,
     },
   }

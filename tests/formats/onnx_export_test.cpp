@@ -8,6 +8,8 @@
 #include "formats/onnx_support.hpp"
 #include "tickgraph/modules/dropout.hpp"
 #include "tickgraph/modules/lambda.hpp"
+#include "tickgraph/modules/pad.hpp"
+#include "tickgraph/modules/pool.hpp"
 #include "tickgraph/nn/recurrent.hpp"
 
 namespace tickgraph::testing {
@@ -16,11 +18,10 @@ namespace {
 using formats::onnx::file_of;
 using formats::onnx::graph_of;
 
-/// Whether it has the operator Scan, which is not imported.
-bool is_one_way(const std::string& bytes) {
+bool has_operator(const std::string& bytes, const char* type) {
   formats::onnx::Budget budget({});
   const auto nodes = formats::onnx::decode(bytes, {}, budget).body.nodes;
-  return std::ranges::count(nodes, "Scan", &formats::onnx::Node::type) > 0;
+  return std::ranges::count(nodes, type, &formats::onnx::Node::type) > 0;
 }
 
 }  // namespace
@@ -30,7 +31,7 @@ TEST_CASE("every module, delay and Scan is exported, and gives its results when 
   for (const ExportSample& sample : export_samples()) {
     CAPTURE(sample.name);
     const std::string bytes = file_of(sample.graph, sample.inputs, sample.outputs);
-    if (is_one_way(bytes)) continue;
+    if (has_operator(bytes, "Scan")) continue;  // It is not imported.
     const Arrays given = sample.given();
     formats::onnx::Budget budget({});
     const auto declared = formats::onnx::decode(bytes, {}, budget).body.inputs;
@@ -62,6 +63,22 @@ TEST_CASE("an imported model is exported, and comes back with a free batch") {
     const OnnxGraph g = import_onnx<double>(model.path);
     model.check(graph_of<double>(file_of(g, g.inputs, g.outputs)));
   });
+}
+
+TEST_CASE("windows and pads that runtimes get wrong are spelled out, and others are not") {
+  const auto keeps = [](const AnyModule<>& module, const char* type) {
+    const Graph g;
+    const Var x = g.input("x", {any, 5, 6, 3});
+    return has_operator(file_of(g, {x}, g.apply(module, {x})), type);
+  };
+  CHECK(keeps(nn::AveragePool2d(3, {.padding = 1, .count_padding = true}), "AveragePool"));
+  CHECK(!keeps(nn::AveragePool2d(2, {.padding = "same", .count_padding = true}), "AveragePool"));
+  CHECK(keeps(nn::MaxPool2d(2, {.dilation = 2}), "MaxPool"));
+  CHECK(!keeps(nn::MaxPool2d(2, {.padding = 2, .dilation = 2}), "MaxPool"));
+  CHECK(keeps(nn::Pad2d(4, {.mode = "reflect"}), "Pad"));
+  CHECK(!keeps(nn::Pad2d(6, {.mode = "reflect"}), "Pad"));
+  CHECK(keeps(nn::Pad2d(5, {.mode = "circular"}), "Pad"));
+  CHECK(!keeps(nn::Pad2d(7, {.mode = "circular"}), "Pad"));
 }
 
 TEST_CASE("delays become inputs and outputs, and ties come back") {

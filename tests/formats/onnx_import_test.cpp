@@ -5,69 +5,11 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "formats/atomic_file.hpp"
-#include "formats/onnx/export/writer.hpp"
-#include "formats/onnx_support.hpp"
+#include "formats/onnx_sketch.hpp"
 #include "tickgraph/core/random.hpp"
 
 namespace tickgraph::testing {
 namespace {
-
-namespace onnx = formats::onnx;
-using onnx::integer_attribute;
-using onnx::Integers;
-using onnx::list_attribute;
-using onnx::text_attribute;
-using onnx::Type;
-
-/// Each method that adds a value returns its name.
-struct Sketch {
-  /// -1 is the axis "batch", and -2 the axis "time".
-  std::string input(const std::string& name, const Integers& sizes, Type type = Type::float32) {
-    std::vector<onnx::Declaration::Axis> axes;
-    for (const std::int64_t size : sizes)
-      axes.push_back({size, size == -1 ? "batch" : size == -2 ? "time" : ""});
-    file.body.inputs.push_back({name, type, axes});
-    return name;
-  }
-
-  std::string stored(const std::string& name, const Array& array, Type type = Type::float32) {
-    file.body.initializers.emplace_back(
-        name, std::make_shared<onnx::Tensor>(onnx::Tensor::of(type, array.shape, array.values)));
-    return name;
-  }
-
-  std::string list(const Integers& values) {
-    return stored(detail::join("list", file.body.initializers.size()),
-                  {{values.size()}, {values.begin(), values.end()}}, Type::int64);
-  }
-
-  /// The node "n3" gives "v3".
-  std::string node(const char* type, const Words& inputs, const onnx::Attributes& attributes = {}) {
-    const std::size_t index = file.body.nodes.size();
-    file.body.nodes.push_back(
-        {type, inputs, {detail::join('v', index)}, attributes, detail::join('n', index)});
-    return file.body.nodes.back().outputs[0];
-  }
-
-  OnnxGraph<> import(const Words& outputs, const OnnxOptions& options = {}) {
-    file.body.outputs.clear();
-    for (const std::string& name : outputs) file.body.outputs.push_back({name, Type::float32});
-    return onnx::graph_of<float>(encode(file), options);
-  }
-
-  onnx::File file{20};
-};
-
-Array counting(const Shape& shape) {
-  Array array{shape, Numbers(shape.size())};
-  for (std::size_t i = 0; i < array.values.size(); ++i)
-    array.values[i] = static_cast<double>(i + 1);
-  return array;
-}
-
-Numbers result_of(const OnnxGraph<>& g, std::size_t index = 0) {
-  return copy_of(g.outputs[index].view()).values;
-}
 
 /// A model whose output is its initializer "w" of two floats, which lie in another file.
 std::string with_external_data(const std::map<std::string, std::string>& entries) {
@@ -304,6 +246,25 @@ TEST_CASE("external data is read only from inside the model's folder") {
   check_error([&] { read({{"location", "data/w"}, {"offset", "8"}}); }, {"cut short"});
   check_error([&] { read({{"location", "data/w"}, {"offset", "-4"}}); }, {"must be a count"});
   check_error([&] { read({{"location", "data/w"}, {"length", "12"}}); }, {"must be 8, got 12"});
+}
+
+TEST_CASE("external data is found where a model hub's cache links both files into one folder") {
+  const Folder folder;
+  for (const char* name : {"snapshot", "blobs/inner", "elsewhere"})
+    create_directories(folder / name);
+  const std::vector<float> numbers{1, 2};
+  formats::replace_file(folder / "blobs/model", {with_external_data({{"location", "w"}})});
+  create_symlink("../blobs/model", folder / "snapshot/m.onnx");
+  const auto read = [&](const std::string& target) {
+    formats::replace_file(folder / target, {formats::bytes_of<float>(numbers)});
+    remove(folder / "snapshot/w");
+    create_symlink("../" + target, folder / "snapshot/w");
+    return result_of(import_onnx(folder / "snapshot/m.onnx"));
+  };
+  CHECK(read("blobs/data") == Numbers{1, 2});
+  for (const char* target : {"data", "elsewhere/data", "blobs/inner/data"}) {
+    check_error([&] { read(target); }, {"inside the model's folder"});
+  }
 }
 
 TEST_CASE("a damaged file gets a clear error") {

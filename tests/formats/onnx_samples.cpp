@@ -86,11 +86,31 @@ void add_time(Samples& samples, const std::string& name, Var<> (*wire)(const Var
   samples.push_back(filled_in({detail::join("stream.", name), stream, {step}, {out}}));
 }
 
-void add_window(Samples& samples, const char* type, const Settings& settings, Size time) {
+void add_window(Samples& samples, const char* type, const Settings& settings, const Shape& shape) {
   ExportSample sample{detail::join("window.", type, '.', samples.size()), {}, {}, {}};
-  sample.inputs = {sample.graph.input("x", {any, time, 2})};
+  sample.inputs = {sample.graph.input("x", shape)};
   sample.outputs = sample.graph.apply(registry().make(type, settings), sample.inputs);
   samples.push_back(filled_in(sample, 7));
+}
+
+/// Those that the plain operators get wrong in some runtimes.
+void add_awkward_windows(Samples& samples) {
+  using List = std::vector<std::int64_t>;
+  for (const Shape& shape : {Shape{2, 5, 6, 3}, Shape{1, 1, 2, 16}, Shape{any, any, any, 3}}) {
+    for (Settings settings : std::vector<Settings>{
+             {{"size", 2}, {"padding", "same"}},
+             {{"size", 2}, {"padding", "same"}, {"stride", 4}},
+             {{"size", 2}, {"padding", "same"}, {"dilation", 2}},
+             {{"size", 2}, {"padding", List{0, 2, 2, 1}}, {"dilation", 2}, {"stride", 1}}}) {
+      for (const char* type : {"MaxPool2d", "AveragePool2d"})
+        add_window(samples, type, settings, shape);
+      settings.emplace_back("count_padding", true);
+      add_window(samples, "AveragePool2d", settings, shape);
+    }
+    for (const char* mode : {"reflect", "circular"}) {
+      add_window(samples, "Pad2d", {{"padding", List{6, 0, 1, 2}}, {"mode", mode}}, shape);
+    }
+  }
 }
 
 void add_windows(Samples& samples) {
@@ -98,16 +118,16 @@ void add_windows(Samples& samples) {
     const int kernel = 2 + i % 3;
     const int stride = 1 + i / 3 % 3;
     const Setting padding = std::array<Setting, 4>{"same", "valid", "causal", 1}[i / 9 % 4];
-    const Size time = i < 36 ? 7 : any;
+    const Shape shape{any, i < 36 ? Size(7) : Size(any), 2};
     Settings settings{{"size", kernel}, {"stride", stride}, {"padding", padding}};
     for (const char* type : {"MaxPool1d", "AveragePool1d"})
-      add_window(samples, type, settings, time);
+      add_window(samples, type, settings, shape);
     settings[0].first = "kernel";
     for (const char* type : {"Conv1d", "ConvTranspose1d"})
-      add_window(samples, type, settings, time);
+      add_window(samples, type, settings, shape);
     if (padding != Setting("same")) continue;
     settings.emplace_back("output_size", 6 * stride + 1);
-    add_window(samples, "ConvTranspose1d", settings, time);
+    add_window(samples, "ConvTranspose1d", settings, shape);
   }
 }
 
@@ -139,6 +159,7 @@ Samples export_samples() {
     samples.push_back({row.family + '.' + row.name, rig.graph, rig.inputs, rig.outputs});
   }
   add_windows(samples);
+  add_awkward_windows(samples);
   add_time(samples, "layers", layers);
   add_time(samples, "echo", echo);
   return samples;

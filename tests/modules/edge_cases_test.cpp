@@ -11,6 +11,8 @@
 #include "tickgraph/graph/graph.hpp"
 #include "tickgraph/modules/lambda.hpp"
 #include "tickgraph/modules/linear.hpp"
+#include "tickgraph/modules/reductions.hpp"
+#include "tickgraph/modules/take.hpp"
 #include "tickgraph/nn/functions.hpp"
 
 namespace tickgraph::testing {
@@ -150,6 +152,23 @@ TEST_CASE("equal maxima share the gradient") {
   const Var x = g.parameter("x", {3, 1, 3});
   g.backward(nn::max(x));
   check_values(x.grad_view(), {0.5, 0, 0.5});
+}
+
+TEST_CASE("the extremes of nothing are infinite, where that is allowed") {
+  const Graph g;
+  const Var x = g.input("x", {any});
+  x.set({}, {0});
+  CHECK(nn::Max({}, {.allow_empty = true})(x).item() == -infinity);
+  CHECK(nn::Min({}, {.allow_empty = true})(x).item() == infinity);
+}
+
+TEST_CASE("an axis that is too long for exact indices is taken from near its ends") {
+  const Graph g;
+  std::vector<float> values((1 << 24) + 3);
+  values.back() = 7;
+  const Var x = g.constant({values, {values.size()}});
+  CHECK(nn::Take()(x, g.constant(-1)).item() == 7);
+  check_error([&] { nn::Take()(x, g.constant(1 << 24)).item(); }, {"within 16777216 of an end"});
 }
 
 TEST_CASE("an empty batch has a sum of zero, a mean of NaN and no gradient") {

@@ -28,6 +28,7 @@ struct OnnxOptions {
 };
 
 /// A graph, with the inputs and outputs of its file in their order. `var` finds them by name.
+/// An input that has an initializer is not listed, since it has a value already.
 template <class T = float>
 struct OnnxGraph : Graph<T> {
   std::vector<Var<T>> inputs;

@@ -11,6 +11,9 @@ namespace tickgraph::nn {
 struct ReduceOptions {
   std::string name = {};
   bool keep_dims = false;  ///< The reduced axes stay, with size 1.
+
+  /// For `Max` and `Min`: an empty axis gives minus or plus infinity, instead of an error.
+  bool allow_empty = false;
 };
 
 }  // namespace tickgraph::nn
@@ -28,6 +31,7 @@ class Reduction : public Module<Derived, T> {
   void settings(auto&& visit) {
     visit("axes", axes_);
     visit("keep_dims", keep_dims_);
+    if constexpr (Kind == Reduce::max || Kind == Reduce::min) visit("allow_empty", allow_empty_);
   }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
@@ -36,11 +40,15 @@ class Reduction : public Module<Derived, T> {
 
  protected:
   Reduction(nn::Axes axes, const nn::ReduceOptions& options)
-      : Module<Derived, T>(options.name), axes_(std::move(axes)), keep_dims_(options.keep_dims) {}
+      : Module<Derived, T>(options.name),
+        axes_(std::move(axes)),
+        keep_dims_(options.keep_dims),
+        allow_empty_(options.allow_empty) {}
 
  private:
   nn::Axes axes_;
   bool keep_dims_;
+  bool allow_empty_;
 };
 
 }  // namespace tickgraph::detail
@@ -65,7 +73,7 @@ struct Mean : detail::Reduction<Mean<T>, T, detail::Reduce::mean> {
       : Mean::Reduction(axes, options) {}
 };
 
-/// A NaN wins, equal values share the gradient evenly, and an empty axis is an error.
+/// A NaN wins, equal values share the gradient evenly, and by default an empty axis is an error.
 template <class T = float>
 struct Max : detail::Reduction<Max<T>, T, detail::Reduce::max> {
   static constexpr auto type = "Max";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "formats/onnx/builder.hpp"
 
@@ -62,6 +63,9 @@ Value align(Builder& builder, Values& operands) {
 }
 
 bool is_comparison(Operation operation) { return operation >= Operation::equal; }
+bool is_extreme(Operation operation) {
+  return operation == Operation::max || operation == Operation::min;
+}
 
 template <class Number>
 bool compare(Operation operation, Number a, Number b) {
@@ -72,6 +76,8 @@ bool compare(Operation operation, Number a, Number b) {
 
 double fold_reals(Operation operation, double a, double b) {
   if (is_comparison(operation)) return compare(operation, a, b) ? 1 : 0;
+  if (operation == Operation::max) return a < b || std::isnan(b) ? b : a;
+  if (operation == Operation::min) return b < a || std::isnan(b) ? b : a;
   if (operation == Operation::add) return a + b;
   if (operation == Operation::sub) return a - b;
   return operation == Operation::mul ? a * b : a / b;
@@ -84,6 +90,10 @@ Dim fold_wholes(Operation operation, Dim a, Dim b) {
     if (a.factor > 0 && b.factor < 0 && b.fixed()) return compare(operation, 1, 0);
     if (b.factor > 0 && a.factor < 0 && a.fixed()) return compare(operation, 0, 1);
     return compare(operation, a.value(), b.value());
+  }
+  if (is_extreme(operation)) {
+    const bool rises = fold_wholes(Operation::less, a, b) == 1;
+    return rises == (operation == Operation::max) ? b : a;
   }
   if (operation == Operation::mul) return a * b;
   if (operation == Operation::div) {
@@ -116,6 +126,15 @@ Order common_order(const Values& operands, const std::function<bool(std::size_t)
   return order;
 }
 
+Dim Builder::broadcast_free(Dim a, Dim b) {
+  const Bound first = bound_of(a);
+  const Bound second = bound_of(b);
+  if (first.yields_to == b) return b;
+  if (second.yields_to == a) return a;
+  if (first.most != second.most && first.most != 1 && second.most != 1) return free_size();
+  return bounded_size({first.most == 1 ? second.most : first.most, 1});
+}
+
 Dims Builder::broadcast_dims(const Dims& a, const Dims& b) {
   Dims result = a.size() >= b.size() ? a : b;
   const Dims& shorter = a.size() >= b.size() ? b : a;
@@ -126,7 +145,7 @@ Dims Builder::broadcast_dims(const Dims& a, const Dims& b) {
     if (dim == 1 || (!dim.fixed() && other.fixed())) {
       dim = other;
     } else if (!dim.fixed()) {
-      dim = free_size();
+      dim = broadcast_free(dim, other);
     } else if (other.fixed()) {
       throw Error("shapes ", a, " and ", b, " do not broadcast");
     }
@@ -210,16 +229,19 @@ Value Builder::combine(Operation operation, const Value& a, const Value& b) {
     return result;
   };
   return either({a, b}, fold, [&] {
-    static constexpr std::array names{"Add",   "Sub",       "Mul",  "Div",
-                                      "equal", "not_equal", "less", "less_equal"};
+    static constexpr std::array names{"Add",     "Sub",   "Mul",       "Div",  "Maximum",
+                                      "Minimum", "equal", "not_equal", "less", "less_equal"};
     const char* name = names[static_cast<std::size_t>(operation)];
     if (is_comparison(operation)) return broadcast("Compare", {{"relation", name}}, {a, b}, type);
+    if (is_extreme(operation)) return broadcast(name, {}, {a, b}, type);
     const bool wide = type == Type::int32 || type == Type::int64;
     const bool exact = operation == Operation::mul ? wide || type == Type::boolean : wide;
     if (!is_real(type) && (!exact || operation == Operation::div)) {
       throw Error("the type ", type, " is supported only for constants and sizes");
     }
     if (operation == Operation::add) {
+      as_bias(a, b);
+      as_bias(b, a);
       if (const auto fused = with_bias(a, b)) return *fused;
       if (const auto fused = with_bias(b, a)) return *fused;
     }

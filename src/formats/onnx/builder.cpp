@@ -7,11 +7,12 @@ namespace tickgraph::formats::onnx {
 namespace {
 
 /// Exporters write a mask with infinities, or with the largest `float`.
-bool is_mask(const Tensor& tensor) {
+bool holds_weights(const Tensor& tensor) {
+  if (!is_real(tensor.type)) return false;
   for (std::size_t i = 0; i < tensor.size(); ++i) {
-    if (!(std::abs(tensor.real(i)) < 1e30)) return true;
+    if (!(std::abs(tensor.real(i)) < 1e30)) return false;
   }
-  return false;
+  return tensor.size() > 0;
 }
 
 /// "fc" for a module whose "bias" was the initializer "fc.bias".
@@ -50,29 +51,40 @@ Value Builder::input(const std::string& name, Type type, const Dims& dims, std::
     value.axes.insert(value.axes.begin() + static_cast<std::ptrdiff_t>(time_axis),
                       Axis{{Part::ticks, dims[time_axis]}});
   }
-  return inputs_.emplace_back(value);
+  note_sizes(value);
+  return value;
+}
+
+Value Builder::add_parameter(const std::string& name, const SharedTensor& tensor, bool frozen) {
+  plan.weights.push_back({name, tensor, frozen});
+  const Port port = add({.type = "parameter", .weights = {{"", plan.weights.size() - 1}}});
+  return Value::plain(tensor->type, port, dims_of(tensor->shape));
 }
 
 Value Builder::initializer(const std::string& name, const SharedTensor& tensor) {
-  const bool is_weight = is_real(tensor->type) && tensor->size() > 0 && !is_mask(*tensor);
-  Step step{.type = "constant", .values = tensor};
-  if (is_weight) {
-    step = {.type = "parameter", .weights = {{"", plan.weights.size()}}};
-    // Exporters store every number of a formula so, which must not be learned.
-    plan.weights.push_back({name, tensor, tensor->size() == 1});
-  }
-  Value value = Value::plain(tensor->type, add(std::move(step)), dims_of(tensor->shape));
+  if (!holds_weights(*tensor)) return constant(tensor);
+  // Exporters store every number of a formula so, which must not be learned.
+  Value value = add_parameter(name, tensor, tensor->size() == 1);
   value.known = tensor;
-  value.learned = is_weight && tensor->size() > 1;
+  value.learned = tensor->size() > 1;
+  return value;
+}
+
+Value Builder::settable(const std::string& name, const SharedTensor& tensor) {
+  Value value = add_parameter(name, tensor, !holds_weights(*tensor) || tensor->size() == 1);
+  plan.weights.back().settable = true;
+  return value;
+}
+
+Value Builder::constant(const SharedTensor& tensor) {
+  const Port port = add({.type = "constant", .values = tensor});
+  Value value = Value::plain(tensor->type, port, dims_of(tensor->shape));
+  value.known = tensor;
   return value;
 }
 
 Value Builder::constant(Tensor tensor) {
-  const SharedTensor shared = std::make_shared<Tensor>(std::move(tensor));
-  const Port port = add({.type = "constant", .values = shared});
-  Value value = Value::plain(shared->type, port, dims_of(shared->shape));
-  value.known = shared;
-  return value;
+  return constant(std::make_shared<const Tensor>(std::move(tensor)));
 }
 
 Value Builder::number(double value, Type type) { return constant(Tensor::of(type, {}, {value})); }
@@ -87,8 +99,9 @@ Port Builder::add(Step step) {
 SharedTensor Builder::source_of(const Value& value) const {
   const Step& step = step_of(value);
   if (step.type == "constant") return step.values;
-  if (step.type != "parameter" || claims_.contains(step.weights.at(""))) return {};
-  return plan.weights[step.weights.at("")].tensor;
+  if (step.type != "parameter" || is_held(value)) return {};
+  const StoredWeight& weight = plan.weights[step.weights.at("")];
+  return weight.settable ? nullptr : weight.tensor;
 }
 
 Value Builder::apply(const Value& x, const char* type, Settings settings, WeightIds weights) {
@@ -106,6 +119,39 @@ Value Builder::either(const Values& inputs, const std::function<Tensor()>& fold,
   result.learned = known != nullptr;
   result.known = std::move(known);
   return result;
+}
+
+Value Builder::moved(const Value& value, const std::function<Tensor()>& fold,
+                     const std::function<Value()>& lower) {
+  Value kept = value;
+  kept.learned = value.learned || is_parameter(value);
+  Value result = either({kept}, fold, lower);
+  result.learned = value.learned;
+  return result;
+}
+
+Value Builder::learned(Value value) {
+  const Step& step = step_of(value);
+  if (step.type != "parameter") return value;
+  StoredWeight& weight = plan.weights[step.weights.at("")];
+  weight.frozen = weight.frozen && !holds_weights(*weight.tensor);
+  value.learned = value.known != nullptr;
+  return value;
+}
+
+Value Builder::as_bias(const Value& value, const Value& product) {
+  return product.lacks_bias && !value.in_formulas ? learned(value) : value;
+}
+
+bool Builder::is_held(const Value& initializer) const {
+  const Step& step = step_of(initializer);
+  return step.type == "parameter" && claims_.contains(step.weights.at(""));
+}
+
+bool Builder::is_rearranged(const Value& initializer) const {
+  const std::size_t id = step_of(initializer).weights.at("");
+  return !std::ranges::is_sorted(claims_.at(id).order) ||
+         plan.weights[id].tensor->shape != initializer.known->shape;
 }
 
 bool Builder::is_parameter(const Value& value) const {
@@ -126,18 +172,18 @@ std::optional<std::size_t> Builder::try_weight(const Value& value, const Order& 
     tensor.shape = shape;
     return tensor;
   };
+  if (!is_parameter(value)) {
+    const std::string key =
+        join(key_of(value), tickgraph::to_string(Setting(integers_of(order))), shape);
+    return derived_weight(key, !value.learned, make);
+  }
+
   Order positions;
   for (const std::size_t axis : order) {
     for (const Part& part : value.axes[axis]) {
       if (part.size != 1) positions.push_back(part.position);
     }
   }
-  if (!is_parameter(value)) {
-    const std::string key =
-        join(value.port.step, tickgraph::to_string(Setting(integers_of(positions))), shape);
-    return derived_weight(key, !value.learned, make);
-  }
-
   const std::size_t id = step_of(value).weights.at("");
   const Dims stored = value.stored_dims();
   positions = completed(positions, stored.size());

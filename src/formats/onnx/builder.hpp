@@ -49,16 +49,28 @@ struct Value {
   std::vector<Axis> axes = {};
   std::size_t stored_rank = 0;  ///< A stored axis that is no part has size 1.
 
-  SharedTensor known = {};  ///< Its numbers in the file's layout, if they depend on no input.
-  bool learned = false;     ///< Whether those depend on a parameter that is not frozen.
-  bool last_step = false;   ///< Streaming: it is right only if the sequence ends now.
-  bool unrounded = false;   ///< It was cast to a whole type, but may hold fractions.
+  SharedTensor known = {};   ///< Its numbers in the file's layout, if they depend on no input.
+  bool learned = false;      ///< Whether those depend on a parameter that is not frozen.
+  bool last_step = false;    ///< Streaming: it is right only if the sequence ends now.
+  bool lacks_bias = false;   ///< It is a product with one column of weights, and nothing added.
+  bool in_formulas = false;  ///< It is an initializer without axes that several nodes read.
 };
 using Values = std::vector<Value>;
 
 [[noreturn]] void refuse_across_time();
 
-enum class Operation : std::uint8_t { add, sub, mul, div, equal, not_equal, less, less_equal };
+enum class Operation : std::uint8_t {
+  add,
+  sub,
+  mul,
+  div,
+  max,
+  min,
+  equal,
+  not_equal,
+  less,
+  less_equal
+};
 
 class Builder {
  public:
@@ -70,7 +82,10 @@ class Builder {
   Dim free_size();
   Value input(const std::string& name, Type type, const Dims& dims, std::size_t time_axis = any);
   Value initializer(const std::string& name, const SharedTensor& tensor);
+  /// An input with a default: a parameter of any type, whose numbers the import does not know.
+  Value settable(const std::string& name, const SharedTensor& tensor);
   Value constant(Tensor tensor);
+  Value constant(const SharedTensor& tensor);
   Value number(double value, Type type);
 
   Port add(Step step);
@@ -87,6 +102,10 @@ class Builder {
   Value either(const Values& inputs, const std::function<Tensor()>& fold,
                const std::function<Value()>& lower);
 
+  /// `either` for a change of layout. A lone number stays a parameter, as a layer may yet learn it.
+  Value moved(const Value& value, const std::function<Tensor()>& fold,
+              const std::function<Value()>& lower);
+
   // Weights of modules.
 
   /// `value` with its axes in `order`, under `shape`. An initializer is stored as its first module
@@ -97,6 +116,13 @@ class Builder {
   std::size_t derived_weight(const std::string& key, bool frozen,
                              const std::function<Tensor()>& make);
   bool is_parameter(const Value& value) const;
+  /// The same value. If it is a lone number, it is a layer's weight, and so not frozen.
+  Value learned(Value value);
+  /// The same for a number that is added to `product`, if it is the bias that this lacks.
+  Value as_bias(const Value& value, const Value& product);
+  /// Whether a module holds this initializer, and whether in another layout than the file's.
+  bool is_held(const Value& initializer) const;
+  bool is_rearranged(const Value& initializer) const;
   std::string unique_name(const std::string& wanted);
 
   /// Drops the steps that the outputs do not need, and names the modules.
@@ -107,6 +133,8 @@ class Builder {
   /// The same value, stored with one axis for each of `last`, in that order, after all others.
   Value arranged(Value value, const Order& last);
   Value dense(const Value& value) { return arranged(value, completed({}, value.rank())); }
+  /// As `dense`, for one time step: an axis that is nothing but time stays so.
+  Value dense_step(const Value& value);
   /// The same value, with one stored axis for `axis`.
   Value whole_axis(const Value& value, std::size_t axis);
   Port reshape_stored(Port port, Dims from, const Dims& to);
@@ -123,12 +151,23 @@ class Builder {
   /// As NumPy's begin:end:step, where `step` is positive.
   Value sliced(const Value& value, std::size_t axis, std::int64_t begin, std::int64_t end,
                std::int64_t step = 1);
+  /// As NumPy's :end, where `end` is a free size.
+  Value beginning(const Value& value, std::size_t axis, Dim end);
+  /// If a slice may have left some of its axes short: the value with their full lengths, which are
+  /// checked when it runs.
+  std::optional<Value> at_full_length(const Value& value);
   /// As NumPy's `take`, with one index or an array of them. Negative ones count from the end.
   Value element(const Value& value, std::size_t axis, std::int64_t index);
   Value taken(const Value& value, std::size_t axis, const Value& indices);
-  /// 0, 1, ..., count - 1, and a size as one number. A free size must be that of an input's axis.
+  /// value[i, j, ...] for each list along the last axis of `coordinates`.
+  Value taken_at(const Value& value, const Value& coordinates);
+  /// 0, 1, ..., count - 1, and a size as one number. A free size must be that of a noted axis.
   Value positions(Dim count);
   Value size_value(Dim size);
+  /// The same value. If it is a list with free sizes, steps now measure those.
+  Value measured(const Value& value);
+  /// Notes the value's stored axes, from which steps can then read their free sizes.
+  void note_sizes(const Value& value);
   Value joined(const Values& values, std::size_t axis);
 
   // Element by element, in broadcast.cpp.
@@ -149,6 +188,16 @@ class Builder {
     Dims dims;
   };
 
+  /// What is known of the free size of a slice, which stops at the end of a short axis.
+  struct Bound {
+    Dim most;       ///< Its size where the axis is long enough.
+    Dim yields_to;  ///< A size with which it always broadcasts to that size, or 1.
+  };
+
+  Dim bounded_size(Bound bound);
+  Bound bound_of(Dim size) const;
+  Dim broadcast_free(Dim a, Dim b);
+  Value add_parameter(const std::string& name, const SharedTensor& tensor, bool frozen);
   Port add_once(const char* type, const char* key, const Integers& setting, Port input);
   Port transpose_stored(Port port, const Order& order);
   Port zeros(Dim size);
@@ -158,13 +207,17 @@ class Builder {
   void name_modules(const Names& hints);
 
   std::int64_t last_prime_ = 1;
-  Values inputs_;
+  std::map<Dim, Value> with_size_;  ///< The first value that has an axis of each free size.
+  std::map<Dim, Bound> bounds_;
   std::map<std::string, Port> moves_;
   std::map<Port, std::pair<Port, Dims>> reshaped_from_;
   std::map<std::size_t, Claim> claims_;  ///< By weight.
   std::map<std::string, std::size_t> derived_;
   std::map<std::string, std::size_t> name_counts_;
 };
+
+/// Tells apart all the arrays that layouts can make of what a port gives.
+std::string key_of(const Value& value);
 
 /// The axes that `include`, in the order in which the operand with the most of them is stored.
 Order common_order(const Values& operands, const std::function<bool(std::size_t)>& include);

@@ -57,8 +57,11 @@ Values Call::all_inputs() const {
 }
 
 const Tensor& Call::known(std::size_t index) const {
-  if (const SharedTensor& tensor = input(index).known) return *tensor;
-  throw Error("input ", index, " must follow from initializers, constants and fixed sizes");
+  const SharedTensor& tensor = input(index).known;
+  if (!tensor)
+    throw Error("input ", index, " must follow from initializers, constants and fixed sizes");
+  read_at_import.insert(node.inputs[index]);
+  return *tensor;
 }
 
 Integers Call::integers(std::size_t index) const {

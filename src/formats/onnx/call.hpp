@@ -2,6 +2,7 @@
 
 // What the lowering of one node sees, and the table of operators.
 
+#include <set>
 #include <span>
 #include <string_view>
 
@@ -15,6 +16,8 @@ struct Call {
   const Value& input(std::size_t index) const;
   /// An input of a floating-point type.
   const Value& real(std::size_t index) const;
+  /// One that is a layer's weight, even if it is a lone number.
+  Value weight(std::size_t index) const { return builder.learned(real(index)); }
   Values all_inputs() const;
 
   // Inputs that must be known at import.
@@ -40,7 +43,8 @@ struct Call {
   Builder& builder;
   const std::string& hint;  ///< A name for its module.
   bool streaming;
-  Values more = {};  ///< The outputs after the first.
+  std::set<std::string>& read_at_import;  ///< `known` adds its input's name.
+  Values more = {};                       ///< The outputs after the first.
 };
 
 /// Positions among `rank` axes, where -1 is the last. Throws if one does not exist or comes twice.

@@ -9,10 +9,10 @@
 
 namespace tickgraph::formats::onnx {
 
-/// External data is refused if `folder` is empty.
+/// External data is refused if the `path` of the model is empty.
 template <class T>
 OnnxGraph<T> graph_of(std::string_view bytes, const OnnxOptions& options = {},
-                      const std::filesystem::path& folder = {});
+                      const std::filesystem::path& path = {});
 
 template <class T>
 std::string file_of(const Graph<T>& graph, const std::vector<Var<T>>& inputs,

@@ -110,12 +110,13 @@ Tensor tensor_from_raw(Type type, const Shape& shape, std::string_view raw, Budg
 
 class Decoder {
  public:
-  Decoder(const std::filesystem::path& folder, Budget& budget) : folder_(folder), budget_(budget) {}
+  Decoder(const std::filesystem::path& model, Budget& budget) : model_(model), budget_(budget) {}
 
   File file(std::string_view bytes) {
     File file;
     bool has_graph = false;
     for (Message message(bytes); message.next();) {
+      if (message.is(field::model::ir_version)) file.ir_version = message.integer();
       if (message.is(field::model::opset)) read_opset(message.bytes(), file);
       if (!message.is(field::model::graph)) continue;
       read_body(message.bytes(), file.body);
@@ -262,21 +263,23 @@ class Decoder {
     throw Error("the ", key, " of external data must be a count, got ", excerpt(text));
   }
 
-  /// Links are followed before the check, so that none leads out of the folder.
+  /// Links are followed before the check, so that none leads out of the folder. The exception
+  /// is the cache of a model hub, where the model and its data both link into one other folder.
   std::filesystem::path locate(std::string_view location) const {
     const std::filesystem::path relative = std::filesystem::path(location).lexically_normal();
     const auto leaves = [](const std::filesystem::path& path) {
       return path.empty() || path.is_absolute() || *path.begin() == "..";
     };
-    if (!folder_.empty() && !leaves(relative) && location.find('\0') == std::string_view::npos) {
+    if (!model_.empty() && !leaves(relative) && location.find('\0') == std::string_view::npos) {
       std::error_code error;
-      const std::filesystem::path folder = canonical(folder_, error);
-      std::filesystem::path path = canonical(folder_ / relative, error);
+      const std::filesystem::path folder = canonical(absolute(model_, error).parent_path(), error);
+      std::filesystem::path path = canonical(folder / relative, error);
       if (error || !is_regular_file(path, error)) {
         throw Error("its data must be in the file ", excerpt(location),
                     " beside the model, but there is none");
       }
       if (!leaves(path.lexically_relative(folder))) return path;
+      if (path.parent_path() == canonical(model_, error).parent_path()) return path;
     }
     throw Error("external data must lie inside the model's folder, got ", excerpt(location));
   }
@@ -303,18 +306,18 @@ class Decoder {
     return bytes;
   }
 
-  const std::filesystem::path& folder_;
+  const std::filesystem::path& model_;
   Budget& budget_;
 };
 
 }  // namespace
 
-File decode(std::string_view bytes, const std::filesystem::path& folder, Budget& budget) {
+File decode(std::string_view bytes, const std::filesystem::path& model, Budget& budget) {
   if (bytes.starts_with("version https://git-lfs")) {
     throw Error("it is a pointer of Git LFS, not the model; run git lfs pull");
   }
   try {
-    return Decoder(folder, budget).file(bytes);
+    return Decoder(model, budget).file(bytes);
   } catch (const protozero::end_of_buffer_exception&) {
     throw Error("it is cut short, damaged, or no ONNX model: a field reaches past its end");
   } catch (const protozero::exception&) {

@@ -64,10 +64,11 @@ struct Body {
 struct File {
   std::int64_t opset = 0;
   Body body = {};
+  std::int64_t ir_version = 9;  ///< This one goes with the opset that is exported.
 };
 
-/// External data comes from inside `folder`, and is refused if that is empty.
-File decode(std::string_view bytes, const std::filesystem::path& folder, Budget& budget);
+/// External data comes from beside the `model`'s file, and is refused if that path is empty.
+File decode(std::string_view bytes, const std::filesystem::path& model, Budget& budget);
 std::string encode(const File& file);
 
 }  // namespace tickgraph::formats::onnx

@@ -56,6 +56,13 @@ class Importer {
     return graph;
   }
 
+  void name_defaults(const Graph<T>& graph) const {
+    for (const auto& [id, weight] : weights_) {
+      const StoredWeight& stored = plan_.weights[id];
+      if (stored.settable) graph.parameter(Parameter<T>(weight)).named(stored.name);
+    }
+  }
+
  private:
   /// A Var has one name, so a second needs a node of its own.
   Var<T> named(const Graph<T>& graph, const Var<T>& var, const std::string& name) const {
@@ -107,10 +114,13 @@ class Importer {
 
 template <class T>
 OnnxGraph<T> graph_of(std::string_view bytes, const OnnxOptions& options,
-                      const std::filesystem::path& folder) {
+                      const std::filesystem::path& path) {
   Budget budget(options.limits);
-  const Plan plan = lower(decode(bytes, folder, budget), options, budget);
-  return Importer<T>(plan).build(plan.net);
+  const Plan plan = lower(decode(bytes, path, budget), options, budget);
+  Importer<T> importer(plan);
+  OnnxGraph<T> graph = importer.build(plan.net);
+  importer.name_defaults(graph);
+  return graph;
 }
 
 template OnnxGraph<float> graph_of(std::string_view, const OnnxOptions&,
@@ -124,8 +134,7 @@ template <class T>
 OnnxGraph<T> import_onnx(const std::filesystem::path& path, const OnnxOptions& options) {
   return formats::at_place(path.string(), [&] {
     const std::string bytes = formats::open_file(path, options.limits)->read_rest();
-    return formats::onnx::graph_of<T>(bytes, options,
-                                      path.has_parent_path() ? path.parent_path() : ".");
+    return formats::onnx::graph_of<T>(bytes, options, path);
   });
 }
 

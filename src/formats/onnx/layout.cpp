@@ -120,6 +120,17 @@ Value Value::at(Port other) const {
   return {.type = type, .port = other, .axes = axes, .stored_rank = stored_rank};
 }
 
+std::string key_of(const Value& value) {
+  std::string key = join(value.port.step, '.', value.port.output);
+  for (const Axis& axis : value.axes) {
+    key += '/';
+    for (const Part& part : axis) {
+      if (part.size != 1) key += join(part.position, ':', part.size.factor, ' ');
+    }
+  }
+  return key;
+}
+
 void refuse_across_time() { throw Error("it cannot stream, since it looks across time steps"); }
 
 Port Builder::add_once(const char* type, const char* key, const Integers& setting, Port input) {
@@ -170,19 +181,24 @@ Port Builder::zeros(Dim size) {
   if (size.fixed()) {
     return constant(onnx::expanded(Tensor::of(Type::float32, {}, {0}), {size.factor}, budget)).port;
   }
-  // The sums of none of an input's numbers, one for each position along its axis of that size.
-  for (const Value& input : inputs_) {
-    Dims dims = input.stored_dims();
-    const auto axis = static_cast<std::size_t>(std::ranges::find(dims, size) - dims.begin());
-    if (axis == dims.size()) continue;
-    dims.resize(std::max<std::size_t>(dims.size(), 2));
-    Integers others = integers_of(completed({axis}, dims.size()));
-    others.erase(others.begin());
-    const Port array = reshape_stored(input.port, input.stored_dims(), dims);
-    const Port none = add({"Slice", {{"axis", others[0]}, {"end", 0}}, {array}});
-    return add({"Sum", {{"axes", others}}, {none}});
+  const auto found = with_size_.find(size);
+  if (found == with_size_.end()) throw NeedsSize(size);
+  // The sums of none of a value's numbers, one for each position along its axis of that size.
+  const Value& value = found->second;
+  Dims dims = value.stored_dims();
+  const auto axis = static_cast<std::size_t>(std::ranges::find(dims, size) - dims.begin());
+  dims.resize(std::max<std::size_t>(dims.size(), 2));
+  Integers others = integers_of(completed({axis}, dims.size()));
+  others.erase(others.begin());
+  const Port array = reshape_stored(value.port, value.stored_dims(), dims);
+  const Port none = add({"Slice", {{"axis", others[0]}, {"end", 0}}, {array}});
+  return add({"Sum", {{"axes", others}}, {none}});
+}
+
+void Builder::note_sizes(const Value& value) {
+  for (const Dim size : value.stored_dims()) {
+    if (!size.fixed()) with_size_.try_emplace(size, value);
   }
-  throw NeedsSize(size);
 }
 
 Value Builder::arranged(Value value, const Order& last) {
@@ -230,6 +246,14 @@ Value Builder::arranged(Value value, const Order& last) {
   return value;
 }
 
+Value Builder::dense_step(const Value& value) {
+  Order axes;
+  for (std::size_t axis = 0; axis < value.rank(); ++axis) {
+    if (value.axes[axis].size() != 1 || !value.has(axis, Part::ticks)) axes.push_back(axis);
+  }
+  return arranged(value, axes);
+}
+
 Value Builder::whole_axis(const Value& value, std::size_t axis) {
   const Axis& parts = value.axes[axis];
   return parts.size() == 1 && parts[0].stored() ? value : arranged(value, {axis});
@@ -240,7 +264,7 @@ Value Builder::transposed(const Value& value, const Order& order) {
     budget.spend(value.known->size(), value.known->width());
     return onnx::transposed(*value.known, order);
   };
-  return either({value}, fold, [&] {
+  return moved(value, fold, [&] {
     Value result = value;
     for (std::size_t i = 0; i < order.size(); ++i) result.axes[i] = value.axes[order[i]];
     return result;
@@ -257,8 +281,8 @@ Value Builder::reshaped(const Value& value, const Dims& dims) {
   if (count.symbols == product(dims).symbols && count != product(dims)) {
     throw Error("shape ", value.dims(), " cannot become ", dims);
   }
-  return either(
-      {value}, [&] { return under_shape(value, dims, budget); },
+  return moved(
+      value, [&] { return under_shape(value, dims, budget); },
       [&] {
         if (std::optional<Value> result = regrouped(value, dims)) {
           result->port = reshape_stored(value.port, value.stored_dims(), result->stored_dims());
@@ -281,8 +305,8 @@ Value Builder::squeezed(const Value& value, const Order& axes) {
       result.last_step = true;
     }
   }
-  return either(
-      {value}, [&] { return under_shape(value, result.dims(), budget); }, [&] { return result; });
+  return moved(
+      value, [&] { return under_shape(value, result.dims(), budget); }, [&] { return result; });
 }
 
 Value Builder::unsqueezed(const Value& value, const Order& axes) {
@@ -291,8 +315,8 @@ Value Builder::unsqueezed(const Value& value, const Order& axes) {
   for (auto next = value.axes.begin(); result.rank() < value.rank() + axes.size();) {
     result.axes.push_back(std::ranges::count(axes, result.rank()) == 0 ? *next++ : Axis());
   }
-  return either(
-      {value}, [&] { return under_shape(value, result.dims(), budget); }, [&] { return result; });
+  return moved(
+      value, [&] { return under_shape(value, result.dims(), budget); }, [&] { return result; });
 }
 
 Value Builder::expanded(const Value& value, const Dims& dims) {

@@ -60,11 +60,32 @@ std::set<std::string> sources_of(const Body& body, std::size_t first, std::size_
   return sources;
 }
 
+/// The inputs that have an initializer. Until version 4, every initializer had to be listed so.
+std::set<std::string> inputs_with_defaults(const File& file) {
+  std::set<std::string> inputs;
+  std::set<std::string> names;
+  for (const Declaration& input : file.body.inputs) inputs.insert(input.name);
+  for (const Declaration& output : file.body.outputs) inputs.erase(output.name);
+  for (const auto& [name, tensor] : file.body.initializers) {
+    if (file.ir_version >= 4 && inputs.contains(name) && tensor->size() > 0) names.insert(name);
+  }
+  return names;
+}
+
 class Lowering {
  public:
   /// With a `time_axis`, it streams along that axis of the inputs that lead to recurrent nodes.
-  Lowering(const File& file, const OnnxOptions& options, std::size_t time_axis, Budget budget)
-      : file_(file), options_(options), time_axis_(time_axis), budget_(budget) {
+  /// It does not look at the numbers of the initializers that are `open`.
+  Lowering(const File& file, const OnnxOptions& options, std::size_t time_axis, Budget budget,
+           std::set<std::string> open = {})
+      : file_(file),
+        options_(options),
+        time_axis_(time_axis),
+        budget_(budget),
+        open_(std::move(open)) {
+    for (const Node& node : file.body.nodes) {
+      for (const std::string& name : node.inputs) ++readers_[name];
+    }
     for (const auto& [name, tensor] : file.body.initializers) add_initializer(name, tensor);
     add_inputs();
     for (const Node& node : file.body.nodes) add_node(node);
@@ -72,12 +93,20 @@ class Lowering {
     for (const Declaration& output : file.body.outputs) add_output(output);
     if (!problems.empty()) return;
     if (time_axis != any) drop_state_inputs();
+    sort_defaults();
     builder_.finish(hints_);
     list_inputs();
     check_constants();
   }
 
-  Plan plan;
+  /// The plan, once there are no problems. Numbers that were folded into it cannot be set later. So
+  /// it is made again without those defaults that no node needs at import, if it can be.
+  Plan finished() && {
+    if (open_.empty()) return std::move(plan_);
+    Lowering again(file_, options_, time_axis_, first_budget_, open_);
+    return std::move(again.problems.empty() ? again.plan_ : plan_);
+  }
+
   Problems problems;
   std::size_t progress = 0;  ///< How many nodes have been lowered.
 
@@ -122,7 +151,11 @@ class Lowering {
     std::optional<Value>& value = define(name);
     attempt("initializer", name, [&] {
       check_type(tensor->type);
-      value = builder_.initializer(name, tensor);
+      value = open_.contains(name) ? builder_.settable(name, tensor)
+                                   : builder_.initializer(name, tensor);
+      value->in_formulas = value->rank() == 0 && readers_[name] > 1;
+      value->learned =
+          value->learned || (defaults_.contains(name) && builder_.is_parameter(*value));
     });
   }
 
@@ -143,7 +176,7 @@ class Lowering {
   void add_inputs() {
     const std::set<std::string> sequences = sources_of(file_.body, 0, 0);
     for (const Declaration& input : file_.body.inputs) {
-      if (values_.contains(input.name)) continue;  // Old files list their initializers here too.
+      if (values_.contains(input.name)) continue;  // It has an initializer.
       std::optional<Value>& value = define(input.name);
       attempt("input", input.name, [&] {
         Dims dims;
@@ -168,8 +201,8 @@ class Lowering {
   void add_node(const Node& node) {
     builder_.origin = hints_.size();
     hints_.push_back(hint_for(node));
-    plan.places.push_back(kind_of(node) + ' ' + excerpt(label_of(node)));
-    Call call{node, {}, file_.opset, builder_, hints_.back(), time_axis_ != any};
+    plan_.places.push_back(kind_of(node) + ' ' + excerpt(label_of(node)));
+    Call call{node, {}, file_.opset, builder_, hints_.back(), time_axis_ != any, read_at_import_};
     bool ready = true;
     for (const std::string& name : node.inputs) {
       const bool present = !name.empty() && find(name);
@@ -189,16 +222,27 @@ class Lowering {
     }
   }
 
-  Values run(Call& call) {
-    bool last_step = false;
-    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
-      if (!call.has(i)) continue;
-      last_step = last_step || call.input(i).last_step;
-      if (call.input(i).unrounded && (!call.node.type.starts_with("Gather") || i != 1)) {
-        throw Error("a cast to whole numbers is supported only for constants, or before Gather");
+  /// A node that cannot take the free size of a slice is tried again with its full length.
+  Value lower_node(Call& call) {
+    const auto lower = operator_of(call.node)->lower;
+    try {
+      return lower(call);
+    } catch (const Error&) {
+      std::vector<std::optional<Value>> full(call.inputs.size());
+      for (std::size_t i = 0; i < full.size(); ++i) {
+        if (call.has(i)) full[i] = builder_.at_full_length(call.input(i));
+        if (full[i]) call.inputs[i] = &*full[i];
       }
+      if (std::ranges::none_of(full, &std::optional<Value>::has_value)) throw;
+      call.more.clear();
+      return lower(call);
     }
-    Values outputs{operator_of(call.node)->lower(call)};
+  }
+
+  Values run(Call& call) {
+    const bool last_step = std::ranges::any_of(
+        call.inputs, [](const Value* input) { return input != nullptr && input->last_step; });
+    Values outputs{lower_node(call)};
     outputs.insert(outputs.end(), call.more.begin(), call.more.end());
     for (std::size_t i = outputs.size(); i < call.node.outputs.size(); ++i) {
       if (!call.node.outputs[i].empty()) throw Error("output ", i, " is not supported");
@@ -207,6 +251,7 @@ class Lowering {
       static_cast<void>(shape_of(output.dims()));
       output.last_step = !output.known && (output.last_step || last_step);
       if (output.last_step && output.ticks()) refuse_across_time();
+      builder_.note_sizes(output);
     }
     ++progress;
     return outputs;
@@ -216,13 +261,9 @@ class Lowering {
     const std::optional<Value>& value = find(output.name);
     if (!value) return;
     attempt("output", output.name, [&] {
-      if (value->unrounded) throw Error("a cast to whole numbers is supported only for constants");
       if (output.type != Type{}) check_type(output.type);
-      Order axes;
-      for (std::size_t axis = 0; axis < value->rank(); ++axis) {
-        if (value->axes[axis].size() != 1 || !value->has(axis, Part::ticks)) axes.push_back(axis);
-      }
-      plan.net.outputs.push_back({output.name, builder_.arranged(*value, axes).port});
+      plan_.net.outputs.push_back(
+          {output.name, builder_.dense_step(builder_.measured(*value)).port});
     });
   }
 
@@ -230,22 +271,22 @@ class Lowering {
   void drop_state_inputs() {
     const std::set<std::string> states = sources_of(file_.body, 5, 6);
     const std::set<std::string> sequences = sources_of(file_.body, 0, 0);
-    std::erase_if(plan.net.inputs, [&](const Net::End& input) {
+    std::erase_if(plan_.net.inputs, [&](const Net::End& input) {
       return states.contains(input.name) && !sequences.contains(input.name);
     });
   }
 
   void list_inputs() {
-    plan.net.inputs.clear();
-    for (std::size_t index = 0; index < plan.net.steps.size(); ++index) {
-      const Step& step = plan.net.steps[index];
-      if (step.type == "input") plan.net.inputs.push_back({step.name, {index}});
+    plan_.net.inputs.clear();
+    for (std::size_t index = 0; index < plan_.net.steps.size(); ++index) {
+      const Step& step = plan_.net.steps[index];
+      if (step.type == "input") plan_.net.inputs.push_back({step.name, {index}});
     }
   }
 
   /// A free size cannot be a number in the graph.
   void check_constants() {
-    for (const Step& step : plan.net.steps) {
+    for (const Step& step : plan_.net.steps) {
       if (step.type != "constant" || is_real(step.values->type) || step.origin == any) continue;
       const Node& node = file_.body.nodes[step.origin];
       attempt(kind_of(node), label_of(node), [&] {
@@ -254,11 +295,37 @@ class Lowering {
     }
   }
 
+  /// Of the defaults that no node reads at import, one that a layer holds as the file has it can be
+  /// set as it is, and one that no layer holds can be left open.
+  void sort_defaults() {
+    const auto is_read = [&](const std::string& name) { return read_at_import_.contains(name); };
+    for (auto node = file_.body.nodes.rbegin(); node != file_.body.nodes.rend(); ++node) {
+      if (node->type == "Shape" || std::ranges::none_of(node->outputs, is_read)) continue;
+      read_at_import_.insert(node->inputs.begin(), node->inputs.end());
+      read_at_import_.erase("");
+    }
+    for (const std::string& name : defaults_) {
+      const Value& value = *find(name);
+      if (is_read(name)) continue;
+      if (!builder_.is_held(value)) {
+        open_.insert(name);
+      } else if (!builder_.is_rearranged(value)) {
+        plan_.weights[builder_.step_of(value).weights.at("")].settable = true;
+      }
+    }
+  }
+
   const File& file_;
   const OnnxOptions& options_;
   std::size_t time_axis_;
   Budget budget_;
-  Builder builder_{plan, budget_};
+  const Budget first_budget_ = budget_;
+  std::set<std::string> open_;
+  const std::set<std::string> defaults_ = inputs_with_defaults(file_);
+  std::set<std::string> read_at_import_;
+  std::map<std::string, std::size_t> readers_;
+  Plan plan_;
+  Builder builder_{plan_, budget_};
   std::map<std::string, std::optional<Value>> values_;
   std::map<std::string, Dim> symbols_;
   Names hints_;
@@ -290,7 +357,7 @@ Plan lower(File file, const OnnxOptions& options, Budget& budget) {
   if (!options.streaming) {
     Lowering lowering(file, options, any, budget);
     lowering.problems.raise();
-    return std::move(lowering.plan);
+    return std::move(lowering).finished();
   }
   if (std::ranges::none_of(file.body.nodes, is_recurrent)) {
     throw Error("it cannot stream, since it has no LSTM, GRU or RNN node");
@@ -301,7 +368,7 @@ Plan lower(File file, const OnnxOptions& options, Budget& budget) {
   std::size_t progress = 0;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     Lowering lowering(file, options, axis, budget);
-    if (lowering.problems.empty()) return std::move(lowering.plan);
+    if (lowering.problems.empty()) return std::move(lowering).finished();
     if (axis == 0 || lowering.progress > progress) problems = lowering.problems;
     progress = std::max(progress, lowering.progress);
   }

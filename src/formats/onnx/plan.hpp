@@ -30,6 +30,7 @@ struct StoredWeight {
   std::string name = {};
   SharedTensor tensor = {};
   bool frozen = false;
+  bool settable = false;  ///< It is an input's default, and gets a Var of that name.
 };
 
 /// A module's weights by their names in it, as positions in the plan's list.

@@ -3,6 +3,7 @@
 // Arrays as plain data: a file's initializers, and what an import computes from them and from
 // sizes.
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -28,7 +29,7 @@ struct Dim {
   bool fixed() const { return symbols == 1; }
   /// Throws `NeedsSize` unless it is fixed.
   std::int64_t value() const;
-  friend bool operator==(const Dim&, const Dim&) = default;
+  friend auto operator<=>(const Dim&, const Dim&) = default;
 
   std::int64_t factor;
   std::int64_t symbols;

@@ -42,6 +42,7 @@ void add_basic(Registry<T>& registry) {
   registry.template add<Transpose<T>>({{x}});
   registry.template add<Slice<T>>({{x}, {{"axis", 1}, {"end", 128}}});
   registry.template add<Take<T>>({{x, SampleInput::labels({128}, 128)}});
+  registry.template add<TakeAt<T>>({{x, SampleInput::labels({128, 2}, 128)}});
   registry.template add<Positions<T>>({{x}});
   registry.template add<Concatenate<T>>({{x, x}});
   registry.template add<Split<T>>({{x}, {{"sizes", std::vector<std::int64_t>{128, 128}}}});

@@ -38,6 +38,18 @@ Arrays naive_take(const Arrays& inputs, const Arrays& /*weights*/) {
   return {result};
 }
 
+Arrays naive_take_at(const Arrays& inputs, const Arrays& /*weights*/) {
+  const Tensor x = tensor(inputs[0]);
+  const Tensor at = tensor(inputs[1]);
+  Array result{{at.shape(0), 2}};
+  for (std::size_t row = 0; row < at.shape(0); ++row) {
+    for (const int k : {0, 1}) {
+      result.values.push_back(x(static_cast<int>(at(row, 0)), static_cast<int>(at(row, 1)), k));
+    }
+  }
+  return {result};
+}
+
 Arrays naive_linear(const Arrays& inputs, const Arrays& weights) {
   const Tensor x = xt::expand_dims(tensor(inputs[0]), 2);
   const Tensor products = x * tensor(weights[0]);
@@ -194,11 +206,23 @@ Rows basic_rows() {
        make<nn::Take>(-2),
        {reals({any, 4, 2}), filled({2, 3}, -3)},
        naive_take},
+      {"take_at",
+       make<nn::TakeAt>(),
+       {reals({3, 4, 2}), labels({any, 2}, 3)},
+       naive_take_at,
+       {{"within the 3 positions, got 3", {reals({3, 4}), filled({1, 2}, 3)}},
+        {"a fixed size from 1 to 1, got shape [1, 2]", {reals({3}), filled({1, 2}, 0)}}}},
       {"positions",
        make<nn::Positions>(-1),
        {reals({any, 3})},
        [](const Arrays&, const Arrays&) {
          return Arrays{{{3}, {0, 1, 2}}};
+       }},
+      {"positions_of_the_shortest",
+       make<nn::Positions>(1),
+       {reals({any, 3}), reals({1, 2, 4})},
+       [](const Arrays&, const Arrays&) {
+         return Arrays{{{2}, {0, 1}}};
        }},
       {"slice_of_nothing", make<nn::Slice>(1, 3, 1), matrix},
       {.name = "concatenate",

@@ -110,6 +110,15 @@ Names split(Writer& w, const Use& use) {
   return w.nodes("Split", {use.inputs[0], list}, {integer_attribute("axis", axis)}, sizes.size());
 }
 
+std::string shortest_positions(Writer& w, const Use& use) {
+  const std::int64_t axis = use.integer("axis");
+  std::string positions = w.positions(use.inputs[0], axis);
+  for (std::size_t i = 1; i < use.inputs.size(); ++i) {
+    positions = w.node("Slice", {positions, w.list({0}), w.size_of(use.inputs[i], axis)});
+  }
+  return w.cast(positions, w.real);
+}
+
 std::string transpose(Writer& w, const Use& use) {
   Order order;
   for (const std::int64_t axis : use.integers("axes")) order.push_back(use.shapes[0].axis(axis));
@@ -128,15 +137,20 @@ std::string reduction(Writer& w, const Use& use) {
 }  // namespace
 
 std::string activated(Writer& w, const std::string& x, const std::string& activation) {
-  static const Table direct{{"relu", "Relu"},         {"tanh", "Tanh"}, {"sigmoid", "Sigmoid"},
-                            {"softplus", "Softplus"}, {"exp", "Exp"},   {"log", "Log"},
-                            {"sqrt", "Sqrt"},         {"abs", "Abs"}};
+  static const Table direct{
+      {"relu", "Relu"}, {"tanh", "Tanh"}, {"sigmoid", "Sigmoid"}, {"softplus", "Softplus"},
+      {"exp", "Exp"},   {"log", "Log"},   {"sqrt", "Sqrt"},       {"abs", "Abs"},
+      {"sin", "Sin"},   {"cos", "Cos"}};
   const std::string name = activation.substr(0, activation.find('('));
   const std::vector<double> arguments = arguments_of(activation);
   if (name == "identity") return x;
   if (direct.contains(name)) return w.node(direct.at(name), {x});
   if (name == "gelu" || name == "gelu_tanh") return gelu(w, x, name != "gelu");
   if (name == "silu") return w.node("Mul", {x, w.node("Sigmoid", {x})});
+  if (name == "trunc") {
+    return w.node("Where",
+                  {w.node("Less", {x, w.number(0)}), w.node("Ceil", {x}), w.node("Floor", {x})});
+  }
   if (name == "leaky_relu")
     return w.node("LeakyRelu", {x}, {real_attribute("alpha", arguments[0])});
   if (name == "elu") return w.node("Elu", {x}, {real_attribute("alpha", arguments[0])});
@@ -152,7 +166,9 @@ std::string activation_of(const Use& use) {
                            {"ELU", "elu"},     {"Softplus", "softplus"},
                            {"Exp", "exp"},     {"Log", "log"},
                            {"Sqrt", "sqrt"},   {"Abs", "abs"},
-                           {"Power", "power"}, {"Clamp", "clamp"}};
+                           {"Power", "power"}, {"Clamp", "clamp"},
+                           {"Sin", "sin"},     {"Cos", "cos"},
+                           {"Trunc", "trunc"}};
   const std::string& type = use.step.type;
   if (type == "Activate") return use.text("activation");
   if (type == "Dropout" || type == "GaussianNoise" || type == "StopGradient") return "identity";
@@ -173,6 +189,7 @@ Names raise_array(Writer& w, const Use& use) {
   if (among({"Add", "Sub", "Mul", "Div", "MatMul", "Softmax", "LogSoftmax", "Flatten"})) {
     return {w.node(type, use.inputs)};
   }
+  if (among({"Maximum", "Minimum"})) return {w.node(type.substr(0, 3), use.inputs)};
   if (among({"Sum", "Mean", "Max", "Min"})) return {reduction(w, use)};
   if (among({"MSE", "L1", "Huber", "BinaryCrossEntropy"})) return {loss(w, use)};
   if (type == "CrossEntropy") return {cross_entropy(w, use)};
@@ -183,7 +200,9 @@ Names raise_array(Writer& w, const Use& use) {
     return {w.node("Gather", {use.inputs[0], w.cast(use.inputs[1], Type::int64)},
                    {integer_attribute("axis", use.integer("axis"))})};
   }
-  if (type == "Positions") return {w.cast(w.positions(use.inputs[0], use.integer("axis")), w.real)};
+  if (type == "TakeAt")
+    return {w.node("GatherND", {use.inputs[0], w.cast(use.inputs[1], Type::int64)})};
+  if (type == "Positions") return {shortest_positions(w, use)};
   if (type == "Reshape") return {reshape(w, use)};
   if (type == "Transpose") return {transpose(w, use)};
   if (type == "Split") return split(w, use);

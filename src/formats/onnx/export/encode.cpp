@@ -8,9 +8,6 @@ namespace {
 
 using protozero::pbf_writer;
 
-/// That of opset 19.
-constexpr std::int64_t ir_version = 9;
-
 /// What a protocol buffer can hold.
 constexpr std::size_t most_bytes = 0x7FFFFFFF;
 
@@ -105,7 +102,7 @@ void write_body(pbf_writer& out, const Body& body) {
 std::string encode(const File& file) {
   std::string bytes;
   pbf_writer out(bytes);
-  out.add_int64(field::model::ir_version, ir_version);
+  out.add_int64(field::model::ir_version, file.ir_version);
   out.add_string(field::model::producer, "tickgraph");
   add_nested(out, field::model::graph, [&](pbf_writer& m) { write_body(m, file.body); });
   add_nested(out, field::model::opset,

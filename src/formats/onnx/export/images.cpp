@@ -2,6 +2,7 @@
 // which runtimes cancel.
 
 #include <algorithm>
+#include <cmath>
 
 #include "formats/onnx/export/writer.hpp"
 
@@ -44,18 +45,16 @@ struct Sliding {
 
   std::int64_t span(std::size_t axis) const { return (kernel[axis] - 1) * dilations[axis] + 1; }
 
-  /// Works out the padding "same". If it depends on a size that is free, it is left to the runtime,
-  /// where runtimes agree.
-  void fit(const Shape& input) {
-    work_out(input);
+  /// Whether runtimes agree on the padding "same" when they work it out themselves.
+  bool has_plain_rule(std::int64_t longest_gap) const {
     for (std::size_t i = 0; i < kernel.size() && pads.empty(); ++i) {
-      if (dilations[i] == 1 && strides[i] <= kernel[i] + 1) continue;
-      throw Error(
-          "with a dilation, or a stride beyond the window, the padding \"same\" needs fixed sizes");
+      if (dilations[i] > 1 || strides[i] > kernel[i] + longest_gap) return false;
     }
+    return true;
   }
 
-  void work_out(const Shape& input) {
+  /// Works out the padding "same". There are no `pads` if it depends on a size that is free.
+  void fit(const Shape& input) {
     for (std::size_t i = 0; i < kernel.size() && rule == "same"; ++i) {
       if (span(i) == 1) continue;
       if (input[i + 1] == any && strides[i] > 1) {
@@ -118,6 +117,10 @@ std::string convolution_layer(Writer& w, const Use& use, bool transposed) {
   Integers extra;
   if (transposed) extra = fit_transposed(window, use);
   if (!transposed) window.fit(use.shapes[0]);
+  if (!window.has_plain_rule(1)) {
+    throw Error(
+        "with a dilation, or a stride beyond the window, the padding \"same\" needs fixed sizes");
+  }
   Attributes attributes = window.attributes();
   attributes.push_back(integer_attribute("group", use.integer("groups")));
   if (transposed) attributes.push_back(list_attribute("output_padding", extra));
@@ -128,23 +131,105 @@ std::string convolution_layer(Writer& w, const Use& use, bool transposed) {
       use.text("activation"));
 }
 
+/// The pads of one spatial axis, as a list of two.
+std::string sides_along(Writer& w, const Sliding& window, const std::string& x, std::size_t axis) {
+  if (!window.pads.empty())
+    return w.list({window.pads[axis], window.pads[window.kernel.size() + axis]});
+  const std::string size = w.size_of(x, static_cast<std::int64_t>(axis) + 1);
+  const std::string last =
+      w.node("Mod", {w.node("Sub", {size, w.list({1})}), w.list({window.strides[axis]})});
+  const std::string total =
+      w.node("Max", {w.node("Sub", {w.list({window.span(axis) - 1}), last}), w.list({0})});
+  return w.node("Div", {w.node("Add", {total, w.list({0, 1})}), w.list({2})});
+}
+
+/// The "Max" or "Sum" of each window, from one slice for each tap, one axis after the other.
+std::string over_taps(Writer& w, const Sliding& window, std::string x, const char* type,
+                      double padding) {
+  const std::size_t axes = window.kernel.size();
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    Integers places(2 * (axes + 2), 2);
+    places[axis + 1] = 0;
+    places[axes + 2 + axis + 1] = 1;
+    const std::string sides = w.node("Concat", {sides_along(w, window, x, axis), w.list({0})},
+                                     {integer_attribute("axis", 0)});
+    x = w.node("Pad", {x, w.node("Gather", {sides, w.list(places)}), w.number(padding)});
+    Names taps;
+    for (std::int64_t at = 0; at < window.span(axis); at += window.dilations[axis]) {
+      const std::int64_t end = at + 1 - window.span(axis);
+      taps.push_back(w.node("Slice", {x, w.list({at}), w.list({end == 0 ? INT64_MAX : end}),
+                                      w.list({static_cast<std::int64_t>(axis) + 1}),
+                                      w.list({window.strides[axis]})}));
+    }
+    x = w.node(type, taps);
+  }
+  return x;
+}
+
+/// ONNX Runtime refuses pads as wide as the undilated kernel, and has its own values for a dilated
+/// window that misses the image. Some versions miscount the padding of an image unless it is the
+/// same all round, and they move a Pad before the pool into it.
+bool suits_operator(const Sliding& window, bool counts_padding) {
+  const Integers& pads = window.pads;
+  const bool even = !pads.empty() && std::ranges::min(pads) == std::ranges::max(pads);
+  if (even && pads[0] == 0) return true;
+  if (counts_padding && window.kernel.size() == 2 && !even) return false;
+  return std::ranges::max(window.dilations) == 1 && window.has_plain_rule(0);
+}
+
 std::string pool_layer(Writer& w, const Use& use, bool average) {
   Sliding window(use, "size");
   window.fit(use.shapes[0]);
-  Attributes attributes = window.attributes();
-  if (average)
-    attributes.push_back(integer_attribute("count_include_pad", use.flag("count_padding") ? 1 : 0));
-  return channels_first(w, use, average ? "AveragePool" : "MaxPool", {}, attributes);
+  const bool counts_padding = average && use.flag("count_padding");
+  if (suits_operator(window, counts_padding)) {
+    Attributes attributes = window.attributes();
+    if (average) attributes.push_back(integer_attribute("count_include_pad", counts_padding));
+    return channels_first(w, use, average ? "AveragePool" : "MaxPool", {}, attributes);
+  }
+  const std::string& x = use.inputs[0];
+  if (!average) return over_taps(w, window, x, "Max", -HUGE_VAL);
+  const std::string sums = over_taps(w, window, x, "Sum", 0);
+  if (counts_padding) {
+    const Dim taps = product(Dims(window.kernel.begin(), window.kernel.end()));
+    return w.node("Div", {sums, w.number(static_cast<double>(taps.factor))});
+  }
+  const std::string ones = w.node("Expand", {w.number(1), w.node("Shape", {x})});
+  return w.node("Div", {sums, w.node("Max", {over_taps(w, window, ones, "Sum", 0), w.number(1)})});
+}
+
+/// Where each position of a padded axis comes from, if that is reflected or else wrapped.
+Integers folded_positions(std::int64_t size, std::int64_t before, std::int64_t after,
+                          bool reflects) {
+  const std::int64_t period = reflects ? std::max<std::int64_t>(2 * size - 2, 1) : size;
+  Integers positions;
+  for (std::int64_t at = -before; at < size + after; ++at) {
+    const std::int64_t phase = (at % period + period) % period;
+    positions.push_back(phase < size ? phase : period - phase);
+  }
+  return positions;
 }
 
 std::string pad_layer(Writer& w, const Use& use) {
   const std::string& mode = use.text("mode");
-  // Every axis is listed: ONNX Runtime mishandles the input `axes` beside a Transpose.
+  const bool reflects = mode == "reflect";
+  std::string x = use.inputs[0];
   Integers pads = sides_of(use);
+  // Runtimes go round an axis only once.
+  for (std::size_t axis = 0; axis < axes_of(use) && (reflects || mode == "circular"); ++axis) {
+    const auto size = static_cast<std::int64_t>(use.shapes[0][axis + 1]);
+    std::int64_t& before = pads[axis];
+    std::int64_t& after = pads[axes_of(use) + axis];
+    if (size < 0 || std::max(before, after) <= (reflects ? size - 1 : size)) continue;
+    x = w.node("Gather", {x, w.list(folded_positions(size, before, after, reflects))},
+               {integer_attribute("axis", static_cast<std::int64_t>(axis) + 1)});
+    before = after = 0;
+  }
+  if (x != use.inputs[0] && std::ranges::max(pads) == 0) return x;
+  // Every axis is listed: ONNX Runtime mishandles the input `axes` beside a Transpose.
   pads.insert(pads.begin() + std::ssize(pads) / 2, {0, 0});
   pads.insert(pads.begin(), 0);
   pads.push_back(0);
-  return w.node("Pad", {use.inputs[0], w.list(pads), w.number(use.real("value"))},
+  return w.node("Pad", {x, w.list(pads), w.number(use.real("value"))},
                 {text_attribute("mode", mode == "replicate"  ? "edge"
                                         : mode == "circular" ? "wrap"
                                                              : mode)});

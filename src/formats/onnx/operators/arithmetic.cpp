@@ -54,8 +54,7 @@ Value extreme(Builder& builder, const Value& a, const Value& b, bool larger) {
     const double bound = b.known->real(0);
     return larger ? clamped(builder, a, bound, HUGE_VAL) : clamped(builder, a, -HUGE_VAL, bound);
   }
-  const Value best = builder.where(builder.combine(less, larger ? a : b, larger ? b : a), b, a);
-  return is_real(b.type) ? builder.where(builder.combine(not_equal, b, b), b, best) : best;
+  return builder.combine(larger ? max : min, a, b);
 }
 
 template <bool Larger>
@@ -69,7 +68,7 @@ Value extremes(Call& c) {
 Value clip(Call& c) {
   Value x = c.input(0);
   if (!x.known && c.has(1) && c.has(2) && c.is_number(1) && c.is_number(2)) {
-    return clamped(c.builder, x, c.number(1), c.number(2));
+    return clamped(c.builder, x, c.input(1).known->real(0), c.input(2).known->real(0));
   }
   if (c.has(1)) x = extreme(c.builder, x, c.input(1), true);
   return c.has(2) ? extreme(c.builder, x, c.input(2), false) : x;
@@ -120,6 +119,23 @@ Value applied(Call& c, const char* type, const Settings& settings = {}) {
   return c.builder.apply(c.real(0), type, settings);
 }
 
+Value sinusoid(Call& c) {
+  if (!c.input(0).known) return applied(c, c.node.type.c_str());
+  return mapped(c, [&](double x) { return c.node.type == "Sin" ? std::sin(x) : std::cos(x); });
+}
+
+/// One further than rounding towards zero, where that went the other way.
+template <bool Up>
+Value rounded(Call& c) {
+  if (c.input(0).known)
+    return mapped(c, [](double x) { return Up ? std::ceil(x) : std::floor(x); });
+  const Value& x = c.real(0);
+  const Value whole = applied(c, "Trunc");
+  Value further = c.builder.combine(less, Up ? whole : x, Up ? x : whole);
+  further.type = x.type;
+  return c.builder.combine(Up ? add : sub, whole, further);
+}
+
 Value error_function(Call& c) {
   if (!c.input(0).known) throw Error("it is supported only in GELU, and for constants");
   return mapped(c, [](double x) { return std::erf(x); });
@@ -166,10 +182,7 @@ Value celu(Call& c) {
 }
 
 Value parametric_relu(Call& c) {
-  const Value& slope = c.real(1);
-  if (c.builder.is_parameter(slope)) {
-    c.builder.plan.weights[c.builder.step_of(slope).weights.at("")].frozen = false;
-  }
+  const Value slope = c.weight(1);
   const Value below = c.builder.combine(mul, clamped(c.builder, c.real(0), -HUGE_VAL, 0), slope);
   return c.builder.combine(add, applied(c, "ReLU"), below);
 }
@@ -183,6 +196,15 @@ Value reduce(Call& c, const Value& x, const char* type) {
 
 Value sum_of_squares(Call& c) {
   return reduce(c, c.builder.combine(mul, c.real(0), c.real(0)), "Sum");
+}
+
+/// Where the norm is zero, so is its gradient. That of the root alone is infinite there.
+Value euclidean_norm(Call& c) {
+  Builder& b = c.builder;
+  const Value squares = sum_of_squares(c);
+  const Value is_zero = b.combine(equal, squares, 0);
+  const Value root = b.apply(b.where(is_zero, b.number(1, squares.type), squares), "Sqrt");
+  return b.where(is_zero, b.number(0, squares.type), root);
 }
 
 /// For the number of elements of a shape.
@@ -231,10 +253,10 @@ constexpr auto arithmetic = std::to_array<Operator>({
     {"Exp", [](Call& c) { return mapped(c, [](double x) { return std::exp(x); }, "Exp"); }, 1},
     {"Log", [](Call& c) { return mapped(c, [](double x) { return std::log(x); }, "Log"); }, 1},
     {"Sqrt", [](Call& c) { return mapped(c, [](double x) { return std::sqrt(x); }, "Sqrt"); }, 1},
-    {"Ceil", [](Call& c) { return mapped(c, [](double x) { return std::ceil(x); }); }, 1},
-    {"Floor", [](Call& c) { return mapped(c, [](double x) { return std::floor(x); }); }, 1},
-    {"Cos", [](Call& c) { return mapped(c, [](double x) { return std::cos(x); }); }, 1},
-    {"Sin", [](Call& c) { return mapped(c, [](double x) { return std::sin(x); }); }, 1},
+    {"Ceil", rounded<true>, 1},
+    {"Floor", rounded<false>, 1},
+    {"Cos", sinusoid, 1},
+    {"Sin", sinusoid, 1},
     {"Erf", error_function, 1},
 
     {"Relu", [](Call& c) { return applied(c, "ReLU"); }, 1},
@@ -259,7 +281,7 @@ constexpr auto arithmetic = std::to_array<Operator>({
     {"ReduceMax", [](Call& c) { return reduce(c, c.input(0), "Max"); }, 2, reducing},
     {"ReduceMin", [](Call& c) { return reduce(c, c.input(0), "Min"); }, 2, reducing},
     {"ReduceL1", [](Call& c) { return reduce(c, applied(c, "Abs"), "Sum"); }, 2, reducing},
-    {"ReduceL2", [](Call& c) { return c.builder.apply(sum_of_squares(c), "Sqrt"); }, 2, reducing},
+    {"ReduceL2", euclidean_norm, 2, reducing},
     {"ReduceSumSquare", sum_of_squares, 2, reducing},
     {"ReduceProd", reduce_product, 2, reducing},
 });
@@ -281,7 +303,11 @@ Value reduced(Builder& builder, Value value, const char* type, const Order& axes
     if (!keep || value.axes[axis].size() > 1) value.axes[axis].clear();
   }
   if (!positions.empty()) {
-    value = builder.apply(value, type, {{"axes", positions}, {"keep_dims", keep}});
+    Settings settings{{"axes", positions}, {"keep_dims", keep}};
+    // For whole numbers, the extreme of nothing is the type's limit, which no `T` stands for.
+    const std::string_view name = type;
+    if (name == "Max" || name == "Min") settings.emplace_back("allow_empty", is_real(value.type));
+    value = builder.apply(value, type, settings);
   }
   if (keep || axes.empty()) return value;
   for (Axis& axis : value.axes) {

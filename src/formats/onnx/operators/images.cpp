@@ -136,7 +136,9 @@ Value convolution(Call& c, const char* family, Settings settings, const Dims& si
   settings.insert(
       settings.end(),
       {{"filters", sizes[0].value()}, {"groups", c.integer("group", 1)}, {"bias", c.has(2)}});
-  return image_module(c.builder, c.real(0), family, settings, sizes, weights);
+  Value y = image_module(c.builder, c.real(0), family, settings, sizes, weights);
+  y.lacks_bias = sizes[0] == 1 && !c.has(2);
+  return y;
 }
 
 Value conv(Call& c) {

@@ -24,10 +24,7 @@ Value slice_axis(Builder& builder, const Value& x, std::size_t axis, std::int64_
                  std::int64_t step) {
   if (step == 0) throw Error("a step must not be 0");
   if (begin == 0 && step == 1 && end == x.dim(axis)) return x;
-  // A table's first rows, one for each time step. A table that is too short is an error at run
-  // time.
-  if (begin == 0 && step == 1 && !end.fixed())
-    return builder.taken(x, axis, builder.positions(end));
+  if (begin == 0 && step == 1 && !end.fixed()) return builder.beginning(x, axis, end);
   if (step > 0) return builder.sliced(x, axis, begin, end.value(), step);
   return slice_backwards(builder, x, axis, begin, end.value(), step);
 }
@@ -52,7 +49,9 @@ Value gather(Call& c) {
   const Value& x = c.input(0);
   const Value& indices = c.input(1);
   const std::size_t axis = x.axis(c.integer("axis", 0));
-  if (indices.known && indices.rank() == 0) return b.element(x, axis, c.integers(1)[0]);
+  if (indices.known && indices.rank() == 0) {
+    return b.element(x, axis, indices.known->whole(0).value());
+  }
   if (indices.known || axis != 0 || x.rank() != 2 || !b.is_parameter(x) ||
       !is_whole(indices.type)) {
     return b.taken(x, axis, indices);
@@ -67,49 +66,24 @@ Value gather(Call& c) {
   return rows;
 }
 
-/// x[coordinates[0], coordinates[1], ...], for arrays of them that broadcast.
-Value at_coordinates(Builder& b, const Value& x, const Values& coordinates) {
-  Value index = b.number(0, Type::int64);
-  for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
-    // This checks each, and turns a negative one round.
-    const Value own = b.taken(b.positions(x.dim(axis)), 0, coordinates[axis]);
-    index = axis == 0 ? own
-                      : b.combine(Operation::add,
-                                  b.combine(Operation::mul, index, b.size_value(x.dim(axis))), own);
-  }
-  Dims dims = x.dims();
-  dims[0] = product(dims, 0, coordinates.size());
-  dims.erase(dims.begin() + 1, dims.begin() + std::ssize(coordinates));
-  return b.taken(b.reshaped(x, dims), 0, index);
-}
-
 Value gather_elements(Call& c) {
+  Builder& b = c.builder;
   const Value& indices = c.input(1);
+  const std::size_t rank = indices.rank();
   const std::size_t along = c.input(0).axis(c.integer("axis", 0));
-  if (indices.rank() != c.input(0).rank())
-    throw Error("both inputs must have the same number of axes");
+  if (rank != c.input(0).rank()) throw Error("both inputs must have the same number of axes");
   Values coordinates;
-  for (std::size_t axis = 0; axis < indices.rank(); ++axis) {
-    Dims dims(indices.rank() - axis);
-    dims[0] = indices.dim(axis);
-    coordinates.push_back(axis == along ? indices
-                                        : c.builder.reshaped(c.builder.positions(dims[0]), dims));
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    Dims line(rank - axis);
+    line[0] = indices.dim(axis);
+    Value own = axis == along ? indices
+                              : b.expanded(b.reshaped(b.positions(line[0]), line), indices.dims());
+    coordinates.emplace_back(b.unsqueezed(own, {rank})).type = indices.type;
   }
-  return at_coordinates(c.builder, c.input(0), coordinates);
+  return b.taken_at(c.input(0), b.joined(coordinates, rank));
 }
 
-Value gather_slices(Call& c) {
-  const Value& indices = c.input(1);
-  const std::size_t last = indices.axis(-1);
-  const std::int64_t count = indices.dim(last).value();
-  if (count < 1 || count > static_cast<std::int64_t>(c.input(0).rank())) {
-    throw Error("shape ", c.input(0).dims(), " cannot take ", count, " coordinates");
-  }
-  Values coordinates;
-  for (std::int64_t i = 0; i < count; ++i)
-    coordinates.push_back(c.builder.element(indices, last, i));
-  return at_coordinates(c.builder, c.input(0), coordinates);
-}
+Value gather_slices(Call& c) { return c.builder.taken_at(c.input(0), c.input(1)); }
 
 Value triangle(Call& c) {
   Builder& b = c.builder;

@@ -56,7 +56,15 @@ Value matrix_product(Builder& builder, const Value& a, const Value& b) {
   return Value::plain(a.type, builder.add({"MatMul", {}, {builder.dense(a).port, right}}), dims);
 }
 
-Value matmul(Call& c) { return matrix_product(c.builder, c.real(0), c.real(1)); }
+/// A product whose right factor may be a layer's weights.
+Value layer_product(Builder& builder, const Value& a, const Value& b) {
+  Value y = matrix_product(builder, a, builder.learned(b));
+  y.lacks_bias = (b.known || builder.step_of(b).type == "parameter") &&
+                 (b.rank() == 1 || b.dims().back() == 1);
+  return y;
+}
+
+Value matmul(Call& c) { return layer_product(c.builder, c.real(0), c.real(1)); }
 
 Value gemm(Call& c) {
   const auto operand = [&](std::size_t index, const char* flag) {
@@ -70,10 +78,11 @@ Value gemm(Call& c) {
     return c.builder.transposed(x, order);
   };
   const Value a = operand(0, "transA");
-  Value y = c.builder.combine(mul, matrix_product(c.builder, a, operand(1, "transB")),
-                              c.number("alpha", 1));
+  const Value product = layer_product(c.builder, a, operand(1, "transB"));
+  Value y = c.builder.combine(mul, product, c.number("alpha", 1));
   if (!c.has(2) || c.number("beta", 1) == 0) return y;
-  return c.builder.combine(add, y, c.builder.combine(mul, c.real(2), c.number("beta", 1)));
+  const Value bias = c.builder.as_bias(c.real(2), product);
+  return c.builder.combine(add, y, c.builder.combine(mul, bias, c.number("beta", 1)));
 }
 
 Value along_axis(Builder& builder, const Value& x, std::size_t axis, const char* type) {
@@ -103,6 +112,10 @@ Value dropout(Call& c) {
 }
 
 Value batch_norm(Call& c) {
+  // Before there was an attribute, the outputs said so, whether or not anything reads them.
+  if (c.opset < 14 && c.node.outputs.size() > 1) {
+    throw Error("it must have one output, got ", c.node.outputs.size(), ", which means training");
+  }
   const Value x = c.builder.whole_axis(c.real(0), c.real(0).axis(1));
   const Shape channels{c.known(1).size()};
   const auto weight = [&](std::size_t index) {
@@ -110,7 +123,7 @@ Value batch_norm(Call& c) {
   };
   // Equal initializers are often shared, but a statistic can be neither a parameter nor the other.
   const auto statistic = [&](std::size_t index) {
-    const std::string key = join("statistic", index, ' ', c.input(index).port.step, ' ', weight(1));
+    const std::string key = join("statistic", index, ' ', key_of(c.input(index)), ' ', weight(1));
     return c.builder.derived_weight(key, false, [&] { return c.known(index); });
   };
   return c.builder.apply(x, "BatchNorm",
@@ -137,7 +150,7 @@ Value standardized(Call& c, const Value& x, std::size_t first) {
 
 Value rms_norm(Call& c) {
   const Value& x = c.real(0);
-  return c.builder.combine(mul, unit_power(c, x, x.axis(c.integer("axis", -1))), c.real(1));
+  return c.builder.combine(mul, unit_power(c, x, x.axis(c.integer("axis", -1))), c.weight(1));
 }
 
 Value layer_norm(Call& c) {
@@ -150,8 +163,8 @@ Value layer_norm(Call& c) {
     return c.real(index).known && c.real(index).dims() == sample;
   };
   if (!fits(1) || (c.has(2) && !fits(2))) {
-    const Value y = b.combine(mul, standardized(c, x, first), c.real(1));
-    return c.has(2) ? b.combine(add, y, c.real(2)) : y;
+    const Value y = b.combine(mul, standardized(c, x, first), c.weight(1));
+    return c.has(2) ? b.combine(add, y, c.weight(2)) : y;
   }
   const auto weight = [&](const Value& value) {
     return b.weight(value, completed({}, axes.size()), shape_of(sample));
@@ -165,8 +178,8 @@ Value layer_norm(Call& c) {
 Value scaled_channels(Call& c, const Value& x) {
   Dims dims(x.rank() - 1);
   dims[0] = x.dim(1);
-  const Value scaled = c.builder.combine(mul, x, c.builder.reshaped(c.real(1), dims));
-  return c.builder.combine(add, scaled, c.builder.reshaped(c.real(2), dims));
+  const Value scaled = c.builder.combine(mul, x, c.builder.reshaped(c.weight(1), dims));
+  return c.builder.combine(add, scaled, c.builder.reshaped(c.weight(2), dims));
 }
 
 Value instance_norm(Call& c) {

@@ -92,8 +92,8 @@ class Layer {
   }
 
   std::size_t weight(std::size_t index, std::int64_t direction, bool recurrent = false) {
-    const Value& source = c_.real(index);
-    const std::string key = join(c_.node.type, ' ', source.port.step, ' ', index, direction,
+    const Value source = c_.weight(index);
+    const std::string key = join(c_.node.type, ' ', key_of(source), ' ', index, direction,
                                  reset_after() ? "after" : "", recurrent ? "recurrent" : "");
     return builder_.derived_weight(key, !source.learned, [&] {
       return index == 3 ? bias_of(direction, recurrent)

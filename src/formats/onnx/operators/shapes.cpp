@@ -94,9 +94,8 @@ Value cast_to(Call& c, Type type) {
     if (!is_real(type) && type != Type::int32 && type != Type::int64 && x.type != Type::boolean) {
       throw Error("a cast to ", type, " is supported only for constants");
     }
-    Value result = x;
+    Value result = is_real(x.type) && !is_real(type) ? c.builder.apply(x, "Trunc") : x;
     result.type = type;
-    result.unrounded = is_real(x.type) && !is_real(type);
     return result;
   });
 }
