@@ -44,6 +44,7 @@ struct Findings {
   std::size_t doubtful_comment = 0;
   /// A line of that kind that `skip_lines` or `header_rows` dropped, other than the names, or 0.
   std::size_t dropped_row = 0;
+  std::size_t first_line = 0;  ///< That of the first row.
   /// The line of the last row, and the row's first field with a word in any column.
   std::size_t last_line = 0;
   std::string last_word = {};

@@ -152,6 +152,11 @@ class Rows(Tables):
         for last in ["Summe,7.5,7\n", "Average,2.5,2.33\n"]:
             self.assertIn("line 5: the last row", self.fit(rows + last))
 
+    def test_a_row_of_units_is_not_filled_in_silence(self) -> None:
+        warnings = self.fit("a,y\n-,-\n1,2\n3,5\n", "target_columns: y, missing: 0")
+        self.assertRegex(warnings, "line 2: .* set header_rows to 2")
+        self.assertEqual(self.fit("a,y\n-,1\n1,2\n3,5\n", "target_columns: y, missing: 0"), "")
+
     def test_the_run_s_options_drop_no_row_in_silence(self) -> None:
         for text, data in [("a,y\nm,kg\n", "header_rows: 2"), ("p\nq\n", "skip_lines: 2"), ("a,y\n", "header_rows: 1")]:
             self.assertEqual(self.fit(text + "1,2\n3,5\n", f"{data}, input_columns: 0, target_columns: 1"), "")

@@ -78,6 +78,8 @@ TEST_CASE("standardization is saved with the model, which then takes raw data") 
   CHECK(standardize.deviation() == Numbers{2, 1});
   CHECK(train::Standardization(counting({2, 2, 2}), {.axes = 0}).mean() == Numbers{3.5});
   CHECK(train::Standardization(counting({2, 2, 2}), {any}).mean() == Numbers{2, 3, 4, 5});
+  CHECK(train::Standardization<double>({2}, {1, 2}, {3, 4}).deviation() == Numbers{3, 4});
+  check_error([] { train::Standardization<double>({2}, {1, 2}, {3}); }, {"[2]", "1 deviations"});
 
   const Folder temporary;
   const Graph<double> g;

@@ -13,10 +13,12 @@ using formats::excerpt;
 using formats::Heading;
 using yaml::Value;
 
-const std::ptrdiff_t* index_of(const ChosenColumn& column) {
+const std::ptrdiff_t* chosen_index(const ChosenColumn& column) {
   return std::get_if<0>(&column.key.key);
 }
-const std::string* name_of(const ChosenColumn& column) { return std::get_if<1>(&column.key.key); }
+const std::string* chosen_name(const ChosenColumn& column) {
+  return std::get_if<1>(&column.key.key);
+}
 
 template <class... Parts>
 [[noreturn]] void refuse_column(const Parts&... parts) {
@@ -36,9 +38,9 @@ ChosenColumn column_in(const Value& item) {
 }
 
 Value value_of(const ChosenColumn& column) {
-  const std::string* name = name_of(column);
+  const std::string* name = chosen_name(column);
   Value key = name != nullptr ? Value::of("column", *name)
-                              : Value::plain("column", std::to_string(*index_of(column)));
+                              : Value::plain("column", std::to_string(*chosen_index(column)));
   if (!column.labels) return key;
   return Value::of({}, Value::Kind::map, {key, Value::of("labels", *column.labels)});
 }
@@ -98,7 +100,7 @@ void ColumnChoice::record(Value& data) const {
 std::set<std::string> ColumnChoice::names() const {
   std::set<std::string> names;
   for (const ChosenColumn& column : columns_) {
-    if (const std::string* name = name_of(column)) names.insert(*name);
+    if (const std::string* name = chosen_name(column)) names.insert(*name);
   }
   for (const auto& [index, name] : headings_) names.insert(name);
   names.erase("");
@@ -112,7 +114,7 @@ Positions ColumnChoice::find(const Heading& heading) const {
 }
 
 Positions ColumnChoice::follow(const Heading& heading, const std::set<std::string>& names) const {
-  const bool has_names = std::ranges::any_of(columns_, name_of);
+  const bool has_names = std::ranges::any_of(columns_, chosen_name);
   const bool knows_header = std::ranges::any_of(
       names, [&](const std::string& name) { return !heading.matches(name).empty(); });
   if (width_ > 0 && !has_names && (headings_.empty() || !knows_header)) return by_position(heading);
@@ -120,15 +122,15 @@ Positions ColumnChoice::follow(const Heading& heading, const std::set<std::strin
   Positions positions;
   std::map<std::size_t, std::size_t> in_training;
   for (const ChosenColumn& column : columns_) {
-    const std::string* name = name_of(column);
-    const bool is_remembered = name == nullptr && headings_.contains(*index_of(column));
+    const std::string* name = chosen_name(column);
+    const bool is_remembered = name == nullptr && headings_.contains(*chosen_index(column));
     const std::size_t position =
-        is_remembered ? by_name(heading, *index_of(column)) : heading.find(column.key);
+        is_remembered ? by_name(heading, *chosen_index(column)) : heading.find(column.key);
     positions.push_back(position);
     if (heading.names().empty()) continue;
     const std::string& found = heading.names()[position];
     if (is_remembered) {
-      const std::size_t earlier = position_in_training(*index_of(column));
+      const std::size_t earlier = position_in_training(*chosen_index(column));
       if (in_training.emplace(position, earlier).first->second != earlier) {
         refuse_column("several columns must be named ", excerpt(found),
                       " as in the training set, got one");
@@ -141,8 +143,8 @@ Positions ColumnChoice::follow(const Heading& heading, const std::set<std::strin
     // Among names, the program chose an index only for a column without a name of its own.
     if (name == nullptr && unrecorded_ && has_names && heading.is_named(position) &&
         position >= row_number_columns(heading)) {
-      refuse_column("the run reads column ", *index_of(column), " by its index, and here that is ",
-                    excerpt(found), ", which may be another");
+      refuse_column("the run reads column ", *chosen_index(column),
+                    " by its index, and here that is ", excerpt(found), ", which may be another");
     }
   }
   return positions;
@@ -167,7 +169,7 @@ std::size_t ColumnChoice::by_name(const Heading& heading, std::ptrdiff_t index) 
 Positions ColumnChoice::by_position(const Heading& heading) const {
   Positions positions;
   for (const ChosenColumn& column : columns_)
-    positions.push_back(position_in_training(*index_of(column)));
+    positions.push_back(position_in_training(*chosen_index(column)));
   const std::size_t skipped = headings_.empty() ? row_number_columns(heading) : 0;
   const std::size_t width = heading.width() - skipped;
 
@@ -204,12 +206,12 @@ void ColumnChoice::choose(const Heading& heading, const Positions& positions) {
 
 void ColumnChoice::remember(const Heading& heading, const Positions& optional) {
   unrecorded_ = false;
-  width_ = std::ranges::any_of(columns_, index_of) ? heading.width() : 0;
+  width_ = std::ranges::any_of(columns_, chosen_index) ? heading.width() : 0;
   optional_ = optional;
   headings_.clear();
   for (const ChosenColumn& column : columns_) {
-    if (index_of(column) == nullptr || heading.names().empty()) continue;
-    headings_[*index_of(column)] = heading.names()[heading.find(column.key)];
+    if (chosen_index(column) == nullptr || heading.names().empty()) continue;
+    headings_[*chosen_index(column)] = heading.names()[heading.find(column.key)];
   }
 }
 

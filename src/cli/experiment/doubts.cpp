@@ -64,6 +64,15 @@ void voice_doubts(const std::filesystem::path& file, const formats::Findings& fi
             "the last row is read as a sample, but may be a total of the others"));
   }
 
+  const auto filled_first = std::ranges::count_if(findings.filled, [&](const ReadFault& fault) {
+    return fault.line == findings.first_line && fault.kind == ReadFault::Kind::missing_number;
+  });
+  if (rows > 1 && numeric > 0 && filled_first >= numeric) {
+    warn(at(findings.first_line,
+            "the first row is filled in and read as a sample, but has no number; if it gives "
+            "units, set ",
+            spelled("header_rows", purpose), " to 2"));
+  }
   if (findings.doubtful_comment > 0) {
     warn(at(findings.doubtful_comment, "a line that looks like a row is skipped as a comment; set ",
             spelled("comments", purpose),

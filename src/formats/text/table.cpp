@@ -69,6 +69,7 @@ class TableReader {
     Blocks<T> values;
     std::string last_row;
     for (; next_row(); ++count_) {
+      if (count_ == 0) findings_.first_line = rows_.line();
       last_row = rows_.rest();
       read_row();
       for (const std::size_t index : chosen_) values.push_back(columns_[index].value);
