@@ -1,12 +1,15 @@
 #include "optim/loss.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
 #include "graph/access.hpp"
+#include "graph/order.hpp"
 #include "kernels/reduce.hpp"
 #include "optim/checks.hpp"
+#include "optim/chunk_check.hpp"
 #include "optim/coordinates.hpp"
 
 namespace tickgraph::detail {
@@ -18,20 +21,17 @@ namespace {
 }
 
 template <class T>
-void refuse_delays(const Engine<T>& engine, Node<T>* output) {
-  std::vector<bool> seen(engine.nodes.size());
-  for (std::vector<Node<T>*> pending{output}; !pending.empty();) {
-    Node<T>* node = pending.back();
-    pending.pop_back();
-    if (node->kind == NodeKind::delay) {
-      throw Error("Objective: the loss reads ", engine.names.place({node}),
-                  ", where gradients stop; fit a sequence through nn::Scan, or hold the state "
-                  "still with {.hold_state = true}");
-    }
-    for (const Edge<T>& edge : node->edges()) {
-      if (!seen[edge.producer->id]) pending.push_back(edge.producer);
-      seen[edge.producer->id] = true;
-    }
+std::vector<Node<T>*> needed_by(const Var<T>& output) {
+  return in_order_from<T>(std::array{output_of(output).node}, present_producer<T>);
+}
+
+template <class T>
+void refuse_delays(const Var<T>& output) {
+  for (Node<T>* node : needed_by(output)) {
+    if (node->kind != NodeKind::delay) continue;
+    throw Error("Objective: the loss reads ", engine_of(output).names.place({node}),
+                ", where gradients stop; fit a sequence through nn::Scan, or hold the state "
+                "still with {.hold_state = true}");
   }
 }
 
@@ -47,7 +47,8 @@ class GraphLoss final : public Loss, LossDefinition<T> {
   GraphLoss(const LossDefinition<T>& definition, const std::vector<std::string>& names)
       : LossDefinition<T>(definition),
         evaluator_(engine_of(graph).evaluator),
-        coordinates_(engine_of(graph), names) {}
+        coordinates_(engine_of(graph), names),
+        check_chunks_(definition, needed_by(output)) {}
 
   std::unique_ptr<Loss> clone() const override {
     coordinates_.check();
@@ -100,6 +101,7 @@ class GraphLoss final : public Loss, LossDefinition<T> {
 
   std::size_t residual_count() override {
     require_squares();
+    coordinates_.check();
     std::size_t count = 0;
     for_each_chunk({}, [&](std::size_t /*chunk*/) { count += output.view().size(); });
     return count;
@@ -159,6 +161,7 @@ class GraphLoss final : public Loss, LossDefinition<T> {
       const typename Evaluator<T>::Hold hold(evaluator_, draw);
       if (samples) load_chunk();
       visit(chunk_.size());
+      if (first == chunk_.size() && first < total) as_own([&] { check_chunks_(first, sets_); });
     } while (first < total);
   }
 
@@ -166,16 +169,23 @@ class GraphLoss final : public Loss, LossDefinition<T> {
   void load_chunk() {
     if (chunk_ == loaded_ && loaded_at_ == evaluator_.changes) return;
     loaded_.clear();
+    sets_ = as_own([&] { samples->load(graph, chunk_); });
+    loaded_ = chunk_;
+    loaded_at_ = evaluator_.changes;
+  }
+
+  /// Returns how many changes `work` made to the graph. They do not make this another function.
+  template <class Work>
+  std::uint64_t as_own(const Work& work) {
     const std::uint64_t before = evaluator_.changes;
     try {
-      samples->load(graph, chunk_);
+      work();
     } catch (...) {
       own_changes_ += evaluator_.changes - before;
       throw;
     }
     own_changes_ += evaluator_.changes - before;
-    loaded_ = chunk_;
-    loaded_at_ = evaluator_.changes;
+    return evaluator_.changes - before;
   }
 
   /// The share of a chunk's loss in the mean over a batch, or with no batch in the whole.
@@ -206,6 +216,8 @@ class GraphLoss final : public Loss, LossDefinition<T> {
 
   Evaluator<T>& evaluator_;
   Coordinates<T> coordinates_;
+  ChunkCheck<T> check_chunks_;
+  std::uint64_t sets_ = 0;         ///< How many changes the last load made.
   std::uint64_t own_changes_ = 0;  ///< Those of the graph's changes that were loads of samples.
   std::uint64_t weight_changes_ = 0;
   std::uint64_t loaded_at_ = 0;
@@ -220,13 +232,13 @@ class GraphLoss final : public Loss, LossDefinition<T> {
 template <class T>
 std::unique_ptr<Loss> make_loss(const LossDefinition<T>& definition) {
   const Engine<T>& engine = engine_of(definition.graph);
-  const Output<T> output = output_of(engine, definition.output);
+  output_of(engine, definition.output);  // Throws for a Var of another graph.
   const Shape shape = definition.output.shape();
   if (!definition.squares && std::ranges::any_of(shape, [](auto n) { return !matches(n, 1); })) {
     refuse_loss(shape);
   }
   if (definition.options.chunk != any) Checks{"Objective"}.count("chunk", definition.options.chunk);
-  if (!definition.options.hold_state) refuse_delays(engine, output.node);
+  if (!definition.options.hold_state) refuse_delays(definition.output);
   auto loss = std::make_unique<GraphLoss<T>>(definition, unfrozen_names(engine));
   if (loss->size() == 0) throw Error("Objective: the graph has no unfrozen parameter");
   return loss;

@@ -1,5 +1,6 @@
 sources += files(
   'bounds.cpp',
+  'chunk_check.cpp',
   'coordinates.cpp',
   'curvature.cpp',
   'lbfgs.cpp',

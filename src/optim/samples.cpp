@@ -10,6 +10,15 @@
 namespace tickgraph {
 namespace {
 
+std::string flat_advice(const std::string& input, std::size_t size, const Shape& row) {
+  const bool fits = row.known() && row.size() != 0 && size % row.size() == 0;
+  std::string sizes = fits ? detail::join(size / row.size()) : "rows";
+  for (const std::size_t each : row) sizes += detail::join(", ", Size(each));
+  return detail::join("'", input, "' is a flat list, which counts as ", size,
+                      " samples of one number; give its shape, as in {\"", input, "\", {values, {",
+                      sizes, "}}}");
+}
+
 template <class T>
 struct Stored {
   std::string input;
@@ -26,8 +35,13 @@ struct Stored {
     part[0] = rows.size();
     // As a list, one number a sample also fits an input of shape [any, 1].
     const Var<T> var = graph.var(input);
-    const bool as_list = shape.rank() == 1 && var.shape().axes(1, var.shape().rank()).size() == 1;
-    var.set(as_list ? ArrayRef<T>(room) : ArrayRef<T>(room, part));
+    const Shape declared = var.shape();
+    const Shape row = declared.axes(1, declared.rank());
+    if (shape.rank() == 1 && row.size() != 1) {
+      throw Error("Samples: input '", input, "' must have shape ", declared, ", got ", shape, "; ",
+                  flat_advice(input, shape[0], row));
+    }
+    var.set(shape.rank() == 1 ? ArrayRef<T>(room) : ArrayRef<T>(room, part));
   }
 };
 
@@ -49,7 +63,14 @@ Samples<T>::Samples(std::initializer_list<Array> arrays) {
       throw Error("Samples: '", input, "' must have at least one row, got shape ", shape);
     }
     if (count_ != 0 && shape[0] != count_) {
-      throw Error("Samples: '", input, "' must have ", count_, " rows, as '", stored->front().input,
+      const Stored<T>& first = stored->front();
+      const bool longer = shape[0] > count_;
+      const auto [fewer, more] = std::minmax(shape[0], count_);
+      if ((longer ? shape : first.shape).rank() == 1 && more % fewer == 0) {
+        throw Error("Samples: '", longer ? first.input : input, "' has ", fewer, " rows, but ",
+                    flat_advice(longer ? input : first.input, more, {more / fewer}));
+      }
+      throw Error("Samples: '", input, "' must have ", count_, " rows, as '", first.input,
                   "' has, got shape ", shape);
     }
     count_ = shape[0];

@@ -1,4 +1,6 @@
 #include "optim/problems.hpp"
+#include "support/allocations.hpp"
+#include "tickgraph/modules/batch_norm.hpp"
 #include "tickgraph/modules/dropout.hpp"
 
 namespace tickgraph::testing {
@@ -30,6 +32,77 @@ TEST_CASE("chunks of any size give the whole data set's value and gradient") {
       check_near(flat.gradients(), gradient, 0);
     }
   }
+}
+
+TEST_CASE("residuals that do not each belong to one sample are refused in several chunks") {
+  const Regression<double> problem;
+  const auto weights = nn::reshape(problem.g.parameter(problem.line.weight()), {2, 1});
+  const auto ridged = nn::concatenate({problem.residuals, weights}, 0);
+  const auto paired = problem.line(problem.x) - nn::sum(problem.y, {1});
+  const auto centred = problem.residuals - nn::mean(problem.residuals);
+  Samples<double> stored = problem.samples();
+  const Samples<double> loaded(8, [&](const auto& graph, auto rows) { stored.load(graph, rows); });
+  for (const Samples<double>& samples : {stored, loaded}) {
+    const auto over = [&](const Var<double>& residuals, Size chunk) {
+      return Objective::least_squares(problem.g, residuals, samples, {.chunk = chunk});
+    };
+    for (const Size chunk : {1, 3, 4, 7}) {
+      const Objective f = over(ridged, chunk);
+      const Point start = f.point();
+      check_error([&] { f(Point{0, 0, 0}.data()); }, {"chunk", "ridge", "tg::any"});
+      check_error([&] { f.residual_count(); }, {"ridge"});
+      CHECK(f.point() == start);
+      check_error([&] { over(paired, chunk)(somewhere.data()); },
+                  {"pairs", "[any, 1] minus [any]"});
+    }
+    check_error([&] { over(centred, 4)(somewhere.data()); }, {"just one sample"});
+    CHECK(over(ridged, any)(problem.minimum.data()) == 4 * problem.least_loss + (4 + 9) / 2.0);
+  }
+}
+
+TEST_CASE_TEMPLATE("a loss that is not the mean or sum it is said to be is refused", T, float,
+                   double) {
+  const Regression<T> problem;
+  const auto over = [&](const Var<T>& loss, bool summed) {
+    return Objective(problem.g, loss, problem.samples(), {.chunk = 4, .summed = summed});
+  };
+  const double* p = somewhere.data();
+  const auto sum = nn::sum(problem.residuals * problem.residuals);
+  const auto paired = problem.line(problem.x) - nn::sum(problem.y, {1});
+  check_error([&] { over(sum, false)(p); }, {"chunk", "{.summed = true}"});
+  check_error([&] { over(problem.loss, true)(p); }, {"must be a sum"});
+  check_error([&] { over(nn::sqrt(problem.loss), false)(p); }, {"must be a mean"});
+  check_error([&] { over(nn::mean(paired * paired), false)(p); }, {"[any, 1] minus [any]"});
+
+  const auto weight = problem.g.parameter(problem.line.weight());
+  const Objective penalized = over(sum + nn::sum(weight * weight), true);
+  penalized(Point{0, 0, 0}.data());
+  check_error([&] { penalized(p); }, {"no penalty"});
+}
+
+TEST_CASE("the check of chunks passes a perfect fit and batch norm, and allocates only at first") {
+  const Graph g;
+  const auto x = g.input("x", {any, 16});
+  const auto prediction = nn::Linear(1)(nn::tanh(nn::Linear(33)(x))) * 1000;
+  Random random(1);
+  std::vector<float> xs(40 * 16);
+  for (float& value : xs) value = static_cast<float>(random.normal());
+  x.set(xs, {40, 16});
+  const std::vector<float> ys(prediction.view().begin(), prediction.view().end());
+  const auto error = prediction - g.input("y", {any, 1});
+  const Samples<> samples{{"x", {xs, {40, 16}}}, {"y", ys}};
+  for (const auto& loss : {nn::mean(error * error), nn::mean(nn::abs(error))}) {
+    const Objective f(g, loss, samples, {.chunk = 10});
+    const Point p = f.point();
+    CHECK(f(p.data()) < 1e-3);
+    CHECK(allocations_in([&] {
+            for (int call = 0; call < 8; ++call) f(p.data());
+          }) == 0);
+  }
+  g.set_training(true);
+  const auto normalized = nn::BatchNorm()(error + prediction);
+  const Objective f(g, nn::mean(nn::abs(normalized)), samples, {.chunk = 10});
+  CHECK(f(f.point().data()) > 0);
 }
 
 TEST_CASE("a batch is the mean over its rows, and is never the best") {
@@ -128,6 +201,9 @@ TEST_CASE("samples that do not fit are refused") {
   check_error([] { Samples<double>(1, nullptr); }, {"empty"});
   check_error([&] { over({{"z", Point(3)}})(p); }, {"'z'"});
   check_error([&] { over({{"x", Point(4)}})(p); }, {"'x'", "[any, 2]", "[4]"});
+  check_error([&] { over({{"x", problem.xs}})(p); }, {"flat list", "16 samples", "{8, 2}"});
+  check_error([&] { over({{"x", problem.xs}, {"y", problem.ys}}); }, {"'x' is a flat", "{8, 2}"});
+  check_error([&] { over({{"y", problem.ys}, {"x", problem.xs}}); }, {"'x' is a flat", "{8, 2}"});
   check_error([&] { over(problem.samples()).batch(Rows{8}, p); }, {"below 8, got 8"});
   check_error([&] { over(problem.samples()).batch({}, p); }, {"at least one row"});
   check_error([&] { Objective(problem.g, problem.loss).batch(Rows{0}, p); }, {"Samples"});

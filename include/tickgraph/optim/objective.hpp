@@ -64,11 +64,13 @@ class Objective {
   Objective(const Graph<T>& graph, const Var<T>& loss, const ObjectiveOptions& options = {});
 
   /// The loss over all the samples, computed a chunk at a time. Each chunk has noise of its own.
+  /// With several chunks, calls throw if they find that the loss does not add up over its samples.
   template <class T>
   Objective(const Graph<T>& graph, const Var<T>& loss,
             const std::type_identity_t<Samples<T>>& samples, const ObjectiveOptions& options = {});
 
   /// Half the sum of the squares of `residuals`, which may have any shape, over all the samples.
+  /// With several chunks, calls throw unless each residual belongs to one sample.
   template <class T>
   static Objective least_squares(const Graph<T>& graph, const Var<T>& residuals,
                                  const ObjectiveOptions& options = {});

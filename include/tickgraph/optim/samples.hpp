@@ -18,7 +18,8 @@ class Samples {
   /// inputs by name. Each clone of an objective calls its own copy, perhaps on another thread.
   using Load = std::function<void(const Graph<T>& graph, std::span<const std::size_t> rows)>;
 
-  /// The values of the input of this name, with one sample in each row of the first axis.
+  /// The values of the input of this name, with one sample in each row of the first axis. A flat
+  /// list has one number for each sample; `{values, {rows, columns}}` gives it another shape.
   struct Array {
     std::string input;
     ArrayRef<T> values;
