@@ -52,6 +52,29 @@ TEST_CASE("Ceres keeps to bounds where it can, and says where it cannot") {
               {"least_squares"});
 }
 
+TEST_CASE("Ceres holds an entry whose limits are equal, and fits the rest") {
+  const Rosenbrock problem;
+  const auto fit = [&](const std::vector<Bound>& bounds) {
+    const Objective f = Objective::least_squares(problem.g, problem.residuals, {.bounds = bounds});
+    CHECK(minimize(tight<TrustRegion>(), f).termination_type == ceres::CONVERGENCE);
+    return f.point();
+  };
+  check_near(fit({{"a", 0.5, 0.5}}), {0.5, 0.25}, 1e-7);
+  check_near(fit({{"a", 2, 2}, {"b", 0, 3}}), {2, 3}, 0);
+  check_near(fit({{"*", -1, -1}}), {-1, -1}, 0);
+}
+
+TEST_CASE("the function reaches a GradientProblem that takes a unique_ptr, as after Ceres 2.2") {
+  struct LaterProblem {
+    explicit LaterProblem(std::unique_ptr<ceres::FirstOrderFunction> given)
+        : function(std::move(given)) {}
+    std::unique_ptr<ceres::FirstOrderFunction> function;
+  };
+  const Rosenbrock problem;
+  auto function = std::make_unique<adapters::CeresFunction>(Objective(problem.g, problem.loss));
+  CHECK(detail::ceres_problem<LaterProblem>(std::move(function)).function->NumParameters() == 2);
+}
+
 TEST_CASE("Ceres backs off from NaN") {
   const Ball problem(-0.9);
   const Objective f(problem.g, problem.loss);

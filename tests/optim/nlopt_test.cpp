@@ -43,6 +43,23 @@ TEST_CASE("NLopt's own constraints hold, though points outside them are lower") 
   check_near(f.point(), {0.5, 0.25}, 1e-6);
 }
 
+TEST_CASE("NLopt's answer stands after a failure, since a lower point may break its constraints") {
+  const Regression<float> problem;
+  const Objective f(problem.g, problem.loss);
+  f(problem.minimum.data());
+  f.assign(Point{0, 0, 0});
+  nlopt::opt solver = solver_for(f, nlopt::AUGLAG, 1e-12);
+  solver.set_local_optimizer(solver_for(f, nlopt::LD_LBFGS, 1e-12));
+  const nlopt::func sum_at_most_one = [](unsigned, const double* p, double* gradient, void*) {
+    if (gradient != nullptr) std::ranges::copy(Point{1, 0, 1}, gradient);
+    return p[0] + p[2] - 1;
+  };
+  solver.add_inequality_constraint(sum_at_most_one, nullptr, 1e-8);
+  const adapters::NloptResult result = minimize(solver, f);
+  CHECK(f.point()[0] + f.point()[2] <= 1.001);
+  CHECK(result.value == fresh(problem.loss));
+}
+
 TEST_CASE("where NLopt throws at too tight a tolerance, the status says so") {
   int failures = 0;
   for (const auto algorithm : {nlopt::LD_LBFGS, nlopt::LD_SLSQP, nlopt::LN_BOBYQA}) {

@@ -9,6 +9,7 @@
 #include "optim/pattern.hpp"
 #include "optim/problems.hpp"
 #include "support/allocations.hpp"
+#include "tickgraph/transform/check.hpp"
 
 namespace tickgraph::testing {
 namespace {
@@ -232,6 +233,22 @@ TEST_CASE("a pattern selects a parameter, a module, or whatever its stars allow"
   for (const char* pattern : {"", "a.", "b", "weight", "a.b.w", "*.bias", "a.b.weight.*"}) {
     CHECK_MESSAGE(!detail::selects(pattern, "a.b.weight"), std::string(pattern));
   }
+}
+
+TEST_CASE("AdamW decays a parameter that the loss does not reach, unless it is frozen") {
+  const Graph<double> g;
+  const auto used = g.parameter("used", {1.0});
+  const auto spare = g.parameter("spare", {1.0});
+  const auto loss = nn::sum(used * used);
+  const AdamW adamw(g.flatten(), {.learning_rate = 0.5, .weight_decay = 0.5});
+  g.backward(loss);
+  adamw.step();
+  CHECK(spare.item() == 1 - 0.5 * 0.5);
+  for (const auto& name : check(g, loss).unreached_parameters) g.parameter(name).freeze();
+  g.backward(loss);
+  adamw.step();
+  CHECK(spare.item() == 0.75);
+  CHECK(adamw.state().parameter_steps == std::vector<std::uint64_t>{2, 1});
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <ceres/first_order_function.h>
 #include <ceres/gradient_problem.h>
 #include <ceres/gradient_problem_solver.h>
+#include <ceres/manifold.h>
 #include <ceres/problem.h>
 #include <ceres/solver.h>
 
@@ -11,6 +12,8 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tickgraph/adapters/callback.hpp"
@@ -28,6 +31,16 @@ inline int ceres_count(std::size_t count) {
     throw Error("Ceres takes 1 to ", most, " parameters, residuals or derivatives, got ", count);
   }
   return static_cast<int>(count);
+}
+
+/// Up to Ceres 2.2 a `GradientProblem` takes a plain pointer, and after it a `unique_ptr`.
+template <class Problem>
+Problem ceres_problem(std::unique_ptr<ceres::FirstOrderFunction> function) {
+  if constexpr (std::is_constructible_v<Problem, decltype(function)>) {
+    return Problem(std::move(function));
+  } else {
+    return Problem(function.release());
+  }
 }
 
 }  // namespace tickgraph::detail
@@ -88,7 +101,7 @@ inline ceres::GradientProblemSolver::Summary minimize(
   if (objective.bounded()) throw Error("minimize: Ceres's GradientProblem cannot keep to bounds");
   auto owned = std::make_unique<CeresFunction>(objective);
   const CeresFunction& function = *owned;
-  const ceres::GradientProblem problem(owned.release());
+  const auto problem = detail::ceres_problem<ceres::GradientProblem>(std::move(owned));
   std::vector<double> point = objective.point();
   ceres::GradientProblemSolver::Summary summary;
   ceres::Solve(options, problem, point.data(), &summary);
@@ -98,7 +111,8 @@ inline ceres::GradientProblemSolver::Summary minimize(
 }
 
 /// The same for an `Objective::least_squares` and its bounds, by Levenberg-Marquardt unless the
-/// options say otherwise. The Jacobian is dense, which suits `ceres::DENSE_QR`.
+/// options say otherwise. The Jacobian is dense, which suits `ceres::DENSE_QR`. An entry whose
+/// two limits are equal is held there.
 inline ceres::Solver::Summary minimize(const ceres::Solver::Options& options,
                                        const Objective& objective) {
   CeresCost cost(objective);
@@ -107,11 +121,23 @@ inline ceres::Solver::Summary minimize(const ceres::Solver::Options& options,
   borrowing.cost_function_ownership = ceres::DO_NOT_TAKE_OWNERSHIP;
   ceres::Problem problem(borrowing);
   problem.AddResidualBlock(&cost, nullptr, point.data());
-  for (int i = 0; i < cost.parameter_block_sizes()[0]; ++i) {
+  const int size = cost.parameter_block_sizes()[0];
+  std::vector<int> held;  // Ceres refuses a bound that leaves no room.
+  for (int i = 0; i < size; ++i) {
     const double lower = objective.lower_bounds()[i];
     const double upper = objective.upper_bounds()[i];
+    if (lower == upper) {
+      held.push_back(i);
+      continue;
+    }
     if (std::isfinite(lower)) problem.SetParameterLowerBound(point.data(), i, lower);
     if (std::isfinite(upper)) problem.SetParameterUpperBound(point.data(), i, upper);
+  }
+  if (std::ssize(held) == size) {
+    problem.SetParameterBlockConstant(point.data());
+  } else if (!held.empty()) {
+    problem.SetManifold(point.data(),
+                        std::make_unique<ceres::SubsetManifold>(size, held).release());
   }
   ceres::Solver::Summary summary;
   ceres::Solve(options, &problem, &summary);

@@ -21,8 +21,9 @@ struct NloptResult {
 ///
 /// The objective's bounds, if it has any, replace the solver's. At the limit of precision NLopt
 /// throws; here that is the status ROUNDOFF_LIMITED or FAILURE. The model is left at NLopt's
-/// answer, or at the best point after FAILURE or FORCED_STOP. Throws what the model threw, or an
-/// Error if NLopt refuses its settings.
+/// answer whatever the status, since the objective's best point knows nothing of NLopt's
+/// constraints; that point serves only if the answer is not finite. Throws what the model threw,
+/// or an Error if NLopt refuses its settings.
 inline NloptResult minimize(nlopt::opt& solver, const Objective& objective) {
   if (solver.get_dimension() != objective.size()) {
     throw Error("minimize: NLopt's dimension must be ", objective.size(), ", got ",
@@ -62,8 +63,7 @@ inline NloptResult minimize(nlopt::opt& solver, const Objective& objective) {
     result.status = solver.last_optimize_result();
   }
   detail::restore_best_on_error(objective, [&] { session.callback.rethrow(); });
-  const bool usable = result.status > 0 || result.status == nlopt::ROUNDOFF_LIMITED;
-  result.value = detail::adopt_answer(objective, point, usable);
+  result.value = detail::adopt_answer(objective, point, true);
   return result;
 }
 
