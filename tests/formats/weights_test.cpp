@@ -7,9 +7,11 @@
 #include "formats/sample_models.hpp"
 #include "formats/support.hpp"
 #include "modules/table/array.hpp"
+#include "support/allocations.hpp"
 #include "tickgraph/formats/model.hpp"
 #include "tickgraph/modules/embedding.hpp"
 #include "tickgraph/nn/recurrent.hpp"
+#include "tickgraph/nn/scan.hpp"
 #include "tickgraph/nn/sequential.hpp"
 
 namespace tickgraph::testing {
@@ -213,6 +215,19 @@ TEST_CASE("what a layout cannot express is refused, and a pickle gets advice") {
               {"old", "reset_after"});
   check_error([&] { load_weights(g, fixture("zip.pt")); }, {"pickle", "save_file"});
   CHECK(folder.files() == 0);
+}
+
+TEST_CASE("converting the layers of a Scan takes memory in proportion to their number") {
+  const Folder folder;
+  const auto bytes_for = [&](std::size_t layers) {
+    const Graph g;
+    const auto u = g.child().input("u", {any, 1});
+    auto end = u;
+    for (std::size_t i = 0; i < layers; ++i) end = nn::Linear(1)(end);
+    nn::Scan(u, end)(g.input("x", {any, any, 1}));
+    return bytes_allocated_in([&] { save_weights(g, folder / "file", {.layout = pytorch}); });
+  };
+  CHECK(bytes_for(1000) < 15 * bytes_for(100));
 }
 
 }  // namespace tickgraph::testing

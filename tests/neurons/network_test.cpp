@@ -283,4 +283,30 @@ TEST_CASE("a network is a module, whose Scan gives what run does and can be fitt
   check_near(numbers_of(net), {0.7, -0.4, 0.1}, 1e-4);
 }
 
+TEST_CASE("a network is the same whether or not it is looked at whole between removals") {
+  const auto text_after = [](int seed, bool looks) {
+    Random random(seed);
+    const Network net = neurons::layered({4, 4}, {{1, 2, 3}}, {.loop = true});
+    std::ostringstream text;
+    for (int step = 0; step < 80; ++step) {
+      const Unit unit = net.unit(random.below(net.size()));
+      const Unit other = net.unit(random.below(net.size()));
+      text << unit << ' ' << unit.parent_count() << ' ' << unit.weight(other) << '\n';
+      if (const std::size_t choice = random.below(8); choice < 3 && net.size() > 3) {
+        net.remove(unit);
+      } else if (choice < 6) {
+        net.add_neuron({{unit, 1}, {other, 2}}, {.initial = 1.0 + step}).record(3);
+      } else if (unit.kind() == neurons::Kind::neuron) {
+        unit.set_weight(other, step);
+      } else {
+        text << net.run_values(1, {other})[0];
+      }
+      if (looks) REQUIRE(net.units().size() == net.size());
+    }
+    text << net;
+    return text.str();
+  };
+  for (int seed = 0; seed < 20; ++seed) CHECK(text_after(seed, false) == text_after(seed, true));
+}
+
 }  // namespace tickgraph::testing

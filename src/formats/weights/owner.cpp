@@ -1,8 +1,11 @@
 #include "formats/weights/owner.hpp"
 
+#include <algorithm>
 #include <array>
+#include <map>
 #include <mutex>
-#include <optional>
+#include <unordered_map>
+#include <utility>
 
 #include "graph/weight_table.hpp"
 #include "nn/scan/access.hpp"
@@ -10,70 +13,89 @@
 namespace tickgraph::formats::weights {
 namespace {
 
-/// Tied weights may belong to modules of different types. The handle tells them apart, except in a
-/// clone or a loaded graph, where the name does.
+/// It goes through each node once, however many weights that has, and through each weight's
+/// watchers once, however many names that has.
 template <class T>
-class Search {
+class OwnerSearch {
  public:
-  explicit Search(const NamedWeight<T>& wanted) : wanted_(wanted) {}
-
-  void look_at(const detail::WeightUse<T>& use) {
-    consider({}, use.name, use.weight());
-    for (const detail::Node<T>* reader : use.readers) {
-      if (!reader->module) continue;
-      look_at(reader->module, {});
-      return;
-    }
+  /// Tied weights may belong to modules of different types. The handle tells them apart, except in
+  /// a clone or a loaded graph, where the name does.
+  Owner<T> find(const NamedWeight<T>& wanted) {
+    const std::vector<Claim>& claims = claims_to(detail::state_of(wanted.weight));
+    const void* handle = detail::WeightAccess<T>::origin(wanted.weight);
+    if (const auto exact = exact_.find({handle, wanted.name}); exact != exact_.end())
+      return exact->second;
+    const auto score = [&](const Claim& claim) {
+      return std::array{wanted.name.ends_with(claim.owner.name), claim.handle == handle,
+                        ('.' + claim.full_name).ends_with('.' + wanted.name),
+                        claim.full_name == wanted.name, claim.owner.module != nullptr};
+    };
+    if (!claims.empty()) return std::ranges::max(claims, {}, score).owner;
+    throw Error("converting '", wanted.name, "' needs its module to be in a graph; apply it first");
   }
 
-  const std::optional<Owner<T>>& best() const { return best_; }
-
  private:
-  void look_at(const AnyModule<T>& module, const std::string& outer) {
+  struct Claim {
+    Owner<T> owner;
+    std::string full_name;
+    const void* handle;
+  };
+  using ClaimsByWeight = std::unordered_map<const void*, std::vector<Claim>>;
+
+  const std::vector<Claim>& claims_to(detail::WeightState<T>& state) {
+    const auto [entry, is_new] = claims_.try_emplace(&state);
+    std::vector<Claim>& claims = entry->second;
+    if (!is_new) return claims;
+    const std::lock_guard lock(state.watchers_mutex);
+    for (const auto* watcher = state.watchers; watcher != nullptr; watcher = watcher->next()) {
+      const auto* use = dynamic_cast<const detail::WeightUse<T>*>(watcher);
+      if (use == nullptr) continue;
+      claims.push_back({{}, use->name, detail::WeightAccess<T>::origin(use->weight())});
+      const auto reader =
+          std::ranges::find(use->readers, detail::NodeKind::module, &detail::Node<T>::kind);
+      if (reader == use->readers.end()) continue;
+      const auto [of_node, is_unseen] = by_node_.try_emplace(*reader);
+      if (is_unseen) gather((*reader)->module, {}, of_node->second);
+      for (Claim& claim : std::exchange(of_node->second[&state], {})) {
+        exact_.try_emplace({claim.handle, claim.full_name}, claim.owner);
+        claims.push_back(std::move(claim));
+      }
+    }
+    return claims;
+  }
+
+  static void gather(const AnyModule<T>& module, const std::string& outer, ClaimsByWeight& claims) {
     const std::string prefix = outer + module.name() + '.';
     if (const auto* scan = module.template as<nn::Scan<T>>()) {
       for (const detail::Step<T>& step : detail::ScanAccess<T>::body(*scan).steps) {
-        if (step.module) look_at(step.module, prefix);
+        if (step.module) gather(step.module, prefix, claims);
       }
       return;
     }
+    const auto copy = std::make_shared<const AnyModule<T>>(module);
     for (const auto& [name, weight] : module.weights()) {
-      if (weight == wanted_.weight && wanted_.name.ends_with(name)) {
-        consider({module, name}, prefix + name, weight);
-      }
+      claims[&detail::state_of(weight)].push_back(
+          {{copy, name}, prefix + name, detail::WeightAccess<T>::origin(weight)});
     }
   }
 
-  void consider(const Owner<T>& owner, const std::string& full_name, const Weight<T>& weight) {
-    using Access = detail::WeightAccess<T>;
-    const bool same_handle = Access::origin(weight) == Access::origin(wanted_.weight);
-    const bool same_name = ('.' + full_name).ends_with('.' + wanted_.name);
-    const std::array score{same_handle, same_name, full_name == wanted_.name, bool{owner.module}};
-    if (best_ && score <= score_) return;
-    best_ = owner;
-    score_ = score;
-  }
-
-  const NamedWeight<T>& wanted_;
-  std::optional<Owner<T>> best_;
-  std::array<bool, 4> score_{};
+  ClaimsByWeight claims_;
+  std::unordered_map<const detail::Node<T>*, ClaimsByWeight> by_node_;  ///< Not yet in `claims_`.
+  std::map<std::pair<const void*, std::string>, Owner<T>> exact_;  ///< By handle and full name.
 };
 
 }  // namespace
 
 template <class T>
-Owner<T> owner_of(const NamedWeight<T>& named) {
-  detail::WeightState<T>& state = detail::state_of(named.weight);
-  const std::lock_guard lock(state.watchers_mutex);
-  Search<T> search(named);
-  for (const auto* watcher = state.watchers; watcher != nullptr; watcher = watcher->next()) {
-    if (const auto* use = dynamic_cast<const detail::WeightUse<T>*>(watcher)) search.look_at(*use);
-  }
-  if (const auto& best = search.best()) return *best;
-  throw Error("converting '", named.name, "' needs its module to be in a graph; apply it first");
+std::vector<Owner<T>> owners_of(const std::vector<NamedWeight<T>>& weights) {
+  OwnerSearch<T> search;
+  std::vector<Owner<T>> owners;
+  owners.reserve(weights.size());
+  for (const NamedWeight<T>& named : weights) owners.push_back(search.find(named));
+  return owners;
 }
 
-template Owner<float> owner_of(const NamedWeight<float>&);
-template Owner<double> owner_of(const NamedWeight<double>&);
+template std::vector<Owner<float>> owners_of(const std::vector<NamedWeight<float>>&);
+template std::vector<Owner<double>> owners_of(const std::vector<NamedWeight<double>>&);
 
 }  // namespace tickgraph::formats::weights

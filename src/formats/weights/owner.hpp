@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "tickgraph/core/any_module.hpp"
 
@@ -8,13 +10,13 @@ namespace tickgraph::formats::weights {
 
 template <class T>
 struct Owner {
-  AnyModule<T> module;  ///< Empty for a bare parameter.
-  std::string name;     ///< The weight's, within the module.
+  std::shared_ptr<const AnyModule<T>> module;  ///< Null for a bare parameter.
+  std::string name;                            ///< The weight's, within the module.
 };
 
-/// The module to which a weight belongs, also inside a Scan. A composite lists only names and
+/// The module to which each weight belongs, also inside a Scan. A composite lists only names and
 /// handles, so this asks the graphs that watch the weight. Throws if there is none.
 template <class T>
-Owner<T> owner_of(const NamedWeight<T>& named);
+std::vector<Owner<T>> owners_of(const std::vector<NamedWeight<T>>& weights);
 
 }  // namespace tickgraph::formats::weights

@@ -13,11 +13,12 @@ namespace {
 
 template <class T>
 std::vector<Layer> layers_of(const std::vector<NamedWeight<T>>& weights) {
+  const std::vector<Owner<T>> owners = owners_of(weights);
   std::vector<Layer> layers;
   std::map<std::string, std::size_t> positions;
   for (std::size_t index = 0; index < weights.size(); ++index) {
     const auto& [name, weight] = weights[index];
-    const Owner<T> owner = owner_of(weights[index]);
+    const Owner<T>& owner = owners[index];
     if (!owner.module) {
       layers.push_back({{}, {{index, weight.shape(), name}}});
       continue;
@@ -26,8 +27,8 @@ std::vector<Layer> layers_of(const std::vector<NamedWeight<T>>& weights) {
     const auto [position, is_new] = positions.try_emplace(prefix, layers.size());
     if (is_new) layers.push_back({prefix});
     layers[position->second].variables.push_back({index, weight.shape(), owner.name,
-                                                  std::string(owner.module.type()),
-                                                  owner.module.settings()});
+                                                  std::string(owner.module->type()),
+                                                  owner.module->settings()});
   }
   return layers;
 }
@@ -51,35 +52,33 @@ std::vector<Entry> foreign_entries(const std::vector<NamedWeight<T>>& weights,
   return entries;
 }
 
-bool fits(const Rename& rename, const std::string& name) {
-  return rename.model.empty() || (name + '.').starts_with(rename.model + '.');
-}
-
-std::string renamed(const std::string& name, const std::vector<Rename>& renames) {
-  const Rename* best = nullptr;
-  for (const Rename& rename : renames) {
-    if (fits(rename, name) && (best == nullptr || rename.model.size() > best->model.size())) {
-      best = &rename;
-    }
-  }
-  if (best == nullptr) return name;
-  if (name == best->model) return best->file;
-  const std::string rest = best->model.empty() ? name : name.substr(best->model.size() + 1);
-  return best->file.empty() ? rest : best->file + '.' + rest;
-}
-
 void rename_all(std::vector<Entry>& entries, const std::vector<Rename>& renames) {
+  std::map<std::string_view, const Rename*> by_model;
+  for (const Rename& rename : renames) by_model.emplace(rename.model, &rename);
+  std::set<std::string_view> fitted;
+  const auto renamed = [&](const std::string& name) {
+    const Rename* best = nullptr;
+    // Every start of the name that ends before a dot, from none of it to all.
+    for (std::size_t end = 0; end <= name.size(); ++end) {
+      if (end != 0 && end != name.size() && name[end] != '.') continue;
+      const auto found = by_model.find(std::string_view(name).substr(0, end));
+      if (found == by_model.end()) continue;
+      best = found->second;
+      fitted.insert(best->model);
+    }
+    if (best == nullptr) return name;
+    if (name == best->model) return best->file;
+    const std::string rest = best->model.empty() ? name : name.substr(best->model.size() + 1);
+    return best->file.empty() ? rest : best->file + '.' + rest;
+  };
+  for (Entry& entry : entries) {
+    entry.name = renamed(entry.name);
+    if (!entry.other_name.empty()) entry.other_name = renamed(entry.other_name);
+  }
   for (const Rename& rename : renames) {
-    const auto is_named = [&](const Entry& entry) {
-      return fits(rename, entry.name) || fits(rename, entry.other_name);
-    };
-    if (std::ranges::any_of(entries, is_named)) continue;
+    if (fitted.contains(rename.model)) continue;
     throw Error("a Rename is {file, model}, but no name in the model starts with '", rename.model,
                 "'");
-  }
-  for (Entry& entry : entries) {
-    entry.name = renamed(entry.name, renames);
-    if (!entry.other_name.empty()) entry.other_name = renamed(entry.other_name, renames);
   }
 }
 
