@@ -31,15 +31,21 @@ struct GraphAccess {
     return var;
   }
 
+  /// Null if the Var is empty, or its node has been removed.
+  static Node<T>* node(const Var<T>& var) {
+    const std::size_t id = var ? var.engine_->serials.id_of(var.node_) : any;
+    return id == any ? nullptr : var.engine_->nodes[id].get();
+  }
+
   static Output<T> output(const Engine<T>& engine, const Var<T>& var) {
-    if (shared(var).get() != &engine) refuse("Vars of two graphs cannot be mixed");
-    const std::size_t id = engine.serials.id_of(var.node_);
-    Node<T>* node = id == any ? nullptr : engine.nodes[id].get();
-    if (node == nullptr) refuse("this Var's node has been removed from its graph");
-    return {node, var.output_};
+    if (shared(var).get() != &engine) refuse_foreign(var);
+    Node<T>* found = node(var);
+    if (found == nullptr) refuse("this Var's node has been removed from its graph");
+    return {found, var.output_};
   }
 
   [[noreturn]] [[gnu::noinline]] static void refuse(const char* message) { throw Error(message); }
+  [[noreturn]] static void refuse_foreign(const Var<T>& var);
 };
 
 /// The engine behind a Graph or a Var.

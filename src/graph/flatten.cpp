@@ -23,7 +23,7 @@ class Flattener {
         entries_, [](const Entry& entry) { return state_of(entry.parameter).flat_handles > 0; });
     if (in_use != entries_.end()) {
       adopt_order_of_buffer(std::string(in_use->name));  // a copy, since the entries move
-    } else if (!is_one_run()) {
+    } else if (first_gap() != entries_.end()) {
       lay_out();
     }
     if (!entries_.empty()) state_of(entries_.front().parameter).ensure_gradient();
@@ -33,13 +33,13 @@ class Flattener {
  private:
   using Entry = typename Flat<T>::Entry;
 
-  bool is_one_run() const {
-    const auto is_gap = [](const Entry& left, const Entry& right) {
+  /// The first parameter that the next does not follow in memory, or the end.
+  auto first_gap() const {
+    return std::ranges::adjacent_find(entries_, [](const Entry& left, const Entry& right) {
       const auto& a = state_of(left.parameter);
       const auto& b = state_of(right.parameter);
       return a.storage != b.storage || a.data + a.size != b.data;
-    };
-    return std::ranges::adjacent_find(entries_, is_gap) == entries_.end();
+    });
   }
 
   void adopt_order_of_buffer(const std::string& name) {
@@ -47,10 +47,14 @@ class Flattener {
       const auto& state = state_of(entry.parameter);
       return std::pair(reinterpret_cast<std::uintptr_t>(state.data), state.size);
     });
-    if (is_one_run()) return;
+    const auto gap = first_gap();
+    if (gap == entries_.end()) return;
     throw Error("flatten: parameter '", name,
-                "' is in a flat vector that is still in use, and these parameters are not one run "
-                "of it; flatten graphs that share parameters together, with tg::flatten(g1, g2)");
+                "' cannot move, since it is in a flat vector that is still in use, and '",
+                gap[0].name, "' and '", gap[1].name,
+                "' are not one run of that vector; drop its handles and optimizers first, or "
+                "flatten the whole once and freeze or group its parts; for graphs that share "
+                "parameters the whole is tg::flatten(g1, g2)");
   }
 
   void lay_out() {

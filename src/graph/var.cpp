@@ -95,10 +95,26 @@ Var<T> Var<T>::pin(Mode mode) const {
 }
 
 template <class T>
+void detail::GraphAccess<T>::refuse_foreign(const Var<T>& var) {
+  const Output<T> own = output_of(var);
+  const bool is_parameter = own.node->kind == NodeKind::parameter;
+  const std::string name = is_parameter ? own.node->weight_uses()[0]->name : "name";
+  throw Error(
+      "Vars of two graphs cannot be mixed, and ",
+      is_parameter ? join("parameter '", name, "'") : engine_of(var).names.place(own),
+      " belongs to another; a second graph, such as a Scan's body, shares a parameter with ",
+      "body.parameter(g.parameter(\"", name, "\")), and takes any other value as an input");
+}
+
+template <class T>
 std::vector<Var<T>> detail::add_node(AnyModule<T> module, std::span<const Operand<T>> operands) {
-  const auto anchor =
-      std::ranges::find_if(operands, [](const auto& o) { return o.var != nullptr; });
-  if (anchor == operands.end()) {
+  // If the operands' graphs differ, a parameter is the likeliest stranger.
+  const auto anchor = std::ranges::min_element(operands, {}, [](const Operand<T>& operand) {
+    if (operand.var == nullptr) return 2;
+    const Node<T>* node = GraphAccess<T>::node(*operand.var);
+    return node != nullptr && node->kind == NodeKind::parameter ? 1 : 0;
+  });
+  if (anchor == operands.end() || anchor->var == nullptr) {
     throw Error(place_of(module), ": it needs at least one Var; Graph::apply takes none");
   }
   Engine<T>& engine = engine_of(*anchor->var);
@@ -117,6 +133,8 @@ std::vector<Var<T>> detail::add_node(AnyModule<T> module, std::span<const Operan
   return outputs;
 }
 
+template struct detail::GraphAccess<float>;
+template struct detail::GraphAccess<double>;
 template class Var<float>;
 template class Var<double>;
 template std::vector<Var<float>> detail::add_node(AnyModule<float>,

@@ -148,6 +148,12 @@ TEST_CASE_FIXTURE(Perceptron, "a run of a buffer gets a view, and any other over
   check_error([&] { other.flatten(); }, {"'hidden.weight'", "tg::flatten(g1, g2)"});
 }
 
+TEST_CASE_FIXTURE(Perceptron, "a part that is flat already keeps the whole from being flattened") {
+  const Flat<double> part = flatten({last.weight()});
+  check_error([&] { g.flatten(); },
+              {"'last.weight' cannot move", "drop its handles", "the whole once"});
+}
+
 TEST_CASE_FIXTURE(Perceptron, "graphs that share parameters flatten together") {
   const Graph<double> other;
   Linear(1)(hidden(other.input("x", {2})));

@@ -266,4 +266,17 @@ TEST_CASE_FIXTURE(Fixture, "a misused Scan gives an error with its name") {
       {"sequence 1 must have shape [4, 5]", "got [4, 6]"});
 }
 
+TEST_CASE("a body that reads the outer graph's parameter is told how to share it") {
+  const Graph<double> g;
+  const auto gain = g.parameter("gain", {2.0});
+  const auto body = g.child();
+  const auto u = body.input("u", {any, 1});
+  constexpr auto advice = R"(body.parameter(g.parameter("gain")))";
+  check_error([&] { u* gain; }, {"parameter 'gain' belongs to another", advice});
+  check_error([&] { gain* u; }, {"parameter 'gain' belongs to another", advice});
+  const auto y = nn::Scan(
+      u, u * body.parameter(g.parameter("gain")))(g.constant({std::vector<double>{3}, {1, 1, 1}}));
+  CHECK(y.item() == 6);
+}
+
 }  // namespace tickgraph::testing
