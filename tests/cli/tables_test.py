@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tables as people save them: each command reads them alike, and takes nothing for what it is not."""
+"""Tables as people save them: every command reads them alike, and misreads none in silence."""
 
 import re
 import struct
@@ -70,7 +70,9 @@ class Columns(Tables):
         self.assertEqual(alone, self.output("predict", "run", "x.csv"))
 
     def test_a_column_without_a_name_is_never_replaced_by_another(self) -> None:
-        self.assertEqual(self.fit(",a,y\n0,5,1\n1,7,2\n", "input_columns: [0, a], target_columns: y"), "")
+        self.assertEqual(
+            self.fit(",a,y\n0,5,1\n1,7,2\n", "input_columns: [0, a], target_columns: y"), ""
+        )
         for _ in ["as it is", "without what it found"]:
             self.predicts(",a\n3,6\n", [[3, 6]])
             self.refuses("a,y\n6,1\n", "index", "--input-columns")
@@ -86,6 +88,8 @@ class Columns(Tables):
         self.assertNotIn("true", self.predicts("1,2\n", [[1, 2]])[0])
         self.predicts("p,q,r\n1,2,3\n", [[1, 2]])
         self.refuses("a,y\n1,3\n", "'b'")
+        self.forget()
+        self.assertNotIn("true", self.predicts("a,b\n1,2\n", [[1, 2]])[0])
 
     def test_columns_without_a_header_are_counted(self) -> None:
         self.fit("9,1,2\n8,3,4\n", "target_columns: 0")
@@ -158,10 +162,18 @@ class Rows(Tables):
         self.assertEqual(self.fit("a,y\n-,1\n1,2\n3,5\n", "target_columns: y, missing: 0"), "")
 
     def test_the_run_s_options_drop_no_row_in_silence(self) -> None:
-        for text, data in [("a,y\nm,kg\n", "header_rows: 2"), ("p\nq\n", "skip_lines: 2"), ("a,y\n", "header_rows: 1")]:
-            self.assertEqual(self.fit(text + "1,2\n3,5\n", f"{data}, input_columns: 0, target_columns: 1"), "")
+        for text, data in [
+            ("a,y\nm,kg\n", "header_rows: 2"),
+            ("p\nq\n", "skip_lines: 2"),
+            ("a,y\n", "header_rows: 1"),
+        ]:
+            self.assertEqual(
+                self.fit(text + "1,2\n3,5\n", f"{data}, input_columns: 0, target_columns: 1"), ""
+            )
             Path("new.csv").write_text("4,2\n3,5\n7,8\n")
-            self.assertIn("looks like a row is dropped", self.call("predict", "run", "new.csv").stderr)
+            self.assertIn(
+                "looks like a row is dropped", self.call("predict", "run", "new.csv").stderr
+            )
 
 
 class Values(Tables):
@@ -187,7 +199,11 @@ class Values(Tables):
 
     def test_no_class_is_named_from_scores_that_are_no_numbers(self) -> None:
         Path("x.csv").write_text("a,y\n1,ash\n2,elm\n")
-        self.train(self.experiment("target_columns: y").replace("{Linear", "[Log, {Linear").replace("}}\nstop", "}}]\nstop"))
+        self.train(
+            self.experiment("target_columns: y")
+            .replace("{Linear", "[Log, {Linear")
+            .replace("}}\nstop", "}}]\nstop")
+        )
         Path("new.csv").write_text("a\n1\n-1\n")
         self.refused(["predict", "run", "new.csv"], "NaN", "row of index 1")
 
@@ -208,7 +224,9 @@ class Settings(Tables):
         self.mistake(self.experiment("target_columns: y"), "'note' has 110 different words")
 
     def test_any_word_comes_back_from_the_run_s_settings(self) -> None:
-        words = sorted(["${x}", "~", "a: b", "a\u00a0b", "a\x1bb", "a\nb", "b\u2028", "c\\", "true"])
+        words = sorted(
+            ["${x}", "~", "a: b", "a\u00a0b", "a\x1bb", "a\nb", "b\u2028", "c\\", "true"]
+        )
         text = "word,y\n" + "".join(f'"{word}",0\n' for word in words)
         self.fit(text)
         self.predicts(text, [[k] for k in range(len(words))])
@@ -221,7 +239,9 @@ class Settings(Tables):
     def test_a_classifier_without_targets_is_told_the_key(self) -> None:
         text = TREES.replace("  target_columns: kind\n", "")
         self.mistake(text.replace("units: 3", "units: 4"), "'target_columns'")
-        self.mistake(text.replace("units: 3", "units: 4") + "loss: CrossEntropy", "'target_columns'")
+        self.mistake(
+            text.replace("units: 3", "units: 4") + "loss: CrossEntropy", "'target_columns'"
+        )
         self.mistake(text.replace("  split", "  classes: true\n  split"), "'target_columns'")
         self.assertIn("'target_columns'", self.fit(trees(9), "", 3))
 

@@ -202,25 +202,29 @@ void Recipe::locate(const Request& request, const Heading& heading, Places& plac
     }
   }
   // The past of a target is an input of its forecast.
-  if (inputs_.empty())
-    places.inputs = usual_columns(request, heading, forecasts() ? Positions() : places.targets);
+  const Positions taken = forecasts() ? Positions() : places.targets;
+  if (inputs_.empty()) places.inputs = usual_columns(request, heading, taken);
+  if (request.targets == Targets::ignored) places.targets.clear();
+  if (!forecasts()) check_overlap(request, places);
+}
 
+/// Deals with a target that is also an input.
+void Recipe::check_overlap(const Request& request, Places& places) const {
   const std::set<std::size_t> inputs(places.inputs.begin(), places.inputs.end());
   const auto shared =
       std::ranges::find_if(places.targets, [&](std::size_t at) { return inputs.contains(at); });
-  if (shared != places.targets.end() && !forecasts()) {
-    if (request.learns && purpose_ == Purpose::train) {
-      warn_(detail::join(
-          request.file.path.string(), ": the column ",
-          heading.is_named(*shared) ? excerpt(heading.names()[*shared])
-                                    : detail::join("of index ", *shared),
-          " is in both target_columns and input_columns, so the model is given the answer"));
-    }
-    // An index such as -1 points at an input once the target's column is gone.
-    const bool by_index = targets_.names().empty() && targets_.is_unrecorded();
-    if (by_index && !request.learns && request.targets == Targets::optional) places.targets.clear();
+  if (shared == places.targets.end()) return;
+  if (request.learns && purpose_ == Purpose::train) {
+    const Heading& heading = *places.heading;
+    const std::string name = heading.is_named(*shared) ? excerpt(heading.names()[*shared])
+                                                       : detail::join("of index ", *shared);
+    warn_(detail::join(
+        request.file.path.string(), ": the column ", name,
+        " is in both target_columns and input_columns, so the model is given the answer"));
   }
-  if (request.targets == Targets::ignored) places.targets.clear();
+  // An index such as -1 points at an input once the target's column is gone.
+  const bool by_index = targets_.names().empty() && targets_.is_unrecorded();
+  if (by_index && !request.learns && request.targets == Targets::optional) places.targets.clear();
 }
 
 Recipe::Sheet Recipe::read_sheet(const Request& request) const {

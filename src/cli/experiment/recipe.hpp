@@ -104,6 +104,7 @@ class Recipe {
   Positions usual_columns(const Request& request, const formats::Heading& heading,
                           const Positions& taken) const;
   void locate(const Request& request, const formats::Heading& heading, Places& places) const;
+  void check_overlap(const Request& request, Places& places) const;
   Sheet read_sheet(const Request& request) const;
   void settle(const Request& request, const Sheet& sheet);
   static Reading joined(const DataFiles& files, const std::vector<Sheet>& sheets);

@@ -201,9 +201,9 @@ class TableReader {
     return index < structure_.names.size() ? structure_.names[index] : std::string();
   }
 
-  ReadFault fault_at(std::size_t index, Fault kind, std::string problem) const {
+  ReadFault fault_at(std::size_t index, Fault kind, const std::string& problem) const {
     return {.kind = kind,
-            .problem = std::move(problem),
+            .problem = problem,
             .line = rows_.line(),
             .column = index + 1,
             .column_name = name_of(index),
