@@ -40,9 +40,9 @@ class OpenRow {
   explicit OpenRow(Row source) : row(std::move(source)) {
     // First each axis with its like in the other inputs, then all that are left of one size.
     for (const bool by_axis : {true, false}) {
-      for (std::size_t input = 0; input < row.inputs.size(); ++input) {
-        for (std::size_t axis = 0; axis < row.inputs[input].shape.rank(); ++axis) {
-          try_to_open(row.inputs[input].shape[axis], by_axis ? axis : any);
+      for (const nn::SampleInput& input : as_drawn_) {
+        for (std::size_t axis = 0; axis < input.shape.rank(); ++axis) {
+          try_to_open(input.shape[axis], by_axis ? axis : any);
         }
       }
     }

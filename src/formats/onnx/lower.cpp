@@ -299,9 +299,10 @@ class Lowering {
   /// set as it is, and one that no layer holds can be left open.
   void sort_defaults() {
     const auto is_read = [&](const std::string& name) { return read_at_import_.contains(name); };
-    for (auto node = file_.body.nodes.rbegin(); node != file_.body.nodes.rend(); ++node) {
-      if (node->type == "Shape" || std::ranges::none_of(node->outputs, is_read)) continue;
-      read_at_import_.insert(node->inputs.begin(), node->inputs.end());
+    for (std::size_t index = file_.body.nodes.size(); index-- > 0;) {
+      const Node& node = file_.body.nodes[index];
+      if (node.type == "Shape" || std::ranges::none_of(node.outputs, is_read)) continue;
+      read_at_import_.insert(node.inputs.begin(), node.inputs.end());
       read_at_import_.erase("");
     }
     for (const std::string& name : defaults_) {
