@@ -13,7 +13,10 @@ library_packages=(
   zlib1g-dev libzip-dev nlohmann-json3-dev libfast-float-dev libutf8proc-dev libprotozero-dev
   libyaml-cpp-dev libcli11-dev
 )
-test_packages=(doctest-dev cmake git libnlopt-cxx-dev libceres-dev libopenmpi-dev openmpi-bin)
+# OpenBLAS's OpenMP build ranks below the usual one, which stays the system's choice.
+test_packages=(
+  doctest-dev cmake git libnlopt-cxx-dev libceres-dev libopenmpi-dev openmpi-bin libopenblas0-openmp
+)
 benchmark_packages=(libbenchmark-dev libeigen3-dev python3-venv)
 sanitizer_packages=(clang-16 libclang-rt-16-dev libomp-16-dev llvm-16)
 lint_packages=(clang-format-16 clang-tidy-16 shellcheck python3-venv)

@@ -48,6 +48,9 @@ Results products(Size rows, Size depth, Size columns, const Options& options) {
       if (size == 0) throw Error("bench::products: every size must be at least 1, got 0");
     }
   }
+  if (kernels::memory_is_limited()) {
+    throw Error("bench::products: OpenBLAS cannot run under a limit on memory, as of ulimit -v");
+  }
   Results results;
   for (const bool by_blas : {false, true}) {
     Multiply<T> module;

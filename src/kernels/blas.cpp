@@ -1,6 +1,10 @@
 #include "kernels/blas.hpp"
 
+#include <omp.h>
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <mutex>
 #include <string>
@@ -14,6 +18,7 @@
 extern "C" {
 int openblas_get_num_threads();
 void openblas_set_num_threads(int count);
+int openblas_get_parallel();
 char* openblas_get_corename();
 char* openblas_get_config();
 }
@@ -36,22 +41,36 @@ int host_count = 1;
 
 /// Holds OpenBLAS to one thread. Its pool would allocate, and fight ours for the cores.
 ///
-/// The count belongs to the process, so the first of overlapping calls saves it and the last
-/// restores it.
+/// Its OpenMP build follows the calling thread's OpenMP count, which its own setter would change
+/// for good. In its other builds the count belongs to the process, so the first of overlapping
+/// calls saves it and the last restores it.
 class SerialBlas {
  public:
   SerialBlas() {
+    if (follows_openmp_) {
+      omp_set_num_threads(1);
+      return;
+    }
     const std::scoped_lock lock(blas_mutex);
     if (blas_users++ > 0) return;
     host_count = openblas_get_num_threads();
     if (host_count != 1) openblas_set_num_threads(1);
   }
   ~SerialBlas() {
+    if (follows_openmp_) {
+      omp_set_num_threads(openmp_count_);
+      return;
+    }
     const std::scoped_lock lock(blas_mutex);
     if (--blas_users == 0 && host_count != 1) openblas_set_num_threads(host_count);
   }
   SerialBlas(const SerialBlas&) = delete;
   SerialBlas& operator=(const SerialBlas&) = delete;
+
+ private:
+  static constexpr int openmp_build = 2;
+  bool follows_openmp_ = openblas_get_parallel() == openmp_build;
+  int openmp_count_ = follows_openmp_ ? omp_get_max_threads() : 0;
 };
 
 template <class T>
@@ -61,12 +80,20 @@ cxxblas::Transpose transposition(const Factor<T>& factor) {
 
 }  // namespace
 
+bool memory_is_limited() {
+  return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [](auto resource) {
+    rlimit limit{};
+    return ::getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  });
+}
+
 template <class T>
 bool blas_is_better(const Product<T>& product) {
   const auto& [rows, columns, depth, a, b, c, c_stride, write, bias, activation, scale] = product;
   // This is what OpenBLAS calls a processor that is newer than itself, and then it uses only SSE3.
   const bool misdetected = std::string_view(openblas_get_corename()) == "Prescott";
   if (depth < blas_size / 4 || (misdetected && target() != Target::baseline)) return false;
+  if (memory_is_limited()) return false;
   constexpr std::size_t limit = std::numeric_limits<xt::blas_index_t>::max();
   return std::max({rows, columns, depth, a.stride, b.stride, c_stride}) <= limit &&
          a.stride >= (a.transposed ? rows : depth) && b.stride >= (b.transposed ? depth : columns);

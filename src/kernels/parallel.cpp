@@ -1,5 +1,8 @@
 #include "kernels/parallel.hpp"
 
+#include <omp.h>
+#include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 
@@ -14,11 +17,18 @@ namespace {
 std::atomic<int> thread_count{1};
 thread_local bool inside_part = false;
 
+/// A child has none of its parent's threads, yet GCC's OpenMP would wait for them. Once they are
+/// dismissed, each process starts a team of its own when it next needs one.
+void dismiss_team() { omp_pause_resource_all(omp_pause_soft); }
+
 }  // namespace
 
 void set_threads(long long count) {
   if (count < 1 || count > static_cast<long long>(kernels::max_threads)) {
     throw Error("set_threads: the count must be from 1 to ", kernels::max_threads, ", got ", count);
+  }
+  if (count > 1) {
+    [[maybe_unused]] static const int once = ::pthread_atfork(dismiss_team, nullptr, nullptr);
   }
   thread_count.store(static_cast<int>(count), std::memory_order_relaxed);
 }

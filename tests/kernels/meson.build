@@ -30,3 +30,17 @@ suites += {
     'optimization': '1',
   },
 }
+
+# A program of its own, so that nothing has computed before it.
+process_test = executable(
+  'test_process',
+  'process_test.cpp',
+  dependencies: [test_support, dependency('openmp')],
+)
+test('process', process_test, timeout: 300)
+
+# Debian keeps each build of OpenBLAS in a folder of its own.
+openblas_openmp = openblas.get_variable('libdir', default_value: '') / '../openblas-openmp'
+if import('fs').is_dir(openblas_openmp)
+  test('process_openblas_openmp', process_test, env: {'LD_LIBRARY_PATH': openblas_openmp}, timeout: 300)
+endif
