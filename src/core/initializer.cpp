@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
-#include <span>
 #include <vector>
 
+#include "core/orthonormal.hpp"
 #include "core/text.hpp"
 
 namespace tickgraph {
@@ -37,19 +36,6 @@ void cut_normal(Values values, Random& random, double deviation) {
 // The deviation of a standard normal that is cut at two deviations.
 constexpr double cut_deviation = 0.87962566103423978;
 
-// Four sums in a fixed order: quick, and the same on every machine.
-double dot(std::span<const double> a, std::span<const double> b) {
-  std::array<double, 4> sums{};
-  const std::size_t whole = a.size() - a.size() % sums.size();
-  for (std::size_t i = 0; i < whole; i += sums.size()) {
-    for (std::size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += a[i + lane] * b[i + lane];
-  }
-  for (std::size_t i = whole; i < a.size(); ++i) sums[0] += a[i] * b[i];
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
-}
-
-// Gram-Schmidt on normal vectors gives the Q of a QR factorization whose R has a positive diagonal.
-// LAPACK's would vary with the processor, and one seed must give one result.
 void orthogonal(Values values, Random& random) {
   if (values.shape().rank() < 2) {
     throw Error("the orthogonal initializer needs at least two axes, got shape ", values.shape());
@@ -57,22 +43,16 @@ void orthogonal(Values values, Random& random) {
   if (values.size() == 0) return;
   const std::size_t columns = values.shape().back();
   const std::size_t rows = values.size() / columns;
-  const std::size_t length = std::max(rows, columns);
-  std::vector<double> basis(values.size());
-  const auto vector = [&](std::size_t i) { return std::span(basis).subspan(i * length, length); };
-  for (std::size_t i = 0; i < std::min(rows, columns); ++i) {
-    const std::span<double> next = vector(i);
-    for (double& value : next) value = random.normal();
-    // The second pass removes what rounding left of the earlier vectors.
-    for (std::size_t step = 0; step < 2 * i; ++step) {
-      const std::span<const double> earlier = vector(step % i);
-      const double overlap = dot(next, earlier);
-      for (std::size_t k = 0; k < length; ++k) next[k] -= overlap * earlier[k];
-    }
-    const double norm = std::sqrt(dot(next, next));
-    for (std::size_t k = 0; k < length; ++k) {
-      next[k] /= norm;
-      values[rows < columns ? i * columns + k : k * columns + i] = next[k];
+  const auto draw = [&](double* vectors) {
+    std::generate_n(vectors, values.size(), [&] { return random.normal(); });
+    detail::orthonormalize(vectors, std::min(rows, columns), std::max(rows, columns));
+  };
+  if (rows < columns) return draw(values.data());
+  std::vector<double> transposed(values.size());
+  draw(transposed.data());
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t column = 0; column < columns; ++column) {
+      values[row * columns + column] = transposed[column * rows + row];
     }
   }
 }

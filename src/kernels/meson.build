@@ -12,6 +12,7 @@ kernel_sources += files(
   'gates.cpp',
   'layer_norm.cpp',
   'noise.cpp',
+  'orthonormal.cpp',
   'parallel.cpp',
   'peak.cpp',
   'pool.cpp',

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <valarray>
 #include <vector>
 
 #include "support/errors.hpp"
@@ -76,7 +77,8 @@ TEST_CASE("initializers have the deviation and the bound of their definitions") 
 }
 
 TEST_CASE("orthogonal gives orthonormal columns, or rows if there are fewer") {
-  for (const Shape& shape : {Shape{7, 7}, Shape{2, 5, 3}, Shape{4, 9}}) {
+  for (const Shape& shape :
+       {Shape{7, 7}, Shape{2, 5, 3}, Shape{4, 9}, Shape{1, 1}, Shape{101, 101}, Shape{50, 200}}) {
     const std::vector<double> q = drawn("orthogonal", shape);
     const std::size_t columns = shape.back();
     const std::size_t rows = q.size() / columns;
@@ -92,6 +94,28 @@ TEST_CASE("orthogonal gives orthonormal columns, or rows if there are fewer") {
     }
   }
   check_error([] { drawn("orthogonal", {3}); }, {"two axes", "[3]"});
+}
+
+TEST_CASE("orthogonal is Gram-Schmidt on the seed's normal vectors, one after another") {
+  for (const Shape& shape : {Shape{37, 148}, Shape{65, 65}, Shape{20, 7}}) {
+    const bool by_rows = shape[0] < shape[1];
+    const auto [count, length] = std::ranges::minmax(shape);
+    const std::vector<double> q = drawn("orthogonal", shape);
+    Random random(1);
+    std::vector<std::valarray<double>> basis;
+    double worst = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      std::valarray<double> next(length);
+      for (double& value : next) value = random.normal();
+      for (const auto& earlier : basis) next -= (next * earlier).sum() * earlier;
+      next /= std::sqrt((next * next).sum());
+      for (std::size_t k = 0; k < length; ++k) {
+        worst = std::max(worst, std::abs(q[by_rows ? i * length + k : k * count + i] - next[k]));
+      }
+      basis.push_back(next);
+    }
+    CHECK(worst < 1e-12);
+  }
 }
 
 TEST_CASE("an initializer is a known name or a function") {
