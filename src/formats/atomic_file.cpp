@@ -1,8 +1,11 @@
 #include "formats/atomic_file.hpp"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <optional>
 #include <random>
@@ -49,13 +52,37 @@ void write_all(const Descriptor& file, std::string_view bytes) {
   }
 }
 
-void copy_access(const Descriptor& file, const struct stat& old) {
-  // Only root may give a file away, and some file systems have no modes. The file then stays ours
-  // and private, which is no reason to lose the data.
-  if (::fchown(file.number(), old.st_uid, old.st_gid) != 0) {
-    std::ignore = ::fchown(file.number(), static_cast<uid_t>(-1), old.st_gid);
+/// Returns false if `file` could not be given the access control list of `from`, or the lack of
+/// one.
+bool copy_attributes(const Descriptor& file, const fs::path& from) {
+  constexpr std::string_view access_list = "system.posix_acl_access";
+  ::fremovexattr(file.number(), access_list.data());  // It may have inherited its folder's.
+  std::string names(XATTR_LIST_MAX, '\0');
+  names.resize(std::max<ssize_t>(::listxattr(from.c_str(), names.data(), names.size()), 0));
+  std::string value(names.empty() ? 0 : XATTR_SIZE_MAX, '\0');
+  bool list_kept = true;
+  for (const char* next = names.c_str(); next < names.c_str() + names.size();) {
+    const std::string_view name = next;
+    next += name.size() + 1;
+    // The other security attributes vouch for the old content.
+    if (name.starts_with("security.") && name != "security.selinux") continue;
+    const ssize_t size = ::getxattr(from.c_str(), name.data(), value.data(), value.size());
+    const bool kept =
+        size >= 0 && ::fsetxattr(file.number(), name.data(), value.data(), size, 0) == 0;
+    if (name == access_list) list_kept = kept;
   }
-  ::fchmod(file.number(), old.st_mode & 0777U);
+  return list_kept;
+}
+
+/// Only root may give a file away, and some file systems have no modes, which is no reason to lose
+/// the data. But the group's rights were meant for that group and that list, so without either they
+/// shrink to everyone's.
+void copy_access(const Descriptor& file, const fs::path& from, const struct stat& old) {
+  const bool group_kept = ::fchown(file.number(), old.st_uid, old.st_gid) == 0 ||
+                          ::fchown(file.number(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  const bool list_kept = copy_attributes(file, from);
+  const mode_t group = group_kept && list_kept ? S_IRWXG : (old.st_mode & S_IRWXO) << 3U;
+  ::fchmod(file.number(), old.st_mode & (S_IRWXU | group | S_IRWXO));
 }
 
 void replace(const fs::path& path, const std::vector<std::string_view>& parts) {
@@ -68,7 +95,7 @@ void replace(const fs::path& path, const std::vector<std::string_view>& parts) {
   if (!file.is_open()) throw_system_error("cannot create a file in its directory");
   try {
     for (const std::string_view part : parts) write_all(file, part);
-    if (old) copy_access(file, *old);
+    if (old) copy_access(file, path, *old);
     if (::fsync(file.number()) != 0) throw_system_error("cannot write the file");
     if (std::rename(temporary.c_str(), path.c_str()) != 0) {
       throw_system_error("cannot replace the file");
@@ -86,6 +113,15 @@ void replace(const fs::path& path, const std::vector<std::string_view>& parts) {
 
 void replace_file(const fs::path& path, const std::vector<std::string_view>& parts) {
   at_place(path.string(), [&] { replace(link_target(path), parts); });
+}
+
+bool extend_file(const fs::path& path, std::size_t size, std::string_view bytes) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+  const auto end = static_cast<off_t>(size);
+  if (!file.is_open() || ::lseek(file.number(), 0, SEEK_END) != end) return false;
+  if (::write(file.number(), bytes.data(), bytes.size()) == std::ssize(bytes)) return true;
+  std::ignore = ::ftruncate(file.number(), end);
+  return false;
 }
 
 }  // namespace tickgraph::formats

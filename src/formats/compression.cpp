@@ -42,6 +42,9 @@ class InflatingSource final : public Source {
     }
     if (ended_) {
       if (stream_.avail_in == 0) return false;
+      // Zeros pad a file to whole blocks, as tar and tapes do. No stream starts with one.
+      for (; stream_.avail_in > 0 && *stream_.next_in == 0; --stream_.avail_in) ++stream_.next_in;
+      if (stream_.avail_in == 0) return true;
       inflateReset(&stream_);
     }
     const int status = inflate(&stream_, Z_NO_FLUSH);

@@ -13,7 +13,8 @@ namespace tickgraph::formats {
 /// The most bytes that `compressed` bytes of deflate data can expand to.
 std::size_t most_inflated(std::size_t compressed);
 
-/// The content of a zlib or gzip stream, or of several in a row, expanded as it is read.
+/// The content of a zlib or gzip stream, or of several in a row, expanded as it is read. Zeros
+/// after a stream are skipped.
 /// `compressed` must outlive the result. Damage may show only at the end: call `expect_end`.
 std::unique_ptr<Source> inflated(Source& compressed, const ReadLimits& limits);
 

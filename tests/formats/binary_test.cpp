@@ -91,6 +91,14 @@ TEST_CASE("gzip's checksum is checked, and streams in a row are joined") {
   CHECK(formats::inflated(source, {})->read_rest() == "one two");
 }
 
+TEST_CASE("zeros after a gzip stream are padding, and other bytes are damage") {
+  const std::string file = content_of(fixture("counts.idx.gz"));
+  for (const std::size_t zeros : {1, 512, 200'000}) {
+    CHECK(parse(file + std::string(zeros, '\0')).values == parse(file).values);
+    check_refused(file + std::string(zeros, '\0') + "junk", {"damaged"});
+  }
+}
+
 TEST_CASE("a size that the bytes cannot back is refused before any room is asked for") {
   const auto check_early = [](std::string_view bytes, std::string_view part,
                               const ReadLimits& limits) {
