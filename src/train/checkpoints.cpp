@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "formats/atomic_file.hpp"
 #include "formats/model/model.hpp"
 #include "train/memory.hpp"
 #include "train/run.hpp"
@@ -74,13 +75,46 @@ void TrainerRun<T>::restore() {
   resumed_ = history_.size() != 0;
 }
 
+/// Each checkpoint holds the whole history, so one after every quick epoch would make a long run
+/// quadratic. One that would secure less than a second, and less than a hundredth of the epochs, is
+/// left out.
+template <class T>
+bool TrainerRun<T>::checkpoint_is_due() {
+  if (epoch_ % options_.checkpoint_every != 0) return false;
+  return 100 * (epoch_ - checkpoint_epoch_) >= epoch_ ||
+         team_->any(watch_.total() - checkpoint_seconds_ >= 1);
+}
+
 template <class T>
 void TrainerRun<T>::checkpoint() {
+  checkpoint_epoch_ = epoch_;
+  checkpoint_seconds_ = watch_.total();
   if (!team_->any(options_.folder.has_value())) return;
   tell(&Extension<T>::on_save);
   if (!writes()) return;
   const Phase phase(watch_, &Times::saving);
   write(Folder::checkpoint, detail::capture([this](Memory& memory) { variables(memory); }));
+}
+
+template <class T>
+void TrainerRun<T>::write_metrics() {
+  if (!writes()) return;
+  const std::string text = history_.csv();
+  write(Folder::metrics, text);
+  metrics_bytes_ = text.size();
+}
+
+/// Adds the last epoch. If the file is not as we left it, it is written anew.
+template <class T>
+void TrainerRun<T>::extend_metrics() {
+  if (!writes()) return;
+  const Phase phase(watch_, &Times::saving);
+  const std::string line = history_.csv_line(history_.size() - 1);
+  const std::filesystem::path path = options_.folder->path() / Folder::metrics;
+  if (metrics_bytes_ == 0 || !formats::extend_file(path, metrics_bytes_, line)) {
+    return write_metrics();
+  }
+  metrics_bytes_ += line.size();
 }
 
 template <class T>
@@ -108,12 +142,18 @@ void TrainerRun<T>::unmark() {
 }
 
 template void TrainerRun<float>::restore();
+template bool TrainerRun<float>::checkpoint_is_due();
 template void TrainerRun<float>::checkpoint();
+template void TrainerRun<float>::write_metrics();
+template void TrainerRun<float>::extend_metrics();
 template void TrainerRun<float>::save_model(const std::filesystem::path&);
 template void TrainerRun<float>::write(const char*, std::string_view);
 template void TrainerRun<float>::unmark();
 template void TrainerRun<double>::restore();
+template bool TrainerRun<double>::checkpoint_is_due();
 template void TrainerRun<double>::checkpoint();
+template void TrainerRun<double>::write_metrics();
+template void TrainerRun<double>::extend_metrics();
 template void TrainerRun<double>::save_model(const std::filesystem::path&);
 template void TrainerRun<double>::write(const char*, std::string_view);
 template void TrainerRun<double>::unmark();

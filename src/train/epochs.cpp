@@ -57,7 +57,7 @@ void TrainerRun<T>::start() {
   if (team_->size() > 1) replica_.emplace(graph_, optimizer_.flat());
   tell(&Extension<T>::on_start);
   if (resumed_) {
-    write(Folder::metrics, history_.csv());
+    write_metrics();
   } else if (!monitor()) {
     return;
   }
@@ -76,7 +76,7 @@ void TrainerRun<T>::run_epoch() {
   if (options_.order == Order::streams) graph_.reset(1);
   ++epoch_;
   position_ = 0;
-  if (monitor() && !finish_if_due() && epoch_ % options_.checkpoint_every == 0) checkpoint();
+  if (monitor() && !finish_if_due() && checkpoint_is_due()) checkpoint();
 }
 
 /// Returns false if the run is interrupted, or diverges.
@@ -193,7 +193,7 @@ bool TrainerRun<T>::monitor() {
   history_.add(row);
   loss_sum_ = 0;
   rows_learned_ = 0;
-  if (writes()) write(Folder::metrics, history_.csv());
+  extend_metrics();
   for (std::size_t set = 0; set < options_.monitored.size(); ++set) {
     const std::size_t column = set * set_channels_.size();
     if (!std::isfinite(row[column])) return diverge(history_.channels()[column], row[column]);
@@ -226,6 +226,7 @@ bool TrainerRun<T>::finish_if_due() {
     stop_reason_ = std::string(stopped_elsewhere);
   }
   checkpoint();
+  write_metrics();  // The lines that were added one by one have not been synced.
   save_model(Folder::last_model);
   outcome_ = {Status::finished, reason.value_or(stopped_elsewhere)};
   tell(&Extension<T>::on_finish);

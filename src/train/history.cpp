@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <mutex>
+#include <tuple>
 
 #include "core/text.hpp"
-#include "formats/source.hpp"
+#include "formats/arrays.hpp"
 #include "optim/checks.hpp"
-#include "tickgraph/train/data.hpp"
 
 namespace tickgraph::train {
 namespace {
@@ -31,7 +33,28 @@ std::string csv_field(const std::string& text) {
   return quoted + '"';
 }
 
+/// Leaves out a last line that has no end and fewer fields than the row before it.
+std::string_view without_cut_line(std::string_view text) {
+  const std::string_view whole = text.substr(0, text.rfind('\n') + 1);
+  if (!whole.starts_with("epoch,")) return text;
+  const std::size_t before = whole.rfind('\n', whole.size() - 2);
+  if (before == std::string_view::npos) return text;
+  const auto commas = [](std::string_view line) { return std::ranges::count(line, ','); };
+  return commas(text.substr(whole.size())) < commas(whole.substr(before)) ? whole : text;
+}
+
 }  // namespace
+
+/// What `best_epoch` has found so far, for each criterion that it was asked.
+struct History::Leaders {
+  struct Leader {
+    std::size_t rows_seen = 0;
+    std::optional<std::size_t> epoch;
+  };
+
+  std::mutex mutex;
+  std::map<std::tuple<std::size_t, double, double, std::size_t>, Leader> by_criterion;
+};
 
 bool Criterion::wants_highest() const {
   return goal == Goal::by_name ? channel.ends_with("accuracy") : goal == Goal::highest;
@@ -47,11 +70,18 @@ History::History(std::vector<std::string> channels) : channels_(std::move(channe
 }
 
 History History::read(const std::filesystem::path& path) {
-  const auto table = Array<double>::read(
-      path, {.missing = std::numeric_limits<double>::quiet_NaN(), .header_rows = 1});
   return formats::at_place(path.string(), [&] {
+    const std::string text = formats::open_file(path, {})->read_rest();
+    formats::MemorySource source(without_cut_line(text));
+    std::vector<double> values;
+    const std::vector<ColumnInfo> columns = formats::read_array<double>(
+        source, {.missing = std::numeric_limits<double>::quiet_NaN(), .header_rows = 1},
+        [&](const Shape& shape) {
+          values.resize(shape.size());
+          return values.data();
+        });
     std::vector<std::string> names;
-    for (const ColumnInfo& column : table.columns()) {
+    for (const ColumnInfo& column : columns) {
       if (!column.labels.empty()) {
         throw Error("a channel must hold numbers, got ", formats::excerpts(column.labels));
       }
@@ -61,11 +91,12 @@ History History::read(const std::filesystem::path& path) {
       throw Error("the columns must be 'epoch' and the channels, got ", formats::excerpts(names));
     }
     History history({names.begin() + 1, names.end()});
-    for (std::size_t epoch = 0; epoch < table.rows(); ++epoch) {
-      if (table[epoch][0] != static_cast<double>(epoch)) {
-        throw Error("the epochs must count from 0, got ", table[epoch][0], " in place of ", epoch);
+    for (std::size_t epoch = 0; epoch < values.size() / names.size(); ++epoch) {
+      const auto row = std::span(values).subspan(epoch * names.size(), names.size());
+      if (row[0] != static_cast<double>(epoch)) {
+        throw Error("the epochs must count from 0, got ", row[0], " in place of ", epoch);
       }
-      history.add(table[epoch].subspan(1));
+      history.add(row.subspan(1));
     }
     return history;
   });
@@ -88,6 +119,7 @@ void History::add(std::span<const double> row) {
     throw Error("History: a row must have ", channels_.size(), " values, got ", row.size());
   }
   const std::vector<double> copy(row.begin(), row.end());  // It may be one of our own.
+  if (leaders_.use_count() != 1) leaders_ = std::make_shared<Leaders>();
   values_.insert(values_.end(), copy.begin(), copy.end());
 }
 
@@ -106,24 +138,32 @@ std::optional<std::size_t> History::best_epoch(const Criterion& criterion) const
   const std::size_t column = index(criterion.channel);
   const double margin = detail::Checks{"Criterion"}.not_negative("margin", criterion.margin);
   const double sign = criterion.wants_highest() ? -1 : 1;
-  std::optional<std::size_t> best;
-  for (std::size_t epoch = criterion.from_epoch; epoch < size(); ++epoch) {
+  if (size() == 0) return std::nullopt;
+  const std::size_t from = criterion.from_epoch;
+  const std::scoped_lock lock(leaders_->mutex);
+  auto& [rows_seen, best] = leaders_->by_criterion[{column, sign, margin, from}];
+  for (std::size_t epoch = std::max(from, rows_seen); epoch < size(); ++epoch) {
     const double value = sign * row(epoch)[column];
     if (best ? value < sign * row(*best)[column] - margin : !std::isnan(value)) best = epoch;
   }
+  rows_seen = size();
   return best;
 }
 
 std::string History::csv() const {
   std::string text = "epoch";
   for (const std::string& channel : channels_) text += detail::join(',', csv_field(channel));
-  for (std::size_t epoch = 0; epoch < size(); ++epoch) {
-    text += detail::join('\n', epoch);
-    for (const double value : row(epoch)) {
-      text += std::isnan(value) ? ",nan" : detail::join(',', value);
-    }
+  text += '\n';
+  for (std::size_t epoch = 0; epoch < size(); ++epoch) text += csv_line(epoch);
+  return text;
+}
+
+std::string History::csv_line(std::size_t epoch) const {
+  std::string line = detail::join(epoch);
+  for (const double value : row(epoch)) {
+    line += std::isnan(value) ? ",nan" : detail::join(',', value);
   }
-  return text + '\n';
+  return line + '\n';
 }
 
 }  // namespace tickgraph::train

@@ -47,7 +47,10 @@ class TrainerRun {
 
   void variables(Memory& memory);
   void restore();
+  bool checkpoint_is_due();
   void checkpoint();
+  void write_metrics();
+  void extend_metrics();
   void write(const char* name, std::string_view bytes);
   void unmark();
   bool writes() const { return options_.folder && options_.folder->writes(); }
@@ -78,7 +81,10 @@ class TrainerRun {
   std::string stop_reason_;  ///< Empty unless `stop` has been called.
   History history_;
 
-  std::optional<Batch> batch_;  ///< While the algorithm learns.
+  std::optional<Batch> batch_;          ///< While the algorithm learns.
+  std::uint64_t checkpoint_epoch_ = 0;  ///< When this process last wrote one.
+  double checkpoint_seconds_ = 0;
+  std::size_t metrics_bytes_ = 0;  ///< The size of that file as this process left it.
   Outcome outcome_;
   std::atomic<bool> interrupt_ = false;
   int signal_ = 0;  ///< Caught, and not yet acted on.

@@ -2,8 +2,9 @@
 
 namespace tickgraph::detail {
 
-/// While any lives, SIGINT and SIGTERM are noted instead of ending the process. The last one's end
-/// puts the program's own handlers back.
+/// While any lives, a first SIGINT or SIGTERM is noted instead of ending the process. A second acts
+/// as it would without us, and one that the program ignores stays ignored. The last one's end puts
+/// the program's own handlers back.
 class SignalWatch {
  public:
   SignalWatch();

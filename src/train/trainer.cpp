@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <unordered_set>
 
+#include "core/weight_state.hpp"
 #include "formats/model/model.hpp"
 #include "optim/checks.hpp"
 #include "optim/ranks.hpp"
@@ -29,10 +31,11 @@ TrainerOptions<T> checked_options(TrainerOptions<T> options) {
 /// The parameters of the flat vector that are not the graph's.
 template <class T>
 std::vector<NamedWeight<T>> weights_outside(const Graph<T>& graph, const Flat<T>& flat) {
-  const std::vector<Parameter<T>> own = graph.parameters();
+  std::unordered_set<const void*> own;
+  for (const Parameter<T>& parameter : graph.parameters()) own.insert(&detail::state_of(parameter));
   std::vector<NamedWeight<T>> outside;
   for (const auto& entry : flat.layout()) {
-    if (std::ranges::count(own, entry.parameter) == 0) {
+    if (!own.contains(&detail::state_of(entry.parameter))) {
       outside.push_back({entry.name, entry.parameter});
     }
   }

@@ -188,10 +188,13 @@ TEST_CASE("a run that is killed at random moments ends with the same bits") {
   CHECK(kills >= 6);
 }
 
+volatile std::sig_atomic_t signals_of_host = 0;
+void count_signal(int /*signal*/) { signals_of_host = signals_of_host + 1; }
+
 TEST_CASE("a signal leaves a checkpoint at its batch, and the program gets its handler back") {
   for (const int signal : {SIGINT, SIGTERM}) {
     const Folder temporary;
-    const auto earlier = std::signal(signal, SIG_IGN);
+    const auto earlier = std::signal(signal, count_signal);
     {
       Experiment first(temporary / "run", 6, 100);
       first.after_batch = [&](std::size_t done) { CHECK((done != 5 || std::raise(signal) == 0)); };
@@ -199,13 +202,108 @@ TEST_CASE("a signal leaves a checkpoint at its batch, and the program gets its h
       CHECK(outcome.status == Status::interrupted);
       CHECK(outcome.signal == signal);
     }
-    CHECK((std::signal(signal, earlier) == SIG_IGN));
+    CHECK((std::signal(signal, earlier) == count_signal));
     Experiment second(temporary / "run");
     Rows done;
     second.after_batch = [&](std::size_t count) { done.push_back(count); };
     second.trainer->run_epoch();
     CHECK(done == Rows{6});
   }
+}
+
+TEST_CASE("a signal that the program ignores does not pause a run") {
+  const Folder temporary;
+  const auto earlier = std::signal(SIGINT, SIG_IGN);
+  Experiment run(temporary / "run", 2);
+  run.after_batch = [](std::size_t /*done*/) { std::raise(SIGINT); };
+  CHECK(run.trainer->run().status == Status::finished);
+  CHECK((std::signal(SIGINT, earlier) == SIG_IGN));
+}
+
+TEST_CASE("a second signal reaches the program within the batch, unless it echoes the first") {
+  const Folder temporary;
+  const auto earlier = std::signal(SIGTERM, count_signal);
+  signals_of_host = 0;
+  Experiment run(temporary / "run");
+  run.after_batch = [](std::size_t /*done*/) {
+    std::raise(SIGTERM);
+    std::raise(SIGTERM);
+    CHECK(int{signals_of_host} == 0);
+    ::usleep(150'000);
+    std::raise(SIGTERM);
+    CHECK(int{signals_of_host} == 1);
+  };
+  CHECK(run.trainer->run().status == Status::interrupted);
+  std::signal(SIGTERM, earlier);
+}
+
+/// Adds up the rows of history that the checkpoints hold.
+struct SavedRows : train::Extension<double> {
+  void on_save(Trainer& trainer) override {
+    rows += trainer.history().size();
+    epochs.push_back(trainer.epoch());
+  }
+  std::size_t rows = 0;
+  Rows epochs;
+};
+
+TEST_CASE("what a run writes is linear in its epochs") {
+  constexpr std::size_t epochs = 1000;
+  const Folder temporary;
+  const fs::path metrics = temporary / "run/metrics.csv";
+  const Level model;
+  Trainer trainer(model.loss, model.sgd, Data{{"y", {1, 2}}},
+                  {.stop = train::after_epochs(epochs), .folder = RunFolder(temporary / "run")});
+  const SavedRows& saved = trainer.add(SavedRows());
+  trainer.add(OnMonitor([&](Trainer& /*trainer*/) {
+    // A link keeps to the file that it was made for, and so tells whether that was ever replaced.
+    if (trainer.epoch() == 0) fs::create_hard_link(metrics, temporary / "first.csv");
+  }));
+  trainer.run();
+  CHECK((content_of(temporary / "first.csv") == trainer.history().csv()));
+  CHECK((content_of(metrics) == trainer.history().csv()));
+  CHECK(saved.epochs.at(100) == 100);
+  CHECK(saved.epochs.back() == epochs);
+  CHECK(saved.rows < 150 * epochs);  // A checkpoint after every epoch would make it 500 an epoch.
+}
+
+TEST_CASE("the metrics are whole again after their file is changed under a run") {
+  const Folder temporary;
+  const fs::path metrics = temporary / "run/metrics.csv";
+  Experiment run(temporary / "run");
+  run.trainer->run_epoch();
+  SUBCASE("removed") { fs::remove(metrics); }
+  SUBCASE("cut") { fs::resize_file(metrics, 9); }
+  run.trainer->run_epoch();
+  CHECK(content_of(metrics) == run.trainer->history().csv());
+}
+
+TEST_CASE("metrics are read without a line that is half written, and with infinities") {
+  const Folder temporary;
+  const auto read = [&](std::string_view last_line) {
+    formats::replace_file(temporary / "metrics.csv", {"epoch,a,b\n0,inf,nan\n", last_line});
+    return column_of(train::History::read(temporary / "metrics.csv"), "a");
+  };
+  const double infinity = std::numeric_limits<double>::infinity();
+  CHECK(read("1,0.2") == Numbers{infinity});
+  CHECK(read("1,0.25,3") == Numbers{infinity, 0.25});
+}
+
+TEST_CASE("the best epoch follows new rows, in each copy of a history and for each criterion") {
+  train::History history({"loss"});
+  CHECK(!history.best_epoch({"loss"}));
+  for (const double loss : {3.0, 2.0}) history.add({&loss, 1});
+  CHECK(history.best_epoch({"loss"}) == 1);
+  train::History copy = history;
+  history.add(Numbers{1.5});
+  copy.add(Numbers{4});
+  CHECK(history.best_epoch({"loss"}) == 2);
+  CHECK(copy.best_epoch({"loss"}) == 1);
+  CHECK(history.best_epoch({.channel = "loss", .margin = 0.75}) == 1);
+  CHECK(copy.best_epoch({.channel = "loss", .goal = train::Goal::highest}) == 2);
+  CHECK(copy.best_epoch({.channel = "loss", .from_epoch = 2}) == 2);
+  history.add(Numbers{1});
+  CHECK(history.best_epoch({.channel = "loss", .margin = 0.75}) == 3);
 }
 
 TEST_CASE("the best file follows the checkpoint, not what a lost epoch wrote") {

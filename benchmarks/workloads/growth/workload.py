@@ -4,11 +4,12 @@ from harness.workload import Data, Figure, Program, Workload
 
 SMALL, LARGE = 100_000, 1_000_000
 NARROW, WIDE = 2_000, 20_000
+SHORT, LONG = 500, 5_000
 
 
 def make_data(random: np.random.Generator) -> Data:
     x = random.standard_normal(8)
-    data = Data({"x": x}, expected={"y": np.maximum(x, 0)})
+    data = Data({"x": x}, expected={"y": np.maximum(x, 0), "fitted": x})
     for count in (NARROW, WIDE):
         digits = random.integers(10, size=(10, count))
         lines = [[f"c{column}" for column in range(count)], *digits.astype(str)]
@@ -41,9 +42,20 @@ PER_COLUMN = Figure(
     lower_is_better=True,
 )
 
+RUNS = {f"{n:,} epochs": Program("epochs.cpp", {"epochs": n}) for n in (SHORT, LONG)}
+PER_EPOCH = Figure(
+    f"a run of {LONG:,} epochs with its files, against {SHORT:,}",
+    lambda r: r[f"{LONG:,} epochs"]["seconds"] / r[f"{SHORT:,} epochs"]["seconds"],
+    "times",
+    target=12,
+    lower_is_better=True,
+)
+
 WORKLOAD = Workload(
     work="Build, flatten, update and destroy a chain on 8 values: ReLU, every tenth node Linear 1",
     make_data=make_data,
-    sides={f"{n:,} nodes": Program("tickgraph.cpp", {"nodes": n}) for n in (SMALL, LARGE)} | TABLES,
-    figures=[*per_node(SMALL), *per_node(LARGE), PER_COLUMN],
+    sides={f"{n:,} nodes": Program("tickgraph.cpp", {"nodes": n}) for n in (SMALL, LARGE)}
+    | TABLES
+    | RUNS,
+    figures=[*per_node(SMALL), *per_node(LARGE), PER_COLUMN, PER_EPOCH],
 )

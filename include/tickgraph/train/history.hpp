@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -38,7 +39,7 @@ class History {
   /// Throws if a name is empty, "epoch", there twice, or has a control code.
   explicit History(std::vector<std::string> channels);
 
-  /// Reads what `csv` gave.
+  /// Reads what `csv` gave. A last line that a run is still writing is left out.
   static History read(const std::filesystem::path& path);
 
   const std::vector<std::string>& channels() const { return channels_; }
@@ -55,17 +56,23 @@ class History {
   double at(std::size_t epoch, std::string_view channel) const;
   double last(std::string_view channel) const { return at(size() - 1, channel); }
 
-  /// The epoch of the last improvement, if any counts.
+  /// The epoch of the last improvement, if any counts. Asked again, it reads only the new rows.
   std::optional<std::size_t> best_epoch(const Criterion& criterion) const;
 
   /// A header, then a line for each epoch, with digits enough to read back exactly.
   std::string csv() const;
 
+  /// The line of one epoch in that.
+  std::string csv_line(std::size_t epoch) const;
+
  private:
+  struct Leaders;
+
   std::size_t index(std::string_view channel) const;
 
   std::vector<std::string> channels_;
   std::vector<double> values_;
+  std::shared_ptr<Leaders> leaders_;  ///< Shared only by copies that still have the same rows.
 };
 
 }  // namespace tickgraph::train

@@ -74,7 +74,8 @@ struct TrainerOptions {
   std::optional<Folder> folder = {};  ///< Without one, nothing is written.
   Size checkpoint_every = 1;          ///< In epochs. There is also one at the start and the end.
 
-  /// While `run` or `run_epoch` works, SIGINT and SIGTERM act as `interrupt`.
+  /// While `run` or `run_epoch` works, SIGINT and SIGTERM act as `interrupt`, unless the program
+  /// ignores them. A second signal goes to the program's own handler, so by default it ends it.
   bool catch_signals = false;
 
   Order order = Order::shuffled;
