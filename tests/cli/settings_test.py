@@ -78,6 +78,27 @@ class Files(ProgramTest):
         doubling = "".join(f"  p{i + 1}: ${{p{i}}}${{p{i}}}\n" for i in range(25))
         self.mistake("params:\n  p0: " + "x" * 9999 + "\n" + doubling, "4194304 bytes")
 
+    def test_a_quote_that_is_not_closed_is_an_error_at_its_line(self) -> None:
+        layer = "- Linear: {name: head, units: 3}"
+        for name in ['"head', "'head", '"head\\"', "'head''", '&a !!str "head']:
+            text = TREES.replace(layer, f"- Linear:\n      units: 3\n      name: {name}")
+            for end in ["", "# the trees' 3\" rings\n"]:
+                self.mistake("stop: {epochs: 1}\n" + text + end, "bad.yaml:14", "quote")
+        self.mistake(TREES.replace("name: head", 'name: "head'), "bad.yaml:11", "quote")
+        self.mistake("\ufeff# Bäume\n" + TREES + '  seconds: "9', "bad.yaml:19", "quote")
+
+    def test_quoted_text_may_hold_quotes_and_span_lines(self) -> None:
+        for name, read in [("'it''s'", "it's"), ('"a\\"b"', 'a"b'), ('"a\n      b: c"', "a b: c")]:
+            Path("given.yaml").write_text(TREES.replace("name: hidden", f"name: {name}"))
+            self.assertIn(read, self.output("train", "given.yaml", "--check"))
+
+    def test_whole_numbers_may_be_hexadecimal_or_octal(self) -> None:
+        for number, units in [("0x10", 16), ("0xfF", 255), ("0o17", 15), ("017", 17)]:
+            text = TREES.replace("units: 8", f"units: {number}").replace("16", number)
+            Path("given.yaml").write_text(text.replace("0.05", number))
+            self.assertIn(f"[any, {units}]", self.output("train", "given.yaml", "--check"))
+        self.mistake(TREES.replace("16", "0x-1"), "a whole number")
+
     def test_what_is_no_experiment_is_refused(self) -> None:
         self.mistake("", "needs 'data'")
         self.mistake(",", "bad.yaml:1", "not valid YAML")

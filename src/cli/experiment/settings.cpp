@@ -89,6 +89,12 @@ Value without_columns(Value settings) {
   return settings;
 }
 
+std::size_t count_values(const Value& value) {
+  std::size_t count = 1;
+  for (const Value& child : value.children) count += count_values(child);
+  return count;
+}
+
 /// What makes the settings long: the column with the most words, or else the count of columns.
 std::string longest_list(const Value& data) {
   const Recipe recipe(data);
@@ -136,14 +142,11 @@ const Value* checksums_in(const Value& data) {
 void check_storable(const Value& settings) {
   const Value& data = settings.at("data");
   const std::string text = yaml::to_text(yaml::escaped(settings));
-  try {
-    if (text.size() > yaml::most_bytes)
-      throw Error("it must not exceed ", yaml::most_bytes, " bytes");
-    read_settings(text, run_files::resolved, {});
-  } catch (const Error& error) {
-    data.fail("the run could not open its own settings: ", longest_list(data), " (", error.what(),
-              ')');
+  if (text.size() > yaml::most_bytes || count_values(settings) > yaml::most_values) {
+    data.fail("a run's settings must not exceed ", yaml::most_bytes, " bytes or ",
+              yaml::most_values, " values, but ", longest_list(data));
   }
+  yaml::check_read_back(settings, yaml::substitute(yaml::parse(text, run_files::resolved), {}));
 }
 
 void check_resumable(Value settings, Value earlier) {

@@ -17,7 +17,7 @@ yaml::Value settings_of_run(const std::filesystem::path& folder);
 /// The checksums that a run's `data` has of its files, or null.
 const yaml::Value* checksums_in(const yaml::Value& data);
 
-/// Throws unless a run could read these settings again from its own file.
+/// Throws unless these settings would come back from a run's file, within an experiment's limits.
 void check_storable(const yaml::Value& settings);
 
 /// Throws unless a run with the `earlier` settings may go on with these: they may differ in when

@@ -10,6 +10,7 @@
 #include <set>
 #include <sstream>
 
+#include "cli/run/files.hpp"
 #include "cli/yaml/parameters.hpp"
 #include "formats/source.hpp"
 #include "formats/text/encoding.hpp"
@@ -21,9 +22,9 @@ using Kind = Value::Kind;
 using formats::excerpt;
 
 // YAML would end `{units: ${n}}` at the first closing brace. So the braces of a reference pass
-// through the parser as these two characters of Unicode's private area.
-constexpr std::string_view hidden_open = "\uE000";
-constexpr std::string_view hidden_close = "\uE001";
+// through the parser as these two code points, which Unicode keeps out of all text.
+constexpr std::string_view hidden_open = "\uFDD0";
+constexpr std::string_view hidden_close = "\uFDD1";
 
 std::string replaced(std::string_view text, std::string_view part, std::string_view other) {
   std::string result;
@@ -78,9 +79,44 @@ void check_spaces(const std::vector<std::string_view>& lines, const std::string&
   }
 }
 
+/// The length of the quoted scalar that starts `text`, or npos if its quote is never closed.
+std::size_t quoted_length(std::string_view text) {
+  const char quote = text[0];
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    if (text.substr(at).starts_with(quote == '"' ? "\\" : "''")) {
+      ++at;
+    } else if (text[at] == quote) {
+      return at + 1;
+    }
+  }
+  return std::string_view::npos;
+}
+
+/// Whether the scalar at `start` has a quote that lacks its partner. The parser lets such a one
+/// take in the keys and items after it, up to another quote or the end of the file.
+bool has_open_quote(std::string_view text, std::size_t start) {
+  constexpr std::size_t none = std::string_view::npos;
+  while (start < text.size() && (text[start] == '&' || text[start] == '!')) {
+    start = text.find_first_not_of(" \t\n", text.find_first_of(" \t\n,]}", start));
+  }
+  if (start >= text.size() || (text[start] != '"' && text[start] != '\'')) return false;
+  const std::size_t length = quoted_length(text.substr(start));
+  if (length == none) return true;
+  const std::string_view quoted = text.substr(start, length);
+  if (quoted.find('\n') == none) return false;
+  const std::size_t line_start = text.rfind('\n', start) + 1;
+  const std::size_t indentation = text.find_first_not_of(" -", line_start) - line_start;
+  const std::string later_lines = std::string(quoted.substr(quoted.find('\n') + 1)) + '\n';
+  return std::ranges::any_of(lines_of(later_lines), [&](std::string_view line) {
+    const std::size_t first = line.find_first_not_of(' ');
+    return first <= indentation &&
+           (line.substr(first).starts_with("- ") || line.find(": ") != none || line.ends_with(':'));
+  });
+}
+
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(std::string name) : name_(std::move(name)) {}
+  TreeBuilder(std::string name, std::string_view text) : name_(std::move(name)), text_(text) {}
 
   Value root() && { return root_ ? std::move(*root_) : Value{.place = name_}; }
 
@@ -91,7 +127,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    add(counted(at(mark, Kind::nothing)), anchor);
+    add(placed(at(mark, Kind::nothing)), anchor);
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const Value here = at(mark, Kind::nothing);
@@ -102,17 +138,20 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     Value value = at(mark, Kind::scalar, tag);
+    if (has_open_quote(text_, static_cast<std::size_t>(mark.pos))) {
+      value.fail("this is not valid YAML: the quote that opens here is not closed");
+    }
     value.scalar = replaced(replaced(text, hidden_open, "{"), hidden_close, "}");
     value.quoted = tag == "!" || tag.ends_with(":str");
-    add(counted(std::move(value)), anchor);
+    add(placed(std::move(value)), anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
-    open_.push_back({counted(at(mark, Kind::list, tag)), anchor});
+    open_.push_back({placed(at(mark, Kind::list, tag)), anchor});
   }
   void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
-    open_.push_back({counted(at(mark, Kind::map, tag)), anchor});
+    open_.push_back({placed(at(mark, Kind::map, tag)), anchor});
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
@@ -134,8 +173,8 @@ class TreeBuilder final : public YAML::EventHandler {
     return value;
   }
 
-  Value counted(Value value) {
-    budget_.spend(value, open_.size(), value);
+  Value placed(Value value) const {
+    check_depth(value, open_.size());
     return value;
   }
 
@@ -186,6 +225,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   std::string name_;
+  std::string_view text_;
   Budget budget_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Value> anchors_;
@@ -197,7 +237,7 @@ void emit(YAML::Emitter& out, const Value& value, std::size_t depth) {
   if (value.is(Kind::nothing)) {
     out << YAML::Null;
   } else if (value.is(Kind::scalar)) {
-    if (value.quoted) out << YAML::DoubleQuoted;
+    if (value.quoted || value.scalar.find("\u00A0") != std::string::npos) out << YAML::DoubleQuoted;
     out << value.scalar;
   } else {
     const bool is_map = value.is(Kind::map);
@@ -218,6 +258,7 @@ void emit(YAML::Emitter& out, const Value& value, std::size_t depth) {
 
 std::string read_bytes(const std::filesystem::path& path) {
   return formats::at_place(path.string(), [&] {
+    if (path.filename() == run_files::resolved) return formats::open_file(path, {})->read_rest();
     std::string bytes(formats::open_file(path, {})->peek(most_bytes + 1));
     if (bytes.size() > most_bytes)
       throw Error("a YAML file must not exceed ", most_bytes, " bytes");
@@ -230,7 +271,7 @@ Value parse(std::string_view bytes, const std::string& name) {
   const std::vector<std::string_view> lines = lines_of(text);
   check_spaces(lines, name);
   std::istringstream stream(with_braces_hidden(text));
-  TreeBuilder builder(name);
+  TreeBuilder builder(name, stream.view());
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
@@ -247,6 +288,23 @@ std::string to_text(const Value& value) {
   YAML::Emitter out;
   emit(out, value, 0);
   return std::string(out.c_str()) + '\n';
+}
+
+// Text that is not UTF-8 comes back changed. That does no harm in the folders of a path, since a
+// run knows its files by their names alone.
+void check_read_back(const Value& written, const Value& read) {
+  const auto needed = [&](const std::string& text) {
+    return formats::text::is_utf8(written.scalar) ? text : text.substr(text.rfind('/') + 1);
+  };
+  const bool in_key = !read.key.empty() && written.key != read.key;  // Items have no key.
+  if (in_key || written.children.size() != read.children.size() ||
+      needed(written.scalar) != needed(read.scalar)) {
+    throw Error("a run could not read its settings again, since YAML does not keep ",
+                excerpt(in_key ? written.key : needed(written.scalar)), " as it is; rename it");
+  }
+  for (std::size_t i = 0; i < written.children.size(); ++i) {
+    check_read_back(written.children[i], read.children[i]);
+  }
 }
 
 }  // namespace tickgraph::cli::yaml

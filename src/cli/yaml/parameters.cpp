@@ -95,7 +95,7 @@ class Substitution {
 
   Value expand(const Value& value, std::size_t depth) {
     Value result{value.kind, value.place, value.key, value.scalar, value.quoted};
-    budget_.spend(result, depth, value);
+    if (!expanding_.empty()) budget_.spend(result, depth, value);
     for (const Value& child : value.children) result.children.push_back(expand(child, depth + 1));
     const std::string name(reference_at(value.scalar));
     if (!name.empty() && name.size() + 3 == value.scalar.size()) return look_up(name, value, depth);

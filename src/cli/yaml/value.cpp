@@ -57,16 +57,25 @@ std::string_view own_word(std::string_view word, const Words& known) {
   return word;
 }
 
-template <class Number>
-std::optional<Number> parse_whole_text(std::string_view text) {
+template <class Number, class... Base>
+std::optional<Number> parse_whole_text(std::string_view text, Base... base) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number, base...);
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return number;
 }
 
+/// YAML's "0x1F" and "0o17".
+std::optional<std::int64_t> parse_in_base(std::string_view text) {
+  const int base = text.starts_with("0x") ? 16 : text.starts_with("0o") ? 8 : 0;
+  if (base == 0 || text.substr(2).starts_with('-')) return std::nullopt;
+  return parse_whole_text<std::int64_t>(text.substr(2), base);
+}
+
 std::optional<std::int64_t> parse_integer(std::string_view text) {
+  if (const auto whole = parse_in_base(text)) return whole;
   if (const auto whole = parse_whole_text<std::int64_t>(text)) return whole;
   const auto real = parse_real(text);
   if (!real || !(std::abs(*real) <= 0x1p53) || *real != std::floor(*real)) return std::nullopt;
@@ -175,6 +184,7 @@ bool Value::flag() const {
 }
 
 double Value::real() const {
+  if (const auto whole = parse_in_base(scalar)) return static_cast<double>(*whole);
   const auto number = parse_real(scalar);
   require(number.has_value(), "a number");
   return *number;
@@ -222,7 +232,8 @@ Setting Value::setting(const Setting& usual) const {
     return wholes.size() == reals.size() ? Setting(wholes) : Setting(reals);
   }
   require(is(Kind::scalar), "a number, a word or a list of numbers");
-  if (quoted && std::holds_alternative<std::string>(usual)) return scalar;
+  const bool may_be_word = quoted || parse_in_base(scalar).has_value();
+  if (may_be_word && std::holds_alternative<std::string>(usual)) return scalar;
   if (const auto whole = parse_integer(scalar)) return *whole;
   if (const auto number = parse_real(scalar)) return *number;
   return scalar;
@@ -269,12 +280,16 @@ Value Value::of(std::string key, Kind kind, std::vector<Value> children) {
   return {.kind = kind, .key = std::move(key), .children = std::move(children)};
 }
 
+void check_depth(const Value& value, std::size_t depth) {
+  if (depth > most_depth) value.fail("values must not nest deeper than ", most_depth);
+}
+
 void Budget::spend(const Value& value, std::size_t depth, const Value& blamed) {
-  if (depth > most_depth) blamed.fail("values must not nest deeper than ", most_depth);
+  check_depth(blamed, depth);
   bytes_ += value.key.size() + value.scalar.size();
   if (++values_ > most_values || bytes_ > 4 * most_bytes) {
-    blamed.fail("with its aliases and parameters written out, a file must not exceed ", most_values,
-                " values or ", 4 * most_bytes, " bytes");
+    blamed.fail("aliases and parameters must not add more than ", most_values, " values or ",
+                4 * most_bytes, " bytes");
   }
   for (const Value& child : value.children) spend(child, depth + 1, blamed);
 }

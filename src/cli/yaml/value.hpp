@@ -106,12 +106,15 @@ struct Value {
   static Value of(std::string key, Kind kind, std::vector<Value> children);
 };
 
-/// What one file may hold, with its aliases and parameters written out.
+/// What one file may hold, and how many values its aliases and parameters may add to that.
 inline constexpr std::size_t most_bytes = std::size_t{1} << 20U;
 inline constexpr std::size_t most_values = 100'000;
 inline constexpr std::size_t most_depth = 64;
 
-/// Counts what a file expands to, and throws at a limit.
+/// Throws if the value lies too deep.
+void check_depth(const Value& value, std::size_t depth);
+
+/// Counts what aliases and parameters add to a file, and throws at a limit.
 class Budget {
  public:
   /// For a value that lies `depth` deep, and all that it holds.
