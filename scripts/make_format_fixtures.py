@@ -40,6 +40,7 @@ def write_numpy() -> None:
     }
     np.savez(FOLDER / "savez.npz", **mixed)
     np.savez_compressed(FOLDER / "savez_compressed.npz", **mixed)
+    np.savez(FOLDER / "foreign_types.npz", words=["a"], x=[1.0, 2.0], waves=np.ones(2, "c8"))
     np.save(FOLDER / "counts.npy", COUNTS.astype("f4"))
     np.save(FOLDER / "objects.npy", np.array([{}], dtype=object))
     with (FOLDER / "fortran_2x3x4.npy").open("wb") as file:

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 #include "bench/fields.hpp"
+#include "core/json_writer.hpp"
 #include "core/report.hpp"
-#include "core/text.hpp"
+#include "tickgraph/core/error.hpp"
 
 namespace tickgraph::bench {
 namespace {
@@ -47,8 +47,8 @@ void for_each_column(const Result& row, Visit&& visit) {
 std::string csv_cell(double number) { return join(number); }
 std::string csv_cell(const std::string& text) { return detail::csv_quoted(text); }
 
-std::string json_value(double number) { return std::isfinite(number) ? join(number) : "null"; }
-std::string json_value(const std::string& text) { return '"' + detail::escaped(text) + '"'; }
+std::string_view json_value(const std::string& text) { return text; }
+double json_value(double number) { return number; }
 
 }  // namespace
 
@@ -87,15 +87,14 @@ std::string Results::csv() const {
 }
 
 std::string Results::json() const {
-  const auto object = [](const Result& row) {
-    Cells members;
-    for_each_column(row, [&](const char* key, const auto& value) {
-      members.push_back(join('"', key, "\": ", json_value(value)));
+  const detail::JsonRecord head{{"tickgraph_benchmark", double{results_version}}};
+  return detail::json_table(head, "rows", rows.size(), [&](std::size_t i) {
+    detail::JsonRecord record;
+    for_each_column(rows[i], [&](const char* key, const auto& value) {
+      record.emplace_back(key, json_value(value));
     });
-    return join("\n  {", detail::listed(members), '}');
-  };
-  return join(R"({"tickgraph_benchmark": )", results_version, R"(, "rows": [)",
-              detail::listed(rows, object), "\n]}\n");
+    return record;
+  });
 }
 
 Comparison compare(const Results& before, const Results& after, const CompareOptions& options) {

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "cli/commands/commands.hpp"
+#include "cli/text.hpp"
 #include "cli/yaml/value.hpp"
 
 namespace tickgraph::cli {
@@ -229,7 +230,7 @@ int run(int count, char** words) {
     program.parse(count, words);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return program.exit(error);
-    std::cerr << "tickgraph: " << complaint(program, error) << '\n';
+    tell("tickgraph: " + complaint(program, error));
     return misuse;
   }
   return status;
@@ -244,7 +245,7 @@ int main(int count, char** words) {
   } catch (const std::bad_alloc&) {
     std::cerr << "tickgraph: there is not enough memory\n";
   } catch (const std::exception& error) {
-    std::cerr << "tickgraph: " << error.what() << '\n';
+    tickgraph::cli::tell(std::string("tickgraph: ") + error.what());
   }
   return tickgraph::cli::failure;
 }

@@ -9,6 +9,7 @@ cli_sources = files(
   'commands/predict.cpp',
   'commands/results.cpp',
   'commands/train.cpp',
+  'blas_threads.cpp',
   'cores.cpp',
   'experiment/column_choice.cpp',
   'experiment/data_sets.cpp',
@@ -24,6 +25,7 @@ cli_sources = files(
   'main.cpp',
   'model_file.cpp',
   'run/chart.cpp',
+  'run/files.cpp',
   'run/log.cpp',
   'run/recorder.cpp',
   'run/report.cpp',
@@ -50,9 +52,8 @@ tickgraph_program = executable(
     '-DTICKGRAPH_WITH_ONNX=@0@'.format(with_onnx.to_int()),
   ],
   include_directories: private_include,
-  dependencies: [tickgraph_dep, tickgraph_mpi_dep, yaml_cpp, cli11],
-  # The arithmetic is the library's. Optimizing this code would only double its build time.
-  override_options: ['cpp_std=c++20', 'optimization=0'],
+  dependencies: [tickgraph_dep, tickgraph_mpi_dep, nlohmann_json, yaml_cpp, cli11],
+  override_options: ['cpp_std=c++20'],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )

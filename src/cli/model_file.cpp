@@ -32,7 +32,7 @@ fs::path file_in_run(const fs::path& run, const std::string& epoch) {
   if (fs::exists(run / name)) return run / name;
   throw Error(run.string(), ": the folder has no ", name.string(),
               is_number ? "; a run keeps each epoch's model with `keep_every_epoch: true`"
-              : is_best ? ""
+              : is_best ? ", since no epoch has counted as the best; --epoch chooses another"
                         : ", which a run writes when it finishes");
 }
 

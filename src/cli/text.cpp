@@ -6,13 +6,11 @@
 #include <cmath>
 #include <cstdio>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "cli/yaml/value.hpp"
 #include "core/report.hpp"
-#include "core/text.hpp"
 #include "formats/descriptor.hpp"
-#include "formats/json.hpp"
-#include "formats/text/encoding.hpp"
 
 namespace tickgraph::cli {
 
@@ -24,12 +22,16 @@ std::string rounded(double number) {
 }
 
 void print(std::string_view text) {
+  const std::string shown = ::isatty(STDOUT_FILENO) != 0 ? detail::printable(text, "\n") : "";
+  if (!shown.empty()) text = shown;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     formats::throw_system_error("cannot write to the standard output");
   }
 }
 
-void warn(const std::string& message) { std::cerr << "tickgraph: warning: " + message + '\n'; }
+void tell(const std::string& message) { std::cerr << detail::printable(message, "\n") + '\n'; }
+
+void warn(const std::string& message) { tell("tickgraph: warning: " + message); }
 
 std::string csv_cell(std::string_view text) {
   const bool is_word = std::ranges::all_of(text, [](unsigned char letter) {
@@ -47,34 +49,15 @@ std::string csv_line(const std::vector<std::string>& cells) {
 
 std::string html(std::string_view text) {
   std::string safe;
-  for (const char letter : text) {
+  for (const char letter : detail::printable(text, "\n")) {
     const bool special = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
     safe += special ? detail::join("&#", int{letter}, ';') : std::string(1, letter);
   }
   return safe;
 }
 
-namespace json {
-
-std::string text(std::string_view text) {
-  const bool valid = formats::text::is_utf8(text);
-  return formats::json_string(valid ? std::string(text) : formats::text::normalized(text));
+void print_json(const Json& json) {
+  print(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 
-std::string number(double number) { return std::isfinite(number) ? detail::join(number) : "null"; }
-
-std::string list(const std::vector<std::string>& items) {
-  return '[' + detail::listed(items) + ']';
-}
-
-std::string texts(const std::vector<std::string>& texts) {
-  return '[' + detail::listed(texts, text) + ']';
-}
-
-std::string object(const Members& members) {
-  const auto member = [](const auto& pair) { return text(pair.first) + ": " + pair.second; };
-  return '{' + detail::listed(members, member) + '}';
-}
-
-}  // namespace json
 }  // namespace tickgraph::cli

@@ -2,9 +2,9 @@
 
 // The forms in which the program writes values.
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace tickgraph::cli {
@@ -12,10 +12,12 @@ namespace tickgraph::cli {
 /// Five significant digits, for people. NaN is "-".
 std::string rounded(double number);
 
-/// Writes the program's result to the standard output. Throws if that fails.
+/// Writes the program's result to the standard output. Throws if that fails. A file or a pipe gets
+/// the very bytes, and a terminal gets '?' for a control code.
 void print(std::string_view text);
 
-/// Writes a line to the standard error.
+/// Each writes a line to the standard error, with '?' for a control code.
+void tell(const std::string& message);
 void warn(const std::string& message);
 
 /// Each cell is quoted only where it has to be.
@@ -25,16 +27,10 @@ std::string csv_line(const std::vector<std::string>& cells);
 /// Text that is only text in HTML, in an attribute too.
 std::string html(std::string_view text);
 
-/// Each takes and gives JSON, but for the text and the number.
-namespace json {
+/// Its objects keep their members in order, and a number that is not finite is written as null.
+using Json = nlohmann::ordered_json;
 
-using Members = std::vector<std::pair<std::string, std::string>>;
+/// Prints it as one line. A byte that is not UTF-8 becomes U+FFFD.
+void print_json(const Json& json);
 
-std::string text(std::string_view text);
-std::string number(double number);  ///< null unless it is finite.
-std::string list(const std::vector<std::string>& items);
-std::string texts(const std::vector<std::string>& texts);
-std::string object(const Members& members);
-
-}  // namespace json
 }  // namespace tickgraph::cli

@@ -6,6 +6,7 @@ sources += files(
   'error.cpp',
   'initializer.cpp',
   'invoke.cpp',
+  'json_writer.cpp',
   'parameter.cpp',
   'random.cpp',
   'report.cpp',

@@ -27,8 +27,7 @@ std::string as_table(const std::vector<std::vector<std::string>>& rows, std::siz
       line += i < text_columns ? row[i] + padding : padding + row[i];
       line += "  ";
     }
-    std::ranges::replace_if(
-        line, [](unsigned char byte) { return byte < ' '; }, ' ');
+    line = on_one_line(line);
     text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
   }
   return text;
@@ -41,13 +40,25 @@ std::string fixed(double number, int decimals) {
           std::to_chars(text.data(), end, number, std::chars_format::fixed, decimals).ptr};
 }
 
-std::string escaped(std::string_view text) {
-  std::string safe;
+std::string printable(std::string_view text, std::string_view kept) {
+  std::string shown;
   for (const char letter : text) {
-    if (letter == '"' || letter == '\\') safe += '\\';
-    safe += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    const auto code = static_cast<unsigned char>(letter);
+    // UTF-8 writes the second set of control codes, U+0080 to U+009F, as C2 and the code.
+    const bool of_second_set = code >= 0x80 && code < 0xA0 && shown.ends_with('\xC2');
+    if (of_second_set) shown.pop_back();
+    const bool is_control = code < ' ' || code == 0x7F || of_second_set;
+    shown += is_control && kept.find(letter) == std::string_view::npos ? '?' : letter;
   }
-  return safe;
+  return shown;
+}
+
+std::string on_one_line(std::string_view text) {
+  constexpr std::string_view breaks = "\t\n\r";
+  std::string line = printable(text, breaks);
+  std::ranges::replace_if(
+      line, [&](char letter) { return breaks.find(letter) != std::string_view::npos; }, ' ');
+  return line;
 }
 
 std::string csv_quoted(std::string_view text) {

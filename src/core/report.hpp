@@ -16,8 +16,11 @@ std::string as_table(const std::vector<std::vector<std::string>>& rows, std::siz
 /// The number with this many decimals, whatever the locale.
 std::string fixed(double number, int decimals);
 
-/// Text that can stand between double quotes in JSON or DOT. Control codes become spaces.
-std::string escaped(std::string_view text);
+/// Text that cannot steer a terminal: each control code is a '?', unless it is among `kept`.
+std::string printable(std::string_view text, std::string_view kept = {});
+
+/// The same, with a space for a tab or a line end.
+std::string on_one_line(std::string_view text);
 
 /// Text as one cell of CSV, in quotes, that a spreadsheet does not take for a formula.
 std::string csv_quoted(std::string_view text);

@@ -16,8 +16,13 @@ Archive read_safetensors(Source& source, const ReadLimits& limits) {
   Archive archive{std::vector<NamedArray>(header.names.size()), std::move(header.metadata)};
   for (const std::size_t index : header.stored_order) {
     const Layout& layout = header.layouts[index];
-    archive.arrays[index] = {header.names[index], layout.dtype, layout.shape,
-                             read_bytes(source, layout)};
+    if (header.refusals[index].empty()) {
+      archive.arrays[index] = {header.names[index], layout.dtype, layout.shape,
+                               read_bytes(source, layout)};
+    } else {
+      archive.arrays[index] = {.name = header.names[index], .refusal = header.refusals[index]};
+      source.skip(layout.bytes(), "an array");
+    }
   }
   source.expect_end();
   return archive;
@@ -27,10 +32,7 @@ Archive read_npz(Source& source, const ReadLimits& limits) {
   NpzReader reader(source, limits);
   Archive archive{.metadata = reader.metadata()};
   for (std::size_t index = 0; index < reader.names().size(); ++index) {
-    reader.read(index, [&](Source& body, const Layout& layout) {
-      archive.arrays.push_back(
-          {reader.names()[index], layout.dtype, layout.shape, read_bytes(body, layout)});
-    });
+    archive.arrays.push_back(reader.array(index));
   }
   return archive;
 }
@@ -49,6 +51,7 @@ void check_writable(const Archive& archive) {
   std::set<std::string_view> names;
   for (const NamedArray& array : archive.arrays) {
     check_name(array.name);
+    if (!array.refusal.empty()) throw Error(array.refusal);
     if (!names.insert(array.name).second) {
       throw Error("each array needs a name of its own, got ", excerpt(array.name), " twice");
     }

@@ -21,6 +21,9 @@ struct NamedArray {
   Shape shape{};
   /// Row-major and little-endian. `convert(dtype, bytes, out)` reads them into place.
   std::string bytes{};
+  /// Empty, or why the array cannot be read: its type is none of ours. It then has no bytes, and
+  /// is an error only to those who need its values.
+  std::string refusal{};
 
   /// From `float`, `double` or `std::int64_t`.
   template <class T>
@@ -31,6 +34,7 @@ struct NamedArray {
   /// As `float` or `double`. Float16 and bfloat16 widen exactly.
   template <class T>
   std::vector<T> values() const {
+    if (!refusal.empty()) throw Error(refusal);
     std::vector<T> values(bytes.size() / info(dtype).bytes);
     convert(dtype, bytes, values.data());
     return values;

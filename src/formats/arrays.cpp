@@ -88,6 +88,7 @@ template <class T>
 void read_from_safetensors(Source& source, const Request<T>& request) {
   const SafetensorsHeader header = read_safetensors_header(source, request.options.limits);
   const std::size_t chosen = choose_array(header.names, request.options.name);
+  if (!header.refusals[chosen].empty()) throw Error(header.refusals[chosen]);
   for (const std::size_t index : header.stored_order) {
     if (index == chosen) {
       read_body(source, header.layouts[index], request);

@@ -12,28 +12,10 @@ using nlohmann::json;
 
 /// Builds a tree while it checks the text. The parser's own callback could check too, but takes
 /// time quadratic in an object's size.
-class Tree final : public json::json_sax_t {
+class TreeParser final : public json::json_sax_t, public JsonTree<json> {
  public:
-  Tree(const ReadLimits& limits, std::vector<std::string>* top_keys)
+  TreeParser(const ReadLimits& limits, std::vector<std::string>* top_keys)
       : nesting_(limits.nesting), top_keys_(top_keys) {}
-  Tree(const Tree&) = delete;
-  Tree& operator=(const Tree&) = delete;
-
-  /// Leaves go first, which takes no memory: `open_` has had room for the deepest path.
-  ~Tree() override {  // NOLINT(bugprone-exception-escape)
-    open_.clear();
-    if (has_members(root)) open_.push_back(&root);
-    while (!open_.empty()) {
-      json& parent = *open_.back();
-      if (parent.empty()) {
-        open_.pop_back();
-      } else if (has_members(parent.back())) {
-        open_.push_back(&parent.back());
-      } else {
-        parent.erase(std::prev(parent.end()));
-      }
-    }
-  }
 
   bool null() override { return add(nullptr); }
   bool boolean(bool flag) override { return add(flag); }
@@ -48,9 +30,9 @@ class Tree final : public json::json_sax_t {
   bool end_array() override { return leave(); }
 
   bool key(string_t& key) override {
-    const auto [member, is_new] = open_.back()->emplace(key, nullptr);
+    const auto [member, is_new] = path.back()->emplace(key, nullptr);
     if (!is_new) throw Error("a JSON object must have each key once, got ", excerpt(key), " twice");
-    if (top_keys_ != nullptr && open_.size() == 1) top_keys_->push_back(key);
+    if (top_keys_ != nullptr && path.size() == 1) top_keys_->push_back(key);
     next_ = &*member;
     return true;
   }
@@ -60,34 +42,29 @@ class Tree final : public json::json_sax_t {
     throw Error("the JSON is damaged at its byte ", position, ", near ", excerpt(token));
   }
 
-  json root;
-
  private:
-  static bool has_members(const json& value) { return value.is_structured() && !value.empty(); }
-
   bool add(json value) {
-    if (!open_.empty() && open_.back()->is_array()) next_ = &open_.back()->emplace_back();
+    if (!path.empty() && path.back()->is_array()) next_ = &path.back()->emplace_back();
     *next_ = std::move(value);
     return true;
   }
 
   bool enter(json::value_t kind) {
-    if (open_.size() == nesting_) {
+    if (path.size() == nesting_) {
       throw Error("JSON must not nest deeper than limits.nesting = ", nesting_);
     }
     add(kind);
-    open_.push_back(next_);
+    path.push_back(next_);
     return true;
   }
 
   bool leave() {
-    open_.pop_back();
+    path.pop_back();
     return true;
   }
 
   std::size_t nesting_;
   std::vector<std::string>* top_keys_;
-  std::vector<json*> open_;
   json* next_ = &root;
 };
 
@@ -95,11 +72,13 @@ class Tree final : public json::json_sax_t {
 
 std::shared_ptr<const json> parse_json(std::string_view text, const ReadLimits& limits,
                                        std::vector<std::string>* top_keys) {
-  const auto tree = std::make_shared<Tree>(limits, top_keys);
+  // The parser would take it for the end, and overlook all that follows.
+  if (const std::size_t at = text.find('\0'); at != std::string_view::npos) {
+    throw Error("the JSON is damaged at its byte ", at + 1, ", which is zero");
+  }
+  const auto tree = std::make_shared<TreeParser>(limits, top_keys);
   json::sax_parse(text, tree.get());
   return {tree, &tree->root};
 }
-
-std::string json_string(std::string_view text) { return nlohmann::json(text).dump(); }
 
 }  // namespace tickgraph::formats

@@ -1,9 +1,10 @@
 cpp.has_header('fast_float/fast_float.h', required: true)
 
+nlohmann_json = dependency('nlohmann_json', version: '>=3.11', include_type: 'system')
 private_dependencies += [
   dependency('libzip', version: '>=1.7', include_type: 'system'),
   dependency('libutf8proc', include_type: 'system'),
-  dependency('nlohmann_json', version: '>=3.11', include_type: 'system'),
+  nlohmann_json,
   dependency('zlib', include_type: 'system'),
 ]
 

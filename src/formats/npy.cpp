@@ -12,15 +12,15 @@ void set_dtype(Layout& layout, std::string_view description) {
   layout.big_endian = code.starts_with('>');
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
   if (code.starts_with('O')) {
-    throw Error(
+    throw ForeignType(
         "the array holds pickled Python objects, and pickles are never run. If you trust the "
         "file, load it in Python with allow_pickle=True, and save each array in it with "
         "numpy.save(path, array.astype('float32'))");
   }
   const auto* const found = std::ranges::find(dtypes, code, &DTypeInfo::numpy);
   if (code.empty() || found == dtypes.end()) {
-    throw Error("the dtype must be bool, an integer or a float of up to 64 bits, got ",
-                excerpt(description), "; convert the array with astype('float32')");
+    throw ForeignType("the dtype must be bool, an integer or a float of up to 64 bits, got ",
+                      excerpt(description), "; convert the array with astype('float32')");
   }
   layout.dtype = found->dtype;
 }
@@ -50,7 +50,7 @@ class HeaderParser {
   void entry(std::string_view key, Layout& layout) {
     if (key == "descr") {
       if (accept("[")) {
-        throw Error(
+        throw ForeignType(
             "the array must hold plain numbers, got a structured dtype; convert it with "
             "numpy.lib.recfunctions.structured_to_unstructured");
       }

@@ -168,6 +168,21 @@ void NpzReader::read(std::size_t index,
   });
 }
 
+NamedArray NpzReader::array(std::size_t index) {
+  const std::string place = detail::join("array ", excerpt(names_[index]));
+  return at_place(place, [&]() -> NamedArray {
+    const std::unique_ptr<Source> member = open_member(array_members_[index]);
+    try {
+      const Layout layout = read_npy_header(*member, limits_);
+      std::string bytes = read_bytes(*member, layout);
+      member->expect_end();
+      return {names_[index], layout.dtype, layout.shape, std::move(bytes)};
+    } catch (const ForeignType& error) {
+      return {.name = names_[index], .refusal = detail::join(place, ": ", error.what())};
+    }
+  });
+}
+
 Metadata NpzReader::metadata() {
   Metadata metadata;
   for (const auto& [key, member] : metadata_members_) {

@@ -24,6 +24,9 @@ class NpzReader {
   /// Reads each array at most once: `read_body` must consume the numbers that the layout describes.
   void read(std::size_t index, const std::function<void(Source&, const Layout&)>& read_body);
 
+  /// In its own type, or with a refusal if that is none of ours.
+  NamedArray array(std::size_t index);
+
   Metadata metadata();
 
  private:

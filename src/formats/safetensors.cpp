@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "core/text.hpp"
 #include "formats/json.hpp"
 
 namespace tickgraph::formats {
@@ -22,13 +23,6 @@ std::vector<std::size_t> indices_sorted_by(std::size_t count, const Key& key) {
   return indices;
 }
 
-template <class Sizes>
-std::string list_of(const Sizes& sizes) {
-  std::string text;
-  for (const std::uint64_t size : sizes) text += detail::join(text.empty() ? "" : ",", size);
-  return '[' + text + ']';
-}
-
 std::vector<std::uint64_t> sizes_at(const json& entry, const char* key) {
   const auto list = entry.find(key);
   if (list == entry.end() || !list->is_array() ||
@@ -38,26 +32,42 @@ std::vector<std::uint64_t> sizes_at(const json& entry, const char* key) {
   return list->get<std::vector<std::uint64_t>>();
 }
 
-Layout layout_of(const json& entry) {
+Extent extent_of(const json& entry) {
+  const std::vector<std::uint64_t> offsets = sizes_at(entry, "data_offsets");
+  if (offsets.size() != 2 || offsets[1] < offsets[0]) {
+    throw Error("'data_offsets' must be a start and an end, got ",
+                excerpt(detail::listed(offsets)));
+  }
+  return {offsets[0], offsets[1]};
+}
+
+/// Adds the array of `entry` to the header, and returns its extent.
+Extent add_array(SafetensorsHeader& header, const std::string& name, const json& entry) {
   const auto dtype = entry.find("dtype");
   if (dtype == entry.end() || !dtype->is_string()) throw Error("'dtype' must be a string");
   const std::string_view code = dtype->get_ref<const std::string&>();
   const auto* const found = std::ranges::find(dtypes, code, &DTypeInfo::safetensors);
+  const std::vector<std::uint64_t> sizes = sizes_at(entry, "shape");
+  const Extent extent = extent_of(entry);
+  const std::uint64_t bytes = extent.second - extent.first;
+  header.names.push_back(name);
+  Layout& layout = header.layouts.emplace_back();
+  std::string& refusal = header.refusals.emplace_back();
   if (found == dtypes.end()) {
-    throw Error("the dtype must be BOOL, an integer, F16, BF16, F32 or F64, got ", excerpt(code));
+    refusal = detail::join("array ", excerpt(name),
+                           ": the dtype must be BOOL, an integer, F16, BF16, F32 or F64, got ",
+                           excerpt(code));
+    layout.dtype = DType::uint8;
+    add_axis(layout.shape, bytes);
+    return extent;
   }
-  Layout layout{.dtype = found->dtype};
-  for (const std::uint64_t size : sizes_at(entry, "shape")) add_axis(layout.shape, size);
-  return layout;
-}
-
-Extent extent_of(const json& entry, const Layout& layout) {
-  const std::vector<std::uint64_t> offsets = sizes_at(entry, "data_offsets");
-  if (offsets.size() != 2 || offsets[1] < offsets[0] || offsets[1] - offsets[0] != layout.bytes()) {
+  layout.dtype = found->dtype;
+  for (const std::uint64_t size : sizes) add_axis(layout.shape, size);
+  if (bytes != layout.bytes()) {
     throw Error("'data_offsets' must span the ", layout.bytes(), " bytes of shape ", layout.shape,
-                ", got ", excerpt(list_of(offsets)));
+                ", got ", extent.first, " to ", extent.second);
   }
-  return {offsets[0], offsets[1]};
+  return extent;
 }
 
 Metadata metadata_of(const json& entry) {
@@ -67,6 +77,23 @@ Metadata metadata_of(const json& entry) {
     throw Error("'", metadata_name, "' must be an object of strings");
   }
   return entry.get<Metadata>();
+}
+
+using nlohmann::ordered_json;
+
+/// An object that keeps the order of its members. It has room for `count`, since growing would copy
+/// them, and takes each without the search of its `operator[]`.
+ordered_json::object_t& make_object(ordered_json& place, std::size_t count) {
+  place = ordered_json::object();
+  auto& members = place.get_ref<ordered_json::object_t&>();
+  members.reserve(count);
+  return members;
+}
+
+template <class Sizes>
+void add_sizes(ordered_json::object_t& members, const char* key, const Sizes& sizes) {
+  ordered_json& list = members.emplace_back(key, ordered_json::array()).second;
+  for (const std::uint64_t size : sizes) list.push_back(size);
 }
 
 }  // namespace
@@ -86,11 +113,8 @@ SafetensorsHeader read_safetensors_header(Source& source, const ReadLimits& limi
       header.metadata = metadata_of(entry);
       continue;
     }
-    header.names.push_back(key);
-    at_place(detail::join("array ", excerpt(key)), [&] {
-      header.layouts.push_back(layout_of(entry));
-      extents.push_back(extent_of(entry, header.layouts.back()));
-    });
+    extents.push_back(at_place(detail::join("array ", excerpt(key)),
+                               [&] { return add_array(header, key, entry); }));
   }
 
   header.stored_order =
@@ -121,21 +145,21 @@ std::string safetensors_header(const Archive& archive) {
     end = extents[index].second;
   }
 
-  // Joined here, since a json object would sort the names, and needs memory to be destroyed.
-  const auto add = [](std::string& object, std::string_view key, const auto&... value) {
-    object += detail::join(object.size() > 1 ? "," : "", json_string(key), ':', value...);
-  };
-  std::string text = "{";
-  std::string metadata = "{";
-  for (const auto& [key, value] : archive.metadata) add(metadata, key, json_string(value));
-  if (!archive.metadata.empty()) add(text, metadata_name, metadata, '}');
+  JsonTree<ordered_json> tree;
+  auto& root = make_object(tree.root, archive.arrays.size() + 1);
+  if (!archive.metadata.empty()) {
+    auto& metadata =
+        make_object(root.emplace_back(metadata_name, nullptr).second, archive.metadata.size());
+    for (const auto& [key, value] : archive.metadata) metadata.emplace_back(key, value);
+  }
   for (std::size_t index = 0; index < extents.size(); ++index) {
     const NamedArray& array = archive.arrays[index];
-    add(text, array.name, R"({"data_offsets":[)", extents[index].first, ',', extents[index].second,
-        R"(],"dtype":")", info(array.dtype).safetensors, R"(","shape":)", list_of(array.shape),
-        '}');
+    auto& entry = make_object(root.emplace_back(array.name, nullptr).second, 3);
+    add_sizes(entry, "data_offsets", std::array{extents[index].first, extents[index].second});
+    entry.emplace_back("dtype", info(array.dtype).safetensors);
+    add_sizes(entry, "shape", array.shape);
   }
-  text += '}';
+  std::string text = tree.root.dump();
   text.append((8 - text.size() % 8) % 8, ' ');
   const std::uint64_t length = text.size();
   return detail::join(bytes_of(std::span<const std::uint64_t>(&length, 1)), text);

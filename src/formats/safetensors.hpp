@@ -12,6 +12,8 @@ namespace tickgraph::formats {
 struct SafetensorsHeader {
   std::vector<std::string> names;
   std::vector<Layout> layouts;
+  /// Empty, or why that array's type cannot be read. Its layout is then that of its bytes.
+  std::vector<std::string> refusals;
   /// The arrays' indices in the order in which their bytes follow, without gaps.
   std::vector<std::size_t> stored_order;
   Metadata metadata;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/report.hpp"
 #include "formats/descriptor.hpp"
 
 namespace tickgraph::formats {
@@ -152,10 +153,7 @@ std::string excerpt(std::string_view text) {
     return (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80U;
   };
   while (length > 0 && length < text.size() && inside_character()) --length;
-  std::string shown(text.substr(0, length));
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return "'" + shown + (length < text.size() ? "...'" : "'");
+  return "'" + detail::printable(text.substr(0, length)) + (length < text.size() ? "...'" : "'");
 }
 
 std::string excerpts(std::span<const std::string> texts) {

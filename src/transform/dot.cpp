@@ -13,7 +13,10 @@ namespace {
 /// Text for a quoted label. Graphviz reads backslash sequences and HTML entities in those.
 std::string dot_escaped(std::string_view text) {
   std::string label;
-  for (const char letter : escaped(text)) label += letter == '&' ? "&amp;" : std::string(1, letter);
+  for (const char letter : on_one_line(text)) {
+    if (letter == '"' || letter == '\\') label += '\\';
+    label += letter == '&' ? "&amp;" : std::string(1, letter);
+  }
   return label;
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <map>
 
+#include "core/json_writer.hpp"
 #include "core/report.hpp"
 #include "transform/handles.hpp"
 
@@ -107,17 +109,17 @@ std::string Profiler<T>::table() const {
 
 template <class T>
 std::string Profiler<T>::chrome_trace() const {
-  std::string text = R"({"traceEvents": [)";
-  const char* separator = "\n";
-  for (const TraceEvent& event : recorder_->events) {
-    text += detail::join(std::exchange(separator, ",\n"), R"({"name": ")",
-                         detail::escaped(nodes()[event.profile].name), R"(", "cat": ")",
-                         event.backward ? "backward" : "forward",
-                         R"(", "ph": "X", "pid": 1, "tid": 1, "ts": )",
-                         detail::fixed(event.start * 1e6, 3), R"(, "dur": )",
-                         detail::fixed(event.duration * 1e6, 3), '}');
-  }
-  return text + "\n]}\n";
+  const auto microseconds = [](double seconds) { return std::round(seconds * 1e9) / 1e3; };
+  return detail::json_table({}, "traceEvents", recorder_->events.size(), [&](std::size_t i) {
+    const TraceEvent& event = recorder_->events[i];
+    return detail::JsonRecord{{"name", nodes()[event.profile].name},
+                              {"cat", event.backward ? "backward" : "forward"},
+                              {"ph", "X"},
+                              {"pid", 1.0},
+                              {"tid", 1.0},
+                              {"ts", microseconds(event.start)},
+                              {"dur", microseconds(event.duration)}};
+  });
 }
 
 template class Profiler<float>;

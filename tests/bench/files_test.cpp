@@ -8,8 +8,8 @@ using namespace tickgraph::testing;
 namespace {
 
 bench::Results two_rows() {
-  return {{{"a \"quoted\\\" name", "[2, 3]", "float", "forward", "avx2", 2, 1e-7 / 3, 3e-8, 4e-8,
-            60, 124, 99.5, 1e11},
+  return {{{"a \"quoted\\\"\n\x1B name", "[2, 3]", "float", "forward", "avx2", 2, 1e-7 / 3, 3e-8,
+            4e-8, 60, 124, 99.5, 1e11},
            {.name = "plain"}}};
 }
 

@@ -80,6 +80,25 @@ class Predict(WithRun):
         self.refused(["predict", "run", "new.csv", "--out", "./new.csv"], "a file that is read")
         self.assertEqual(Path("new.csv").read_text(), trees(20, seed=1))
 
+    def test_no_result_takes_the_place_of_a_run_s_file(self) -> None:
+        before = {path: path.read_bytes() for path in Path("run").rglob("*.*")}
+        shutil.copy("run/best.safetensors", "apart.safetensors")
+        Path("link.safetensors").symlink_to("run/best.safetensors")
+        Path("folder").symlink_to("run/epochs")
+        for model, result in [
+            ("run", "run/best.safetensors"),
+            ("run", "link.safetensors"),
+            ("run", "folder/1.safetensors"),
+            ("run", "run/epochs/../checkpoint.safetensors"),
+            ("apart.safetensors", str(Path("run/last.safetensors").resolve())),
+        ]:
+            self.refused(["convert", model, result, "--output", "hidden"], "run's own file", result)
+        self.refused(["predict", "run", "new.csv", "-o", "run/metrics.csv"], "run's own file")
+        self.refused(["bench", "Tanh", "-o", "run/log.txt"], "run's own file")
+        self.assertEqual({path: path.read_bytes() for path in Path("run").rglob("*.*")}, before)
+        self.output("convert", "run", "run/part.safetensors", "--output", "hidden")
+        self.output("convert", "run", "best.safetensors")
+
 
 class Reports(WithRun):
     def test_evaluate_gives_the_loss_and_the_accuracy(self) -> None:
@@ -147,6 +166,7 @@ class CommandLine(ProgramTest):
         self.assertEqual(found, [("Tanh", "double", "forward"), ("Tanh", "double", "backward")])
         compared = self.output(*words, "--inference", "--compare", "before.json")
         self.assertEqual((compared.count("added"), compared.count("removed")), (1, 2))
+        self.refused([*words, "--compare", "before.json", "-o", "before.json"], "file that is read")
         self.refused(["bench", "tanh"], "did you mean 'Tanh'")
 
 

@@ -1,5 +1,8 @@
 # These run the program as a user does, and read its files with Python's own parsers.
-parts = ['commands', 'data', 'released', 'settings', 'tables'] + (long_tests ? ['models', 'runs'] : [])
+parts = ['commands', 'data', 'process', 'released', 'settings', 'tables']
+if long_tests
+  parts += ['models', 'runs']
+endif
 if with_onnx
   parts += 'onnx'
 endif
@@ -11,7 +14,11 @@ foreach part : parts
   test(
     'cli_' + part,
     find_program(part + '_test.py'),
-    env: {'TICKGRAPH': tickgraph_program.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
+    env: {
+      'TICKGRAPH': tickgraph_program.full_path(),
+      'SANITIZED': get_option('b_sanitize') == 'none' ? '' : '1',
+      'PYTHONDONTWRITEBYTECODE': '1',
+    },
     depends: tickgraph_program,
     timeout: 600,
   )

@@ -110,6 +110,46 @@ class Folder(ProgramTest):
         self.assertIn(b"\repoch 1 [" + b"#" * 24 + b"] 6/6", shown)
 
 
+class Opening(ProgramTest):
+    """A run that was written opens."""
+
+    def opens(self, text: str, data: str, *words: str) -> None:
+        self.train(text, "--overwrite", *words)
+        self.output("predict", "run", data)
+        self.output("results", "run")
+        self.assertEqual(self.train(text, "--resume", *words)["status"], "finished")
+
+    def test_with_private_characters_in_a_label(self) -> None:
+        Path("trees.csv").write_text(trees(30).replace("ash", "\ue000ash\ue001"))
+        self.opens(TREES, "trees.csv")
+
+    def test_with_any_folder_for_its_data(self) -> None:
+        for folder in ["a:\xa0b", os.fsdecode(b"caf\xe9")]:
+            Path(folder).mkdir()
+            data = f"{folder}/trees.csv"
+            Path(data).write_text(trees(30))
+            self.opens(TREES.replace("trees.csv", "${file}"), data, "--set", f"file={data}")
+
+    def test_with_settings_beyond_the_limits_of_an_experiment(self) -> None:
+        self.train()
+        resolved = Path("run/resolved.yaml")
+        words = ", ".join(f"word{i:06}" for i in range(110_000))
+        resolved.write_text(resolved.read_text().replace('"cedar"', f"cedar, {words}"))
+        self.assertGreater(resolved.stat().st_size, 2**20)
+        self.output("predict", "run", "trees.csv")
+
+    def test_before_it_has_any_metrics(self) -> None:
+        self.train()
+        for path in [*Path("run").glob("*.safetensors"), *Path("run").glob("[cm]*")]:
+            path.unlink(missing_ok=True)
+        (run,) = self.json("results", "run")
+        self.assertEqual((run["status"], run["epochs"], run["best_epoch"]), ("unfinished", 0, None))
+
+    def test_text_that_yaml_would_change_is_refused_before_training(self) -> None:
+        Path("trees.csv").write_text(trees(30).replace("ash", "ash\uffff"))
+        self.mistake(TREES, "could not read its settings again", "ash")
+
+
 class Stopping(ProgramTest):
     def epochs(self, rules: str) -> int:
         return int(self.train(TREES.replace("epochs: ${epochs}", rules), "--overwrite")["epochs"])

@@ -1,6 +1,7 @@
 #include "formats/archive.hpp"
 
 #include <sys/resource.h>
+#include <sys/xattr.h>
 
 #include <csignal>
 #include <limits>
@@ -86,11 +87,24 @@ TEST_CASE("a damaged safetensors header is refused with its fault") {
   check(x + R"(,"y":{"dtype":"U8","shape":[9],"data_offsets":[1,10]}})", "cut short");
   check(R"({"x":{"dtype":"U8","shape":[3],"data_offsets":[0,2]}})", "span the 3 bytes");
   check(R"({"x":{"dtype":"U8","shape":[-1]}})", "none negative");
-  check(R"({"x":{"dtype":"F8_E4M3"}})", "'F8_E4M3'");
+  check(R"({"x":{"dtype":"F8_E4M3","shape":[2],"data_offsets":[2,0]}})", "a start and an end");
   check(R"({"x":7})", "array 'x'");
   check(R"({"__metadata__":{"a":1}})", "strings");
+  check(x + "}" + '\0', "zero");
   check(R"({"x":1e999})", "damaged");
   check(detail::join("{\"x\":", std::string(100'000, '[')), "limits.nesting = 64");
+}
+
+TEST_CASE("an array of a type that cannot be read is an error only to those who ask for it") {
+  const std::string file =
+      safetensors_with(R"({"small":{"dtype":"F8_E4M3","shape":[3],"data_offsets":[0,3]},)"
+                       R"("x":{"dtype":"F32","shape":[1],"data_offsets":[3,7]}})",
+                       detail::join("abc", bytes_of<float>(std::vector{1.5F})));
+  CHECK(parse(file, {.name = "x"}).values == Numbers{1.5});
+  check_refused(file, {"array 'small'", "'F8_E4M3'"}, {.name = "small"});
+  const Archive archive = archive_in(file);
+  CHECK(archive.arrays.at(1).values<double>() == Numbers{1.5});
+  check_error([&] { archive.arrays[0].values<double>(); }, {"array 'small'", "'F8_E4M3'"});
 }
 
 TEST_CASE("an archive cut at any byte is an error") {
@@ -144,6 +158,45 @@ TEST_CASE("replacing a file keeps its permissions and the link to it") {
   check_error([&] { replace_file(folder / ".", {}); }, {"regular file"});
 }
 
+/// Linux's form of "the owner and user 1234 may write, and the group and others nothing".
+std::string access_list() {
+  constexpr std::uint32_t nobody = ~0U;
+  constexpr std::uint32_t read_write = 6U << 16U;
+  const std::vector<std::uint32_t> words{
+      2,  1 | read_write, nobody, 2 | read_write, 1234, 4, nobody, 16 | read_write, nobody,
+      32, nobody};
+  return std::string(bytes_of<std::uint32_t>(words));
+}
+
+std::string attribute_of(const fs::path& path, const char* name) {
+  std::string value(100, '\0');
+  value.resize(std::max<ssize_t>(::getxattr(path.c_str(), name, value.data(), value.size()), 0));
+  return value;
+}
+
+TEST_CASE("replacing a file keeps its access control list, or its lack of one") {
+  const Folder folder;
+  constexpr auto name = "system.posix_acl_access";
+  const std::string list = access_list();
+  const auto set = [&](const fs::path& path, const char* key, std::string_view value) {
+    return ::setxattr(path.c_str(), key, value.data(), value.size(), 0) == 0;
+  };
+  replace_file(folder / "listed", {"old"});
+  replace_file(folder / "plain", {"old"});
+  if (!set(folder / "listed", name, list)) {
+    MESSAGE("the file system of the temporary folder has no access control lists");
+    return;
+  }
+  const bool has_notes = set(folder / "listed", "user.note", "kept");
+  replace_file(folder / "listed", {"new"});
+  CHECK(attribute_of(folder / "listed", name) == list);
+  CHECK(attribute_of(folder / "listed", "user.note") == (has_notes ? "kept" : ""));
+
+  REQUIRE(set(folder / ".", "system.posix_acl_default", list));
+  replace_file(folder / "plain", {"new"});
+  CHECK(attribute_of(folder / "plain", name).empty());
+}
+
 /// Makes writes past the first bytes of any file fail, as on a full disk.
 class FullDisk {
  public:
@@ -170,6 +223,11 @@ TEST_CASE("a write that runs out of room leaves the old file whole, and nothing 
     write_safetensors(folder / "file", example());
   };
   check_error(write, {"cannot write"});
+  const auto extend = [&] {
+    const FullDisk full;
+    return extend_file(folder / "file", 3, " and much more");
+  };
+  CHECK(!extend());
   CHECK(content_of(folder / "file") == "old");
   CHECK(folder.files() == 1);
 }

@@ -51,6 +51,17 @@ Graph<> stack(const Words& names, Seed seed = 0) {
 
 }  // namespace
 
+TEST_CASE("weights load from a file that also holds arrays of types that cannot be read") {
+  const Graph g;
+  const Var<> x = g.parameter("x", {0, 0});
+  const WeightReport report = load_weights(g, fixture("foreign_types.npz"), {.partial = true});
+  CHECK(report.unused == Words{"words", "waves"});
+  CHECK(x.view()[1] == 2);
+  g.parameter("waves", {0, 0});
+  check_error([&] { load_weights(g, fixture("foreign_types.npz"), {.partial = true}); },
+              {"foreign_types.npz", "array 'waves'", "'<c8'"});
+}
+
 TEST_CASE("weights from PyTorch and from Keras give those libraries' outputs") {
   const Folder folder;
   const Archive outputs = formats::read_archive(fixture("twin_outputs.npz"));

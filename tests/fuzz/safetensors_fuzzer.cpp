@@ -12,6 +12,9 @@ void fuzz(std::string_view bytes) {
   if (Content(start, fuzzing::limits).format() != Format::safetensors) return;
   MemorySource source(bytes);
   const Archive archive = read_archive(source, fuzzing::limits);
+  for (const NamedArray& array : archive.arrays) {
+    if (!array.refusal.empty()) return;
+  }
 
   std::string written = safetensors_header(archive);
   for (const std::size_t index : safetensors_order(archive)) written += archive.arrays[index].bytes;

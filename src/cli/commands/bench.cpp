@@ -31,6 +31,7 @@ bench::Results time_layers(const Words& types, const bench::Options& options) {
 }  // namespace
 
 void run_bench(const Arguments& arguments) {
+  check_not_read(arguments);
   check_ending(arguments.out, {".json", ".csv", ".txt"});
   const bench::Options options{
       .threads = {arguments.thread_counts.begin(), arguments.thread_counts.end()},

@@ -2,6 +2,7 @@
 #include "cli/commands/job.hpp"
 #include "cli/experiment/settings.hpp"
 #include "cli/text.hpp"
+#include "core/report.hpp"
 #include "tickgraph/formats/model.hpp"
 #include "tickgraph/transform/cut.hpp"
 
@@ -25,15 +26,20 @@ void write_converted(const Arguments& arguments, const ModelChoice& choice) {
 /// What the run knows of the result's input and output, and the result does not.
 std::string left_behind(const Recipe& recipe, const ModelChoice& choice) {
   std::string lines;
+  const auto add = [&](const char* title, const std::string& text) {
+    lines += title + detail::printable(text) + '\n';
+  };
   if (!recipe.inputs().empty() && (choice.input.empty() || choice.input == "input")) {
-    lines += detail::join("inputs:  ", column_flags("--input-columns", recipe.inputs()), '\n');
+    add("inputs:  ", column_flags("--input-columns", recipe.inputs()));
   }
   if (!choice.output.empty() && choice.output != "output") return lines;
   if (!recipe.targets().empty()) {
-    lines += detail::join("targets: ", column_flags("--target-columns", recipe.targets()), '\n');
+    add("targets: ", column_flags("--target-columns", recipe.targets()));
   }
   if (!recipe.class_names().empty()) {
-    lines += detail::join("classes: ", csv_line(recipe.class_names()));
+    std::string names = csv_line(recipe.class_names());
+    names.pop_back();
+    add("classes: ", names);
   }
   return lines;
 }
@@ -51,7 +57,8 @@ void run_convert(const Arguments& arguments) {
   if (!run) return;
   const std::string lines = left_behind(Recipe(settings_of_run(*run).at("data")), choice);
   if (lines.empty()) return;
-  print(detail::join(arguments.out, " takes and gives numbers only. Keep the run's columns and ",
+  print(detail::join(detail::printable(arguments.out),
+                     " takes and gives numbers only. Keep the run's columns and ",
                      "words, which count from 0:\n", lines));
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "cli/commands/job.hpp"
 #include "cli/experiment/experiment.hpp"
@@ -57,15 +58,15 @@ void run_evaluate(const Arguments& arguments) {
   const std::vector<double> values =
       train::evaluate(job.graph, data_for(job.ends, job.rows), channels, job.options);
 
-  const std::string rows = std::to_string(job.rows.inputs.rows());
-  std::vector<Words> table{{"rows", rows}};
-  json::Members members;
+  const std::size_t rows = job.rows.inputs.rows();
+  std::vector<Words> table{{"rows", std::to_string(rows)}};
+  Json members = Json::object();
   for (std::size_t i = 0; i < values.size(); ++i) {
     table.push_back({channels[i].name, rounded(values[i])});
-    members.emplace_back(channels[i].name, json::number(values[i]));
+    members[channels[i].name] = values[i];
   }
-  print(arguments.json ? json::object({{"rows", rows}, {"channels", json::object(members)}}) + '\n'
-                       : detail::as_table(table, 1));
+  if (arguments.json) return print_json({{"rows", rows}, {"channels", members}});
+  print(detail::as_table(table, 1));
 }
 
 }  // namespace tickgraph::cli

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.hpp"
 #include "cli/cores.hpp"
@@ -29,34 +30,36 @@ Words warnings() {
                        "OPENBLAS_CORETYPE=", best == "avx2" ? "Haswell" : "SkylakeX")};
 }
 
+std::string in_words(const Json& value) {
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  if (value.is_array()) return detail::listed(value.get<Words>());
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
 }  // namespace
 
 void run_info(const Arguments& arguments) {
-  json::Members members;
-  std::vector<Words> table;
-  const auto add = [&](std::string name, const std::string& shown, const std::string& as_json) {
-    members.emplace_back(name, as_json);
-    std::ranges::replace(name, '_', ' ');
-    table.push_back({name, shown});
-  };
-  const auto add_text = [&](const char* name, const std::string& text) {
-    add(name, text, json::text(text));
-  };
-  add_text("version", TICKGRAPH_VERSION);
-  add_text("compiler", TICKGRAPH_COMPILER);
-  add_text("libraries", TICKGRAPH_LIBRARIES);
-  add_text("instruction_set", instruction_set());
-  add("instruction_sets", detail::listed(instruction_sets()), json::texts(instruction_sets()));
-  add("cores", std::to_string(usable_cores()), std::to_string(usable_cores()));
-  add_text("blas", blas_version());
-  add_text("blas_core", blas_core());
-  const auto add_feature = [&](const char* name, bool built) {
-    add(name, built ? "yes" : "no", built ? "true" : "false");
-  };
-  add_feature("mpi", TICKGRAPH_WITH_MPI != 0);
-  add_feature("onnx", TICKGRAPH_WITH_ONNX != 0);
-  members.emplace_back("warnings", json::texts(warnings()));
-  print(arguments.json ? json::object(members) + '\n' : detail::as_table(table, 2));
+  Json facts{{"version", TICKGRAPH_VERSION},
+             {"compiler", TICKGRAPH_COMPILER},
+             {"libraries", TICKGRAPH_LIBRARIES},
+             {"instruction_set", instruction_set()},
+             {"instruction_sets", instruction_sets()},
+             {"cores", usable_cores()},
+             {"blas", blas_version()},
+             {"blas_core", blas_core()},
+             {"mpi", TICKGRAPH_WITH_MPI != 0},
+             {"onnx", TICKGRAPH_WITH_ONNX != 0}};
+  if (arguments.json) {
+    facts["warnings"] = warnings();
+    print_json(facts);
+  } else {
+    std::vector<Words> table;
+    for (const auto& fact : facts.items()) {
+      table.push_back({fact.key(), in_words(fact.value())});
+      std::ranges::replace(table.back()[0], '_', ' ');
+    }
+    print(detail::as_table(table, 2));
+  }
   for (const std::string& warning : warnings()) warn(warning);
 }
 

@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "cli/commands/job.hpp"
 #include "cli/text.hpp"
 #include "tickgraph/transform/node.hpp"
@@ -6,46 +8,40 @@
 namespace tickgraph::cli {
 namespace {
 
-std::string shape_json(const Shape& shape) {
-  Words sizes;
-  for (const std::size_t size : shape) sizes.push_back(size == any ? "null" : std::to_string(size));
-  return json::list(sizes);
+Json shape_json(const Shape& shape) {
+  Json sizes = Json::array();
+  for (const std::size_t size : shape) sizes.push_back(size == any ? Json() : Json(size));
+  return sizes;
 }
 
-std::string node_json(const Node<>& node) {
-  Words outputs;
+Json node_json(const Node<>& node) {
+  Json outputs = Json::array();
   for (const Var<>& output : node.outputs()) {
-    outputs.push_back(
-        json::object({{"name", json::text(output.name())}, {"shape", shape_json(output.shape())}}));
+    outputs.push_back({{"name", output.name()}, {"shape", shape_json(output.shape())}});
   }
   const AnyModule<> module = node.module();
-  return json::object({{"type", json::text(node.type())},
-                       {"name", json::text(module ? module.name() : "")},
-                       {"outputs", json::list(outputs)}});
+  return {{"type", node.type()}, {"name", module ? module.name() : ""}, {"outputs", outputs}};
 }
 
-std::string model_json(const Graph<>& graph) {
+Json model_json(const Graph<>& graph) {
   std::size_t parameters = 0;
   for (const Parameter<>& parameter : graph.parameters()) parameters += parameter.shape().size();
-  Words all_nodes;
+  Json all_nodes = Json::array();
   for (const Node<>& node : nodes(graph)) all_nodes.push_back(node_json(node));
-  Words weights;
+  Json weights = Json::array();
   for (const auto& [name, weight] : graph.weights()) {
-    weights.push_back(json::object({{"name", json::text(name)},
-                                    {"shape", shape_json(weight.shape())},
-                                    {"trainable", weight.trainable() ? "true" : "false"}}));
+    weights.push_back(
+        {{"name", name}, {"shape", shape_json(weight.shape())}, {"trainable", weight.trainable()}});
   }
-  return json::object({{"parameters", std::to_string(parameters)},
-                       {"nodes", json::list(all_nodes)},
-                       {"weights", json::list(weights)}}) +
-         '\n';
+  return {{"parameters", parameters}, {"nodes", all_nodes}, {"weights", weights}};
 }
 
 }  // namespace
 
 void run_inspect(const Arguments& arguments) {
   const Graph<> graph = load_model(model_choice(arguments));
-  print(arguments.dot ? to_dot(graph) : arguments.json ? model_json(graph) : summary(graph));
+  if (arguments.json) return print_json(model_json(graph));
+  print(arguments.dot ? to_dot(graph) : summary(graph));
 }
 
 }  // namespace tickgraph::cli

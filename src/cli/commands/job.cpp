@@ -6,6 +6,7 @@
 #include "cli/cores.hpp"
 #include "cli/experiment/data_sets.hpp"
 #include "cli/experiment/settings.hpp"
+#include "cli/run/files.hpp"
 #include "cli/text.hpp"
 #include "core/text.hpp"
 #include "formats/source.hpp"
@@ -149,10 +150,14 @@ ModelChoice model_choice(const Arguments& arguments) {
 }
 
 void check_not_read(const Arguments& arguments) {
-  for (const std::string& source : {arguments.file, arguments.data, arguments.targets}) {
+  for (const std::string& source :
+       {arguments.file, arguments.data, arguments.targets, arguments.compare}) {
     std::error_code absent;
     if (!std::filesystem::equivalent(source, arguments.out, absent)) continue;
     throw Error("the result must not replace a file that is read, got ", arguments.out);
+  }
+  if (run_files::includes(arguments.out)) {
+    throw Error("the result must not take the place of a run's own file, got ", arguments.out);
   }
 }
 

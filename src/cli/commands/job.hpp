@@ -9,7 +9,7 @@ namespace tickgraph::cli {
 
 ModelChoice model_choice(const Arguments& arguments);
 
-/// Throws if the result would replace the model or the data.
+/// Throws if the result would replace a file that the command reads, or one of any run.
 void check_not_read(const Arguments& arguments);
 
 /// Throws unless the result's name has one of these endings, or none.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.hpp"
 #include "cli/experiment/monitor.hpp"
@@ -15,6 +16,10 @@ namespace {
 RunSummary summary_of(const std::string& run, const Arguments& arguments) {
   const std::filesystem::path folder = run;
   const yaml::Value settings = settings_of_run(folder);
+  // A run has no metrics until it has measured its untrained model.
+  if (!exists(folder / train::Folder::metrics) && !exists(folder / train::Folder::checkpoint)) {
+    return RunSummary(run);
+  }
   const train::History history = train::History::read(folder / train::Folder::metrics);
   yaml::Value by = settings.at("monitor").at("best");
   if (!arguments.by.empty()) {
@@ -26,7 +31,7 @@ RunSummary summary_of(const std::string& run, const Arguments& arguments) {
     criterion.goal = arguments.goal == "lowest" ? train::Goal::lowest : train::Goal::highest;
   }
   RunSummary summary(run, history, criterion);
-  summary.status = exists(folder / train::Folder::complete) ? "finished" : "unfinished";
+  if (exists(folder / train::Folder::complete)) summary.status = "finished";
   return summary;
 }
 
@@ -58,11 +63,11 @@ std::vector<Words> cells_of(const std::vector<RunSummary>& runs, bool exact) {
 
 void run_results(const Arguments& arguments) {
   std::vector<RunSummary> runs;
-  Words objects;
+  Json objects = Json::array();
   for (const std::string& run : arguments.runs) {
     objects.push_back(runs.emplace_back(summary_of(run, arguments)).to_json());
   }
-  if (arguments.json) return print(json::list(objects) + '\n');
+  if (arguments.json) return print_json(objects);
   const std::vector<Words> rows = cells_of(runs, arguments.csv);
   if (arguments.csv) {
     for (const Words& row : rows) print(csv_line(row));

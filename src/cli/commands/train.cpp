@@ -1,4 +1,4 @@
-#include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.hpp"
 #include "cli/cores.hpp"
@@ -85,10 +85,10 @@ int train_on(const Ranks& ranks, const Arguments& arguments) {
   if (leads && arguments.json) {
     RunSummary run(arguments.out, trainer.history(), experiment.best);
     run.status = to_string(outcome.status);
-    print(run.to_json() + '\n');
+    print_json(run.to_json());
   }
   if (outcome.status == train::Status::finished) return 0;
-  if (leads && arguments.quiet) std::cerr << "tickgraph: " << describe(outcome) << '\n';
+  if (leads && arguments.quiet) tell("tickgraph: " + describe(outcome));
   constexpr int after_signal = 128;
   return outcome.signal != 0 ? after_signal + outcome.signal : 1;
 }
@@ -103,7 +103,7 @@ int run_train(const Arguments& arguments) {
     return train_on(ranks, arguments);
   } catch (const std::exception& error) {
     // Said now, since the launcher ends every rank as soon as one has left with a failure.
-    std::cerr << detail::join("tickgraph, rank ", ranks->rank(), ": ", error.what(), '\n');
+    tell(detail::join("tickgraph, rank ", ranks->rank(), ": ", error.what()));
     ranks->fail(error.what());
     return 1;
   }

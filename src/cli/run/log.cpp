@@ -44,11 +44,12 @@ void Log::open(const std::filesystem::path& file) {
 void Log::say(const std::string& line) {
   note(line);
   clear_bar();
-  if (shown_) std::cerr << line + '\n';
+  if (shown_) tell(detail::printable(line));
 }
 
 void Log::note(const std::string& line) {
-  if (file_.is_open()) file_ << time_of_day() << ' ' << line << '\n' << std::flush;
+  if (file_.is_open())
+    file_ << time_of_day() << ' ' << detail::printable(line) << '\n' << std::flush;
 }
 
 void Log::show(const train::Progress& progress) {

@@ -1,8 +1,9 @@
 #include "cli/run/summary.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
-#include "cli/text.hpp"
+#include "formats/text/encoding.hpp"
 
 namespace tickgraph::cli {
 
@@ -18,15 +19,15 @@ RunSummary::RunSummary(std::string run, const train::History& history,
   }
 }
 
-std::string RunSummary::to_json() const {
-  json::Members values;
-  for (const auto& [name, value] : channels) values.emplace_back(name, json::number(value));
-  return json::object({{"run", json::text(run)},
-                       {"status", json::text(status)},
-                       {"epochs", std::to_string(epochs)},
-                       {"by", json::text(by)},
-                       {"best_epoch", best_epoch ? std::to_string(*best_epoch) : "null"},
-                       {"channels", json::object(values)}});
+Json RunSummary::to_json() const {
+  Json values = Json::object();
+  for (const auto& [name, value] : channels) values[name] = value;
+  return {{"run", formats::text::is_utf8(run) ? run : formats::text::normalized(run)},
+          {"status", status},
+          {"epochs", epochs},
+          {"by", by},
+          {"best_epoch", best_epoch ? Json(*best_epoch) : Json()},
+          {"channels", values}};
 }
 
 }  // namespace tickgraph::cli

@@ -81,6 +81,7 @@ class Loader {
     const NamedArray* array = find(entry);
     used_.insert(array);
     if (entry.parts.empty()) return;
+    if (array != nullptr && !array->refusal.empty()) throw Error(array->refusal);
     if (array == nullptr) {
       absent_.push_back(&entry);
     } else if (const auto& [name, weight] = weights_[entry.parts[0].weight]; !weight.ready()) {
