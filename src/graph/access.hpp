@@ -33,8 +33,7 @@ struct GraphAccess {
 
   /// Null if the Var is empty, or its node has been removed.
   static Node<T>* node(const Var<T>& var) {
-    const std::size_t id = var ? var.engine_->serials.id_of(var.node_) : any;
-    return id == any ? nullptr : var.engine_->nodes[id].get();
+    return var ? var.engine_->serials.find(var.engine_->nodes, var.node_) : nullptr;
   }
 
   static Output<T> output(const Engine<T>& engine, const Var<T>& var) {

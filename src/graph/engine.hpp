@@ -113,7 +113,7 @@ class Engine {
   std::vector<Listener<T>*> listeners;
 
   Nodes<T> nodes;
-  Serials serials;
+  Serials<T> serials;
 
   /// By id: numbers that rise from each producer to its consumers. Edits keep them, and they are
   /// missing for the nodes that came since the last. Closing the gaps drops them all.

@@ -46,13 +46,14 @@ template <class T>
 typename Node<T>::Pointer Node<T>::make(NodeKind kind, std::span<const Output<T>> inputs,
                                         std::span<const Shape> outputs) {
   const std::size_t values = kind == NodeKind::module ? inline_bytes<T>(outputs) : 0;
-  const std::size_t header = sizeof(Node) + inputs.size() * (sizeof(Edge<T>) + sizeof(void*)) +
-                             outputs.size() * sizeof(Slot<T>);
-  const std::size_t first_value = values == 0 ? header : round_up(header, inline_alignment);
-  void* memory = ::operator new(first_value + values);
+  const std::size_t header = sizeof(Node) + inputs.size() * (sizeof(Edge<T>) + sizeof(void*));
+  const std::size_t padding = values == 0 ? 0 : round_up(header, inline_alignment) - header;
+  void* memory = ::operator new(header + padding + values + outputs.size() * sizeof(Slot<T>));
   Pointer node(construct<Node>(memory, 1));
   auto* edges = construct<Edge<T>>(memory, inputs.size());
   auto* input_slots = construct<Slot<T>*>(memory, inputs.size());
+  void* next_value = static_cast<std::byte*>(memory) + padding;
+  memory = static_cast<std::byte*>(next_value) + values;
   auto* slots = construct<Slot<T>>(memory, outputs.size());
 
   node->kind = kind;
@@ -65,7 +66,6 @@ typename Node<T>::Pointer Node<T>::make(NodeKind kind, std::span<const Output<T>
     edges[i].consumer = node.get();
     node->set_input(i, inputs[i]);
   }
-  memory = reinterpret_cast<std::byte*>(node.get()) + first_value;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Shape& shape = outputs[i];
     slots[i].shape = shape;
@@ -74,7 +74,7 @@ typename Node<T>::Pointer Node<T>::make(NodeKind kind, std::span<const Output<T>
       if (shape[axis] == any) slots[i].open_axes |= 1U << axis;
     }
     if (node->inline_values)
-      slots[i].data = construct<T>(memory, inline_bytes<T>(shape) / sizeof(T));
+      slots[i].data = construct<T>(next_value, inline_bytes<T>(shape) / sizeof(T));
   }
   return node;
 }

@@ -58,7 +58,7 @@ struct Output {
 };
 
 /// A node is one allocation: this header, its edges, pointers to its inputs' slots, its outputs'
-/// slots, and their values if these are small and of fixed size. Invalidation and the search for
+/// values if these are small and of fixed size, and their slots. Invalidation and the search for
 /// stale nodes read only the start of the header and the edges. All outputs are valid together.
 template <class T>
 struct Node {

@@ -5,6 +5,7 @@ from harness.workload import Data, Figure, Program, Workload
 SMALL, LARGE = 100_000, 1_000_000
 NARROW, WIDE = 2_000, 20_000
 SHORT, LONG = 500, 5_000
+FEW, MANY = 2_000, 20_000
 
 
 def make_data(random: np.random.Generator) -> Data:
@@ -33,29 +34,39 @@ def per_node(nodes: int) -> list[Figure]:
     ]
 
 
-TABLES = {f"{n:,} columns": Program("columns.cpp", {"columns": n}) for n in (NARROW, WIDE)}
-PER_COLUMN = Figure(
-    f"reading {WIDE:,} columns by name, against {NARROW:,}",
-    lambda r: r[f"{WIDE:,} columns"]["seconds"] / r[f"{NARROW:,} columns"]["seconds"],
-    "times",
-    target=20,
-    lower_is_better=True,
-)
+def growth(name: str, sides: dict[str, Program], target: float, key: str = "seconds") -> Figure:
+    """The time of the second side against the first, which has a tenth of the work."""
+    small, large = sides
+    return Figure(
+        name, lambda r: r[large][key] / r[small][key], "times", target, lower_is_better=True
+    )
 
+
+CHAINS = {f"{n:,} nodes": Program("tickgraph.cpp", {"nodes": n}) for n in (SMALL, LARGE)}
+TABLES = {f"{n:,} columns": Program("columns.cpp", {"columns": n}) for n in (NARROW, WIDE)}
 RUNS = {f"{n:,} epochs": Program("epochs.cpp", {"epochs": n}) for n in (SHORT, LONG)}
-PER_EPOCH = Figure(
-    f"a run of {LONG:,} epochs with its files, against {SHORT:,}",
-    lambda r: r[f"{LONG:,} epochs"]["seconds"] / r[f"{SHORT:,} epochs"]["seconds"],
-    "times",
-    target=12,
-    lower_is_better=True,
-)
+EDITS = {f"{n:,} edits": Program("edits.cpp", {"count": n}) for n in (FEW, MANY)}
+KINDS_OF_EDIT = [
+    "swaps of one node",
+    "swaps along a chain",
+    "substituted readers",
+    "substitutions beside delays",
+    "refused substitutions",
+    "pruned weights and delays",
+    "grafts",
+    "removed neurons",
+    "saved layers of a Scan",
+]
 
 WORKLOAD = Workload(
     work="Build, flatten, update and destroy a chain on 8 values: ReLU, every tenth node Linear 1",
     make_data=make_data,
-    sides={f"{n:,} nodes": Program("tickgraph.cpp", {"nodes": n}) for n in (SMALL, LARGE)}
-    | TABLES
-    | RUNS,
-    figures=[*per_node(SMALL), *per_node(LARGE), PER_COLUMN, PER_EPOCH],
+    sides=CHAINS | TABLES | RUNS | EDITS,
+    figures=[
+        *per_node(SMALL),
+        *per_node(LARGE),
+        growth(f"reading {WIDE:,} columns by name, against {NARROW:,}", TABLES, 20),
+        growth(f"a run of {LONG:,} epochs with its files, against {SHORT:,}", RUNS, 12),
+        *(growth(f"ten times the {kind}", EDITS, 25, kind) for kind in KINDS_OF_EDIT),
+    ],
 )
