@@ -124,7 +124,7 @@ TEST_CASE("a substitution passes over a twentieth of a million readers, beside a
   Grown grown;
   grown.fan(count, Plus());
   for (const Var<double>& var : grown.vars) grown.g.delay({1}).feed(var);
-  const Scale shared;
+  Scale shared;
   shared.gain.set({3});
   CHECK(substitute<Plus>(grown.g, [&](const Plus& /*old*/) { return shared; }).applied == count);
   grown.g.tick();

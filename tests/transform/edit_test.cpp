@@ -310,55 +310,68 @@ struct NaiveWiring {
   }
 };
 
+/// A random graph of sums and delays, beside its naive wiring.
+struct EditedAtRandom : WithInput {
+  explicit EditedAtRandom(Seed seed) : random(seed) {}
+
+  std::size_t pick() {
+    const auto place = static_cast<std::ptrdiff_t>(random.below(naive.reads.size()));
+    return std::next(naive.reads.begin(), place)->first;
+  }
+
+  void add_node() {
+    const std::size_t a = pick();
+    const std::size_t b = pick();
+    if (random.below(5) == 0) {
+      naive.reads[vars.size()] = {a};
+      naive.delays.insert(vars.size());
+      vars.push_back(g.delay({1}, 1));
+      vars.back().feed(vars[a]);
+    } else {
+      naive.reads[vars.size()] = {a, b};
+      vars.push_back(Plus()(vars[a], vars[b]));
+    }
+    if (random.below(8) != 0) return;
+    naive.anchors.insert(vars.size() - 1);
+    vars.back().named(std::to_string(vars.size()));
+  }
+
+  void make_edit() {
+    NaiveWiring::Map map;
+    for (std::size_t left = 1 + random.below(3); left > 0; --left) map.insert({pick(), pick()});
+    std::erase_if(map, [](const auto& pair) { return pair.first == pair.second; });
+    Edit edit(g);
+    for (const auto& [old, replacement] : map) edit.replace(vars[old], vars[replacement]);
+    if (const auto& var = vars[pick()]; producer(var).module()) edit.swap_module(var, Plus());
+    naive.replace(map) ? edit.commit() : check_error([&] { edit.commit(); }, {"cycle"});
+  }
+
+  void compare() const {
+    REQUIRE(nodes(g).size() == naive.reads.size());
+    g.update();
+    for (const auto& [i, reads] : naive.reads) {
+      std::vector<Var<double>> inputs;
+      for (const std::size_t read : reads) inputs.push_back(vars[read]);
+      REQUIRE((vars[i].valid() && producer(vars[i]).inputs() == inputs));
+      if (reads.size() == 2) REQUIRE(vars[i].item() == inputs[0].item() + inputs[1].item());
+    }
+  }
+
+  Random random;
+  std::vector<Var<double>> vars{x};
+  NaiveWiring naive{.reads = {{0, {}}}, .delays = {}, .anchors = {}};
+};
+
 }  // namespace
 
-TEST_CASE(
-    "long runs of edits in graphs with loops prune and refuse as a search of the whole would") {
+TEST_CASE("edits of graphs with loops prune and refuse as a search of the whole would") {
   for (int seed = 0; seed < 40; ++seed) {
     CAPTURE(seed);
-    Random random(seed);
-    const WithInput model;
-    std::vector<Var<double>> vars{model.x};
-    NaiveWiring naive{.reads = {{0, {}}}, .delays = {}, .anchors = {}};
-    const auto pick = [&] {
-      return std::next(naive.reads.begin(), std::ptrdiff_t(random.below(naive.reads.size())))
-          ->first;
-    };
+    EditedAtRandom model(seed);
     for (int step = 0; step < 60; ++step) {
-      while (naive.reads.size() < 12) {
-        const std::size_t a = pick();
-        const std::size_t b = pick();
-        const bool delays = random.below(5) == 0;
-        naive.reads[vars.size()] = delays ? std::vector{a} : std::vector{a, b};
-        if (delays) naive.delays.insert(vars.size());
-        vars.push_back(delays ? model.g.delay({1}, 1) : Plus()(vars[a], vars[b]));
-        if (delays) vars.back().feed(vars[a]);
-        if (random.below(8) != 0) continue;
-        naive.anchors.insert(vars.size() - 1);
-        vars.back().named(std::to_string(vars.size()));
-      }
-      NaiveWiring::Map map;
-      for (std::size_t count = 1 + random.below(3); count > 0; --count)
-        map.insert({pick(), pick()});
-      std::erase_if(map, [](const auto& pair) { return pair.first == pair.second; });
-      Edit edit(model.g);
-      for (const auto& [old, replacement] : map) edit.replace(vars[old], vars[replacement]);
-      if (const std::size_t i = pick(); producer(vars[i]).module())
-        edit.swap_module(vars[i], Plus());
-      if (naive.replace(map)) {
-        edit.commit();
-      } else {
-        check_error([&] { edit.commit(); }, {"cycle"});
-      }
-
-      REQUIRE(nodes(model.g).size() == naive.reads.size());
-      model.g.update();
-      for (const auto& [i, reads] : naive.reads) {
-        std::vector<Var<double>> inputs;
-        for (const std::size_t read : reads) inputs.push_back(vars[read]);
-        REQUIRE((vars[i].valid() && producer(vars[i]).inputs() == inputs));
-        if (reads.size() == 2) REQUIRE(vars[i].item() == inputs[0].item() + inputs[1].item());
-      }
+      while (model.naive.reads.size() < 12) model.add_node();
+      model.make_edit();
+      model.compare();
     }
   }
 }
