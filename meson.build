@@ -26,7 +26,7 @@ highway = dependency('libhwy', version: '>=1.0.3', include_type: 'system')
 openblas = dependency('openblas', include_type: 'system')
 
 public_include = include_directories('include')
-private_include = include_directories('src')
+private_include = include_directories('src', '.')
 
 # Each layer adds its files, and the libraries that only it needs.
 sources = []

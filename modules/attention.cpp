@@ -133,7 +133,7 @@ void MultiHeadAttention<T>::setup(Setup<T>& s) const {
            .causal = options_.causal,
            .workers = static_cast<std::size_t>(threads())};
   s.save(Arrays<T>::size(sizes) + Shape{sizes.batch, heads_, sizes.queries, sizes.keys}.size());
-  s.scratch(Arrays<T>::size(sizes) + kernels::attention_scratch(sizes));
+  if (s.backward_follows()) s.scratch(Arrays<T>::size(sizes) + kernels::attention_scratch(sizes));
 }
 
 template <class T>

@@ -91,7 +91,8 @@ void BatchNorm<T>::setup(Setup<T>& s) const {
   s.statistic(running_variance_, {count}, options_.variance_initializer);
   s.output(shape);
   if (!s.known()) return;
-  Memory<T>::request(s, channels_of(shape, options_.axis), FusedActivation(options_.activation));
+  Memory<T>::request(s, channels_of(shape, options_.axis),
+                     FusedActivation(options_.activation, s.backward_follows()));
 }
 
 template <class T>
@@ -111,7 +112,7 @@ void BatchNorm<T>::forward(Forward<T>& c) const {
     std::ranges::copy(c.value(running_variance_), memory.variance);
   }
 
-  const FusedActivation activation(options_.activation);
+  const FusedActivation activation(options_.activation, c.backward_follows());
   kernels::batch_norm(memory.norm(c.value(scale_), c.value(offset_), options_.epsilon),
                       activation.in_store(), x.data(), activation.target(memory.z, y.data()));
   activation.finish(memory.z, y.data(), y.size());

@@ -5,7 +5,9 @@
 #include "common.hpp"
 #include "fused_activation.hpp"
 #include "kernels/broadcast.hpp"
+#include "kernels/cell_row.hpp"
 #include "kernels/gates.hpp"
+#include "kernels/parallel.hpp"
 #include "kernels/product.hpp"
 #include "kernels/reduce.hpp"
 
@@ -17,7 +19,11 @@ std::size_t detail::Cell<Derived, T>::setup_cell(Setup<T>& s, std::size_t gates)
   const std::size_t width = Shape{gates, units_}.size();
   Shape shape = s.input(0);
   require_an_axis(shape);
-  if (!matches(shape.back(), width)) {
+  if (projection_.weight) {
+    const std::size_t in = projection_.weight->shape()[0];
+    if (!matches(shape.back(), in))
+      throw Error("the last axis must be ", in, ", got shape ", shape);
+  } else if (!matches(shape.back(), width)) {
     throw Error("the first input is x W + b, so its last axis must be ", width, ", got shape ",
                 shape);
   }
@@ -87,6 +93,87 @@ struct RecurrentProduct {
   std::size_t columns;
 };
 
+/// z = x W + b: the first input, or if the cell has a projection, what that makes of it in `room`.
+template <class T>
+const T* z_of(const Forward<T>& c, const detail::Projection<T>& projection, T* room) {
+  const auto x = c.input(0);
+  if (!projection.weight) return x.data();
+  const auto w = c.value(*projection.weight);
+  const std::size_t width = w.shape()[1];
+  kernels::multiply<T>({.rows = detail::rows_of(x.shape()),
+                        .columns = width,
+                        .depth = w.shape()[0],
+                        .a = {x.data(), w.shape()[0]},
+                        .b = {w.data(), width},
+                        .c = room,
+                        .c_stride = width,
+                        .bias = projection.bias ? c.value(*projection.bias).data() : nullptr});
+  return room;
+}
+
+/// How a node runs a batch of one or two rows.
+struct RowPlan {
+  bool by_rows = false;  ///< Each is a whole step of "kernels/cell_row.hpp".
+  bool backwards = false;
+};
+
+template <class T>
+struct CellRows {
+  /// With more, a product that reads each weight once for several rows is faster.
+  static constexpr std::size_t most_rows = 2;
+
+  /// It does not look at the batch, so that a smaller one never allocates.
+  void set_up(Setup<T>& s) const {
+    const kernels::CellWeights<T> sizes{gates, units,
+                                        projection.weight ? projection.weight->shape()[0] : 0};
+    const std::size_t weights = (sizes.in + units) * gates * units;
+    // A graph keeps no packed copy, since it may hold many applications of one layer and change the
+    // weights after each. A very large layer is better spread over threads.
+    const bool packs = !s.backward_follows() && weights < 2 * kernels::multiply_adds_per_thread;
+    if (packs) s.derive(kernels::packed_size(sizes));
+    s.template local<RowPlan>().by_rows =
+        packs || (s.backward_follows() && weights * sizeof(T) <= kernels::short_row_bytes);
+  }
+
+  /// Returns whether it has run.
+  template <auto Kernel>
+  [[gnu::always_inline]] bool run(const Forward<T>& c) const {
+    const std::size_t size = c.output(0).size();
+    auto& plan = c.template local<RowPlan>();
+    if (size > most_rows * units || !plan.by_rows) return false;
+    const std::size_t in = projection.weight ? c.input(0).shape().end()[-1] : 0;
+    const bool packs = !c.backward_follows();
+    const T* packed = packs ? c.derived([&](T* memory) { pack(c, in, memory); }) : nullptr;
+    const std::size_t last = c.output_count() - 1;
+    const T* x = c.input(0).data();
+    for (std::size_t i = 0; i < size; i += units, x += in == 0 ? gates * units : in) {
+      Kernel({units, in, packed, packs ? nullptr : c.value(recurrent).data(),
+              packs ? nullptr : data_of(c, recurrent_bias), x, c.input(1).data() + i,
+              c.input(last + 1).data() + i, c.output(0).data() + i, c.output(last).data() + i,
+              c.saved() + gates * i, c.saved() + gates * size + i, !packs, plan.backwards});
+      plan.backwards = !plan.backwards;
+    }
+    return true;
+  }
+
+  static const T* data_of(const Forward<T>& c, const auto& optional) {
+    return optional ? c.value(*optional).data() : nullptr;
+  }
+
+  [[gnu::noinline]] void pack(const Forward<T>& c, std::size_t in, T* memory) const {
+    kernels::pack_cell<T>(
+        {gates, units, in, data_of(c, projection.weight), data_of(c, projection.bias),
+         c.value(recurrent).data(), data_of(c, recurrent_bias)},
+        memory);
+  }
+
+  std::size_t gates;
+  std::size_t units;
+  const detail::Projection<T>& projection;
+  const Parameter<T>& recurrent;
+  const Parameter<T>* recurrent_bias = nullptr;
+};
+
 /// Where to store the gradient of z, which the products then read: in its own place if that is
 /// free.
 template <class T>
@@ -102,7 +189,8 @@ void deliver_dz(const Backward<T>& c, const T* values) {
 
 template <class T>
 kernels::LstmStep<T> lstm_step(const Context<T>& c, const RecurrentProduct<T>& product) {
-  return {product.rows, product.units, c.saved(), c.saved() + c.input(0).size(), c.input(2).data()};
+  return {product.rows, product.units, c.saved(), c.saved() + product.rows * product.width,
+          c.input(2).data()};
 }
 
 template <class T>
@@ -112,7 +200,7 @@ kernels::GruStep<T> gru_step(const Context<T>& c, const RecurrentProduct<T>& pro
           .units = product.units,
           .reset_after = reset_after,
           .gates = c.saved(),
-          .inner = c.saved() + c.input(0).size(),
+          .inner = c.saved() + product.rows * product.width,
           .h = c.input(1).data()};
 }
 
@@ -126,17 +214,17 @@ RNNCell<T>::RNNCell(Size units, const RNNCellOptions& options)
 template <class T>
 void RNNCell<T>::setup(Setup<T>& s) const {
   const std::size_t size = this->setup_cell(s, 1);
-  s.save(FusedActivation(activation_).saved_size(size));
-  s.scratch(size);
+  s.save(FusedActivation(activation_, s.backward_follows()).saved_size(size));
+  if (s.backward_follows()) s.scratch(size);
 }
 
 template <class T>
 void RNNCell<T>::forward(Forward<T>& c) const {
   const auto next = c.output(0);
   const std::size_t units = this->units();
-  const FusedActivation activation(activation_);
+  const FusedActivation activation(activation_, c.backward_follows());
   T* sum = activation.target(c.saved(), next.data());
-  std::ranges::copy(c.input(0), sum);
+  if (const T* z = z_of(c, this->projection(), sum); z != sum) std::copy_n(z, next.size(), sum);
   kernels::multiply<T>({.rows = detail::rows_of(next.shape()),
                         .columns = units,
                         .depth = units,
@@ -167,14 +255,18 @@ template <class T>
 void LSTMCell<T>::setup(Setup<T>& s) const {
   const std::size_t size = this->setup_cell(s, 4);
   s.save(5 * size);
-  s.scratch(4 * size);
+  if (s.backward_follows() || this->projection().weight) s.scratch(4 * size);
+  CellRows<T>{4, this->units(), this->projection(), this->recurrent_weight()}.set_up(s);
 }
 
 template <class T>
 void LSTMCell<T>::forward(Forward<T>& c) const {
+  const CellRows<T> rows{4, this->units(), this->projection(), this->recurrent_weight()};
+  if (rows.template run<kernels::lstm_row<T>>(c)) return;
   const RecurrentProduct product(c, this->recurrent_weight());
   product.forward(c.input(1).data(), c.saved());
-  kernels::lstm(lstm_step(c, product), c.input(0).data(), c.output(0).data(), c.output(1).data());
+  kernels::lstm(lstm_step(c, product), z_of(c, this->projection(), c.scratch()), c.output(0).data(),
+                c.output(1).data());
 }
 
 template <class T>
@@ -205,14 +297,19 @@ void GRUCell<T>::setup(Setup<T>& s) const {
   const std::size_t size = this->setup_cell(s, 3);
   if (has_bias()) s.parameter(bias_, {this->units()}, "zeros");
   s.save(4 * size);
-  s.scratch(4 * size);
+  if (s.backward_follows() || this->projection().weight) s.scratch(4 * size);
+  if (reset_after_)
+    CellRows<T>{3, this->units(), this->projection(), this->recurrent_weight()}.set_up(s);
 }
 
 template <class T>
 void GRUCell<T>::forward(Forward<T>& c) const {
+  const CellRows<T> rows{3, this->units(), this->projection(), this->recurrent_weight(),
+                         has_bias() ? &bias_ : nullptr};
+  if (reset_after_ && rows.template run<kernels::gru_row<T>>(c)) return;
   const RecurrentProduct product(c, this->recurrent_weight());
   const kernels::GruStep<T> step = gru_step(c, product, reset_after_);
-  const T* z = c.input(0).data();
+  const T* z = z_of(c, this->projection(), c.scratch());
   product.gates(0, reset_after_ ? 3 : 2).forward(step.h, step.gates);
   kernels::gru_reset<T>(step, z, has_bias() ? c.value(bias_).data() : nullptr);
   if (!reset_after_) product.gates(2, 3).forward(step.inner, step.gates);

@@ -24,6 +24,13 @@ kernels::Write write_of(const Gradient<T>& gradient) {
   return gradient.first() ? kernels::Write::store : kernels::Write::add;
 }
 
+/// How a Linear or a convolution must write its output. A schedule gives one a second input to have
+/// it add to a residual that lies there; see "nn/schedule/residual.hpp".
+template <class T>
+kernels::Write write_of(const Forward<T>& c) {
+  return c.input_count() == 2 ? kernels::Write::add : kernels::Write::store;
+}
+
 /// Writes one element of such a gradient.
 template <class T>
 void put(T& destination, kernels::Given<T> value, kernels::Write write) {

@@ -112,7 +112,7 @@ void Conv<Derived, T, Axes, Transposed>::setup(Setup<T>& s) const {
   if (!s.known()) return;
 
   s.template local<kernels::Convolution>() = convolution;
-  const FusedActivation activation(options_.activation);
+  const FusedActivation activation(options_.activation, s.backward_follows());
   s.save(activation.saved_size(output.size()));
   s.scratch(gradient_room(activation, output.size()) +
             kernels::divide_up(kernels::convolution_scratch<T>(convolution), sizeof(T)));
@@ -121,11 +121,12 @@ void Conv<Derived, T, Axes, Transposed>::setup(Setup<T>& s) const {
 template <class Derived, class T, std::size_t Axes, bool Transposed>
 void Conv<Derived, T, Axes, Transposed>::forward(Forward<T>& c) const {
   const auto y = c.output(0);
-  const FusedActivation activation(options_.activation);
+  const FusedActivation activation(options_.activation, c.backward_follows());
   const auto convolve = Transposed ? kernels::convolve_transposed<T> : kernels::convolve<T>;
   convolve(c.template local<kernels::Convolution>(), c.input(0).data(), c.value(weight_).data(),
            activation.target(c.saved(), y.data()),
-           {.bias = options_.bias ? c.value(bias_).data() : nullptr,
+           {.write = write_of(c),
+            .bias = options_.bias ? c.value(bias_).data() : nullptr,
             .activation = activation.in_store()},
            c.template scratch<std::byte>());
   activation.finish(c.saved(), y.data(), y.size());

@@ -13,15 +13,19 @@ std::optional<nn::Activation> activation_of(std::string_view type, const Setting
 
 /// How a layer applies its `Activation` to its result z, of `size` values. linear.cpp shows it.
 ///
-/// Most derivatives follow from the output. The layer's kernel then applies the function as it
-/// stores, and z never exists. Otherwise z goes to saved memory, and a second pass gives y.
+/// Most derivatives follow from the output, and a compiled function needs none. The layer's kernel
+/// then applies the function as it stores, and z never exists. Otherwise z goes to saved memory,
+/// and a second pass gives y.
 class FusedActivation {
  public:
-  explicit FusedActivation(const nn::Activation& activation) : activation_(activation) {}
+  explicit FusedActivation(const nn::Activation& activation, bool backward_follows = true)
+      : activation_(activation), backward_follows_(backward_follows) {}
 
   /// For setup: how many values to `save`, and how many of `scratch` backward needs.
   std::size_t saved_size(std::size_t size) const { return keeps_input() ? size : 0; }
-  std::size_t scratch_size(std::size_t size) const { return is_identity() ? 0 : size; }
+  std::size_t scratch_size(std::size_t size) const {
+    return is_identity() || !backward_follows_ ? 0 : size;
+  }
 
   /// For forward: the kernel applies `in_store()` and writes to `target`. Then call `finish`.
   kernels::Function in_store() const { return keeps_input() ? kernels::Function{} : named(); }
@@ -31,7 +35,7 @@ class FusedActivation {
   }
   template <class T>
   void finish(const T* saved, T* y, std::size_t size) const {
-    if (keeps_input()) apply(saved, y, size);
+    if (keeps_input() || activation_.custom_) apply(keeps_input() ? saved : y, y, size);
   }
 
   /// For backward: the gradient of z, which is `dy` itself or lies in `scratch`.
@@ -90,10 +94,11 @@ class FusedActivation {
 
  private:
   bool keeps_input() const {
-    return activation_.custom_ || !kernels::backward_reads_output(named());
+    return backward_follows_ && (activation_.custom_ || !kernels::backward_reads_output(named()));
   }
 
   const nn::Activation& activation_;
+  bool backward_follows_;
 };
 
 }  // namespace tickgraph::detail

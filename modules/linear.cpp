@@ -49,7 +49,7 @@ void Linear<T>::setup(Setup<T>& s) const {
 
   shape.back() = units_;
   s.output(shape);
-  const FusedActivation activation(activation_);
+  const FusedActivation activation(activation_, s.backward_follows());
   s.save(activation.saved_size(shape.size()));
   s.scratch(activation.scratch_size(shape.size()));
 }
@@ -58,15 +58,25 @@ template <class T>
 void Linear<T>::forward(Forward<T>& c) const {
   const auto x = c.input(0);
   const auto y = c.output(0);
+  const auto w = c.value(weight_);
+  const FusedActivation activation(activation_, c.backward_follows());
+  if (y.size() == units_ && !transposed_ && c.input_count() == 1 &&
+      w.size() * sizeof(T) <= kernels::short_row_bytes) {
+    T* z = activation.target(c.saved(), y.data());
+    kernels::multiply_one_row(x.data(), w.data(), has_bias_ ? c.value(bias_).data() : nullptr, z,
+                              x.size(), y.size());
+    if (!activation.is_identity()) activation.apply(z, y.data(), y.size());
+    return;
+  }
   const std::size_t in = x.shape().back();
-  const FusedActivation activation(activation_);
   kernels::multiply<T>({.rows = detail::rows_of(x.shape()),
                         .columns = units_,
                         .depth = in,
                         .a = {x.data(), in},
-                        .b = {c.value(weight_).data(), c.value(weight_).shape()[1], transposed_},
+                        .b = {w.data(), w.shape()[1], transposed_},
                         .c = activation.target(c.saved(), y.data()),
                         .c_stride = units_,
+                        .write = write_of(c),
                         .bias = has_bias_ ? c.value(bias_).data() : nullptr,
                         .activation = activation.in_store()});
   activation.finish(c.saved(), y.data(), y.size());

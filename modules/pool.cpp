@@ -49,7 +49,7 @@ void Pool<Derived, T, Axes, Kind>::setup(Setup<T>& s) const {
   const Shape output = is_global ? Shape{input[0], input.back()} : shape_after(window, input);
   s.output(output);
   s.template local<kernels::Window>() = window;
-  if constexpr (is_max) s.template save<kernels::Winner<T>>(output.size());
+  if (is_max && s.backward_follows()) s.template save<kernels::Winner<T>>(output.size());
 }
 
 template <class Derived, class T, std::size_t Axes, Pooling Kind>
@@ -58,7 +58,7 @@ void Pool<Derived, T, Axes, Kind>::forward(Forward<T>& c) const {
   const auto x = c.input(0);
   if constexpr (is_max) {
     kernels::max_pool(window, x.shape().back(), x.data(), c.output(0).data(),
-                      c.template saved<kernels::Winner<T>>());
+                      c.backward_follows() ? c.template saved<kernels::Winner<T>>() : nullptr);
   } else {
     kernels::average_pool(window, x.shape().back(), divisor_of(options_), x.data(),
                           c.output(0).data());

@@ -180,6 +180,7 @@ void SparseLinear<T>::setup(Setup<T>& s) const {
 
   shape.back() = counts_.size();
   s.output(shape);
+  if (!s.backward_follows()) return;
   s.save(plan.keeps_sums ? shape.size() : 0);
   s.scratch(counts_.size());
 }
@@ -188,7 +189,7 @@ template <class T>
 void SparseLinear<T>::forward(Forward<T>& c) const {
   const SparsePlan& plan = c.template local<SparsePlan>();
   const Shape& shape = c.input(0).shape();
-  T* sums = plan.keeps_sums ? c.saved() : c.output(0).data();
+  T* sums = plan.keeps_sums && c.backward_follows() ? c.saved() : c.output(0).data();
   for (std::size_t row = 0, rows = detail::rows_of(shape); row < rows; ++row) {
     const T* x = c.input(0).data() + row * shape.back();
     for (const SparsePlan::Run& run : plan.runs) {

@@ -50,7 +50,10 @@ def main() -> int:
         for name in options.workloads
     }
     files = {
-        name: {label: build.WORKLOADS / name / side.file for label, side in workload.sides.items()}
+        name: {
+            label: (build.WORKLOADS / name / side.file).resolve()
+            for label, side in workload.sides.items()
+        }
         for name, workload in workloads.items()
     }
     every_file = {file for sides in files.values() for file in sides.values()}

@@ -1,9 +1,16 @@
 # Each NAME/SIDE.cpp becomes the program NAME_SIDE. A side that is named after a peer links that
 # peer and is left out where it is absent; any other side links tickgraph.
 
+native = cpp.get_supported_arguments('-march=' + get_option('peer_march'))
 peers = {
+  'loop': declare_dependency(compile_args: native),
   'eigen': declare_dependency(
-    compile_args: ['-DNDEBUG', cpp.get_supported_arguments('-march=' + get_option('peer_march'))],
+    # GCC 12 takes its own AVX-512 intrinsics for uninitialized.
+    compile_args: [
+      '-DNDEBUG',
+      native,
+      cpp.get_supported_arguments('-Wno-uninitialized', '-Wno-maybe-uninitialized'),
+    ],
     dependencies: dependency('eigen3', include_type: 'system', required: false, disabler: true),
   ),
   'libtorch': disabler(),

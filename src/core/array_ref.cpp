@@ -48,7 +48,7 @@ Shape ArrayRef<T>::shape_in(const Shape& wanted) const {
 }
 
 template <class T>
-void ArrayRef<T>::copy_to(T* out, std::size_t size) const {
+void ArrayRef<T>::copy_many(T* out, std::size_t size) const {
   if (size == 0) return;
   if (convert_ != nullptr) {
     convert_(source_, out, size);

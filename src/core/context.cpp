@@ -26,7 +26,7 @@ void request(detail::Needs<T>& needs, const Weight<T>& weight, const Shape& shap
 }
 
 std::size_t bytes_of(std::size_t count, std::size_t element) {
-  if (count == any) throw Error("the size of saved or scratch memory must be known");
+  if (count == any) throw Error("the size of saved, scratch or derived memory must be known");
   return Shape{count, element}.size();
 }
 
@@ -76,6 +76,12 @@ void Setup<T>::save_bytes(std::size_t count, std::size_t element) {
 template <class T>
 void Setup<T>::scratch_bytes(std::size_t count, std::size_t element) {
   if (known()) needs_.scratch_bytes = std::max(needs_.scratch_bytes, bytes_of(count, element));
+}
+
+template <class T>
+void Setup<T>::derive_bytes(std::size_t count, std::size_t element) {
+  if (known())
+    needs_.derived_bytes = std::max({needs_.derived_bytes, bytes_of(count, element), element});
 }
 
 template <class T>

@@ -3,14 +3,14 @@
 #include <typeinfo>
 #include <utility>
 
-#include "core/weight_state.hpp"
+#include "core/derived.hpp"
 
 namespace tickgraph::detail {
 
 template <class T>
-std::string place_of(const AnyModule<T>& module) {
-  return module.name().empty() ? join(module.type())
-                               : join(module.type(), " '", module.name(), "'");
+std::string place_of(const ErasedModule<T>& module) {
+  const std::string_view type = module.traits().type;
+  return module.name().empty() ? join(type) : join(type, " '", module.name(), "'");
 }
 
 void rethrow_at(const std::string& place) {
@@ -27,7 +27,7 @@ void run_setup(const AnyModule<T>& module, Call<T>& call, Needs<T>& needs) {
   needs.outputs.clear();
   needs.weights.clear();
   needs.new_weights.clear();
-  needs.saved_bytes = needs.scratch_bytes = 0;
+  needs.saved_bytes = needs.scratch_bytes = needs.derived_bytes = 0;
   const ModuleTraits& traits = erased(module).traits();
   try {
     if (!matches(traits.input_count, call.input_count)) {
@@ -45,6 +45,13 @@ void run_setup(const AnyModule<T>& module, Call<T>& call, Needs<T>& needs) {
         throw Error("setup must give known sizes for known inputs, got shape ", shape);
       }
     }
+    if (needs.derived_bytes == 0) return;
+    if (!call.derived) {
+      auto derived = std::make_unique<DerivedFrom<T>>();
+      derived->follow(module.weights());
+      call.derived.reset(derived.release());
+    }
+    static_cast<DerivedFrom<T>&>(*call.derived).reserve(needs.derived_bytes);
   } catch (...) {
     rethrow_at(place_of(module));
   }
@@ -108,8 +115,8 @@ void run_backward(const AnyModule<T>& module, Call<T>& call) {
   each_input(release<T>);
 }
 
-template std::string place_of(const AnyModule<float>&);
-template std::string place_of(const AnyModule<double>&);
+template std::string place_of(const ErasedModule<float>&);
+template std::string place_of(const ErasedModule<double>&);
 template void run_setup(const AnyModule<float>&, Call<float>&, Needs<float>&);
 template void run_setup(const AnyModule<double>&, Call<double>&, Needs<double>&);
 template void create_weights(const AnyModule<float>&, const Needs<float>&, Seed);

@@ -35,16 +35,30 @@ struct Needs {
   std::vector<NewWeight> new_weights;  ///< Those that are not ready yet.
   std::size_t saved_bytes = 0;
   std::size_t scratch_bytes = 0;
+  std::size_t derived_bytes = 0;
+};
+
+/// For the library's modules that run other modules.
+template <class T>
+struct ContextAccess {
+  static Call<T>& call(const Context<T>& context) { return context.call_; }
+  static Needs<T>& needs(const Setup<T>& setup) { return setup.needs_; }
 };
 
 /// "Linear 'hidden'", or "Add" for an unnamed module.
 template <class T>
-std::string place_of(const AnyModule<T>& module);
+std::string place_of(const ErasedModule<T>& module);
+
+template <class T>
+std::string place_of(const AnyModule<T>& module) {
+  return place_of(erased(module));
+}
 
 /// Inside a catch block: throws again, with `place` in front if it is a plain Error.
 [[noreturn]] void rethrow_at(const std::string& place);
 
-/// Runs setup on the shapes of the call's inputs, and checks the counts of inputs and outputs.
+/// Runs setup on the shapes of the call's inputs, and checks the counts of inputs and outputs. It
+/// reserves what the module derives from its weights; the caller finds the other memory.
 template <class T>
 void run_setup(const AnyModule<T>& module, Call<T>& call, Needs<T>& needs);
 
@@ -52,6 +66,27 @@ void run_setup(const AnyModule<T>& module, Call<T>& call, Needs<T>& needs);
 /// and their full names. Changes all of them or none.
 template <class T>
 void create_weights(const AnyModule<T>& module, const Needs<T>& needs, Seed seed);
+
+template <class T>
+[[noreturn]] [[gnu::noinline]] void rethrow_at(const ErasedModule<T>& module) {
+  rethrow_at(place_of(module));
+}
+
+template <class T>
+inline void run_forward(const ErasedModule<T>& module, Call<T>& call) {
+  try {
+    module.forward(call);
+  } catch (...) {
+    rethrow_at(module);
+  }
+}
+
+/// Throws unless the module has a backward.
+template <class T>
+void require_backward(const ErasedModule<T>& module) {
+  if (module.traits().has_backward) return;
+  throw Error(place_of(module), " has no backward, but a gradient must pass through it");
+}
 
 /// Makes a gradient that holds nothing yet hold zeros.
 template <class T>

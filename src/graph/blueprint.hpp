@@ -43,6 +43,8 @@ struct Step {
   std::vector<T> values = {};                    ///< Of a constant, or a delay's initial ones.
   std::size_t delay_steps = 1;
 
+  std::string fused = {};  ///< If rewrites have made it of several steps, it names those.
+
   /// The first output that it describes. Good only until that graph is edited or destroyed.
   Output<T> origin = {};
 };

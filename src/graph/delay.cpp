@@ -22,6 +22,7 @@ void Delay<T>::reserve(const Shape& shape) {
   std::copy_n(ring_.data(), ring_.capacity_bytes(), larger.reserve_bytes(bytes));
   ring_ = std::move(larger);
   slot().data = at(0);
+  spare_ = at(steps_);
 }
 
 template <class T>
@@ -29,6 +30,7 @@ void Delay<T>::reset(const Shape& shape) {
   node_.reshape(slot(), shape);
   head_ = 0;
   slot().data = at(0);
+  spare_ = at(steps_);
   const T* end = at(0) + steps_ * slot().size;
   for (T* row = at(0); row != end;) row = std::copy(initial_.begin(), initial_.end(), row);
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cmath>
+#include <limits>
+#include <utility>
 #include <vector>
 
 #include "graph/names.hpp"
@@ -16,26 +19,33 @@ class Delay {
   Delay(Node<T>& node, std::vector<T> initial, std::size_t steps);
 
   Node<T>& node() const { return node_; }
-  Slot<T>& slot() const { return node_.outputs()[0]; }
+  Slot<T>& slot() const { return slot_; }
   const std::vector<T>& initial() const { return initial_; }
   std::size_t steps() const { return steps_; }
 
-  /// The value that comes out after `ticks` ticks. `at(steps())` is the spare place.
+  /// The value that comes out after `ticks` ticks.
   T* at(std::size_t ticks) const {
     const std::size_t place = head_ + ticks;
     return ring_.data<T>() + (place > steps_ ? place - steps_ - 1 : place) * slot().size;
   }
 
-  /// Fills the spare place. Throws, with its name among `names`, if `next` has another shape.
+  T* spare() const { return spare_; }
+
+  /// Fills the spare place, in which `next` may lie already. Throws, with its name among `names`,
+  /// if `next` has another shape.
   void take(const Slot<T>& next, const Names<T>& names) const {
     if (next.shape != slot().shape) refuse(next.shape, names);
-    kernels::copy_without_denormals(next.data, at(steps_), next.size);
+    take(next);
+  }
+  void take(const Slot<T>& next) const {
+    if (next.size != 1) return kernels::copy_without_denormals(next.data, spare(), next.size);
+    *spare() = std::abs(*next.data) < std::numeric_limits<T>::min() ? 0 : *next.data;
   }
 
   /// Drops the present value, and takes in what the spare place holds.
   void advance() {
     head_ = head_ == steps_ ? 0 : head_ + 1;
-    slot().data = at(0);
+    spare_ = std::exchange(slot().data, ring_.data<T>() + head_ * slot().size);
   }
 
   /// Makes room for values of this shape, and keeps the present ones.
@@ -50,9 +60,11 @@ class Delay {
   [[noreturn]] void refuse(const Shape& next, const Names<T>& names) const;
 
   Node<T>& node_;
+  Slot<T>& slot_ = node_.outputs()[0];
   std::vector<T> initial_;
   std::size_t steps_;
   std::size_t head_ = 0;
+  T* spare_ = nullptr;
   Buffer ring_;
 };
 

@@ -110,9 +110,7 @@ void Differentiator<T>::find_path(Node<T>* output) {
     for (std::size_t i = 0; i < edges.size() && !node->flows; ++i) {
       node->flows = wants_gradient(*node, i);
     }
-    if (node->flows && node->module && !erased(node->module).traits().has_backward) {
-      throw Error(place_of(node->module), " has no backward, but a gradient must pass through it");
-    }
+    if (node->flows && node->module) require_backward(erased(node->module));
     node = node->link;
   }
 }
@@ -151,7 +149,7 @@ void Differentiator<T>::step(Node<T>& node) {
     }
     const bool stores = erased(node.module).traits().stores_gradients;
     for_each_trainable(node, [&](Slot<T>& parameter) { claim(parameter, stores); });
-    evaluator_.probed(node, true, [&] { run_backward(node.module, node.call); });
+    Site<T>{{}, evaluator_.probes, node, node.module, node.call, true}.run();
     for_each_trainable(node, release<T>);
   }
   for (Slot<T>& output : node.outputs()) {

@@ -25,13 +25,6 @@ void first_setup(const AnyModule<T>& module, std::span<const Output<T>> inputs, 
   call.inputs = nullptr;
 }
 
-/// Whether the values can simply replace an input's last ones, which is how a stream arrives.
-template <class T>
-bool fits_as_before(const Slot<T>& slot, const ArrayRef<T>& values) {
-  if (slot.data == nullptr || !values.plain()) return false;
-  return values.is_number() ? slot.open_axes == 0 || slot.size == 1 : values.shape() == slot.shape;
-}
-
 }  // namespace
 
 template <class T>
@@ -279,8 +272,7 @@ void Engine<T>::store(Node<T>& node, const ArrayRef<T>& values, const Shape& sha
 template <class T>
 void Engine<T>::set(Node<T>& node, const ArrayRef<T>& values) {
   evaluator.check_idle();
-  if (node.kind == NodeKind::input && fits_as_before(node.outputs()[0], values)) {
-    values.copy_to(node.outputs()[0].data, node.outputs()[0].size);
+  if (node.kind == NodeKind::input && refill(node.outputs()[0], values)) {
     node.valid = true;
     invalidate(node);
   } else {

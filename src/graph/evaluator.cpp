@@ -177,12 +177,6 @@ void Evaluator<T>::update_all() {
 
 template <class T>
 void Evaluator<T>::compute(Node<T>* target) {
-  probes.empty() ? compute<false>(target) : compute<true>(target);
-}
-
-template <class T>
-template <bool Probed>
-void Evaluator<T>::compute(Node<T>* target) {
   target->link = nullptr;
   target->cursor = 0;
   for (Node<T>* node = target; node != nullptr;) {
@@ -200,11 +194,10 @@ void Evaluator<T>::compute(Node<T>* target) {
       prepare(*node);
     }
     ++evaluations;
-    try {
-      const auto forward = [node] { erased(node->module).forward(node->call); };
-      Probed ? probed(*node, false, forward) : forward();
-    } catch (...) {
-      rethrow_at(place_of(node->module));
+    if (probes.empty()) [[likely]] {
+      run_forward(erased(node->module), node->call);
+    } else {
+      Site<T>{{}, probes, *node, node->module, node->call, false}.run();
     }
     node->valid = true;
     node = node->link;

@@ -7,18 +7,9 @@
 
 #include "core/invoke.hpp"
 #include "graph/names.hpp"
-#include "graph/node.hpp"
+#include "graph/probe.hpp"
 
 namespace tickgraph::detail {
-
-/// Is called around every forward and backward of a graph's modules. If `after` throws, that call
-/// counts as failed.
-template <class T>
-struct Probe {
-  virtual ~Probe() = default;
-  virtual void before() = 0;
-  virtual void after(Node<T>& node, bool backward) = 0;
-};
 
 /// Keeps the invariants of validity: marks what a change makes stale, and computes what is needed.
 template <class T>
@@ -100,14 +91,6 @@ class Evaluator {
     if (running_) refuse_reentry();
   }
 
-  /// Runs a forward or a backward between the probes.
-  template <class Call>
-  void probed(Node<T>& node, bool backward, Call&& call) {
-    for (Probe<T>* probe : probes) probe->before();
-    call();
-    for (std::size_t i = probes.size(); i-- > 0;) probes[i]->after(node, backward);
-  }
-
   std::vector<Probe<T>*> probes;
   Environment environment;
   Needs<T> needs;  ///< Reused by every setup.
@@ -127,8 +110,6 @@ class Evaluator {
 
   template <class Pass>
   void settle(Pass&& pass);
-  void compute(Node<T>* target);
-  template <bool Probed>
   void compute(Node<T>* target);
   void prepare(Node<T>& node);
 

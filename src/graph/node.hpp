@@ -123,6 +123,19 @@ Shape declared_shape(const Slot<T>& slot) {
   return shape;
 }
 
+/// Replaces an input's last values if the new ones take the same shape, which is how a stream
+/// arrives. Returns whether it did.
+template <class T>
+bool refill(const Slot<T>& slot, const ArrayRef<T>& values) {
+  if (slot.data == nullptr || !values.plain()) return false;
+  const bool one_way = (slot.open_axes & (slot.open_axes - 1)) == 0 && slot.size != 0;
+  const bool fits = values.is_number() ? slot.open_axes == 0 || slot.size == 1
+                    : values.is_list() ? one_way && *values.shape().begin() == slot.size
+                                       : values.shape() == slot.shape;
+  if (fits) values.copy_to(slot.data, slot.size);
+  return fits;
+}
+
 /// Erases the item at `place` by moving the last one there. `place_of(item)` is where an item's
 /// place is recorded.
 template <class List, class PlaceOf>

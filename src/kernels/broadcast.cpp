@@ -62,6 +62,22 @@ void combine_plane(Operator op, const BroadcastPlan& plan, const T* a, const T* 
   });
 }
 
+/// `repeat` within one plane, from its value number `begin` on.
+template <class T>
+void repeat_plane(const BroadcastPlan& plan, const T* x, std::size_t begin, std::size_t size,
+                  T* y) {
+  const std::size_t columns = plan.columns().size;
+  const Source<T> source{x, plan.rows().stride.a, plan.columns().stride.a};
+  for (std::size_t row = begin / columns, column = begin % columns; size > 0; ++row, column = 0) {
+    const std::size_t run = std::min(size, columns - column);
+    for_each_vector<T>(run, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+      store(source.at(row, column + i, count), y + i, count);
+    });
+    y += run;
+    size -= run;
+  }
+}
+
 /// Sends each `term(row, column, count)` of a plane to the value of `dx` that it came from.
 template <class T, class Term>
 HWY_NOINLINE void gather(const BroadcastPlan& plan, Side side, T* dx, Write write, Term term) {
@@ -146,6 +162,21 @@ void broadcast(Operator op, const Operand<T>& a, const Operand<T>& b, T* y) {
   for (std::size_t i = 0; i < plan.planes(); ++i) run(plan.plane(i));
 }
 TICKGRAPH_INSTANTIATE(broadcast);
+
+template <class T>
+void repeat(const Operand<T>& x, const Shape& shape, std::size_t begin, std::size_t count, T* y) {
+  const BroadcastPlan plan(x.shape, shape);
+  const std::size_t plane = plan.rows().size * plan.columns().size;
+  for (std::size_t done = 0, size = 0; done < count; done += size) {
+    const std::size_t at = begin + done;
+    size = std::min(count - done, plane - at % plane);
+    [&] {
+      TICKGRAPH_DISPATCH(
+          repeat_plane(plan, x.data + plan.plane(at / plane).a, at % plane, size, y + done));
+    }();
+  }
+}
+TICKGRAPH_INSTANTIATE(repeat);
 
 template <class T>
 void broadcast_backward(Operator op, Side side, const Operand<T>& a, const Operand<T>& b,

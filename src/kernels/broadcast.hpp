@@ -20,6 +20,10 @@ void combine(Operator op, const T* a, const T* b, T* y, std::size_t size);
 template <class T>
 void broadcast(Operator op, const Operand<T>& a, const Operand<T>& b, T* y);
 
+/// Writes `count` values, from `begin` on, of what `x` becomes when it is broadcast to `shape`.
+template <class T>
+void repeat(const Operand<T>& x, const Shape& shape, std::size_t begin, std::size_t count, T* y);
+
 enum class Side : std::uint8_t { left, right };
 
 /// The gradient `dx` of a (the left side) or b, summed over the axes along which it was repeated.

@@ -18,7 +18,10 @@ void copy_without_denormals(const T* x, T* y, std::size_t size) {
   const auto least = splat(std::numeric_limits<T>::min());
   for_each_vector<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
     const auto values = load(x + i, count);
-    store(hn::IfThenZeroElse(hn::Lt(hn::Abs(values), least), values), y + i, count);
+    const auto tiny = hn::Lt(hn::Abs(values), least);
+    // In place, a store would only make the next reader wait.
+    if (x != y || !hn::AllFalse(Tag<T>(), tiny))
+      store(hn::IfThenZeroElse(tiny, values), y + i, count);
   });
 }
 

@@ -5,6 +5,8 @@ kernel_sources += files(
   'blas.cpp',
   'broadcast.cpp',
   'broadcast_plan.cpp',
+  'cell_row.cpp',
+  'chain.cpp',
   'denormals.cpp',
   'dispatch.cpp',
   'float_mode.cpp',

@@ -109,7 +109,7 @@ void max_pool(const Window& window, std::size_t channels, Range lines, const T* 
         });
         unroll<vectors>([&](auto j) TICKGRAPH_LAMBDA {
           store(best[j], y + place.output + j * lanes<T>, count);
-          store(winner[j], winners + place.output + j * lanes<T>, count);
+          if (winners != nullptr) store(winner[j], winners + place.output + j * lanes<T>, count);
         });
       });
 }

@@ -83,6 +83,21 @@ HWY_NOINLINE void multiply_vectors(const Product<T>& product) {
   activate_unless_fused(product);
 }
 
+template <class T>
+HWY_NOINLINE void multiply_one_column(const T* x, const T* w, const T* bias, T* y,
+                                      std::size_t depth) {
+  const double sum = sum_terms<T>(depth, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    return hn::Mul(load(x + i, count), load(w + i, count));
+  });
+  *y = static_cast<T>(sum) + (bias == nullptr ? 0 : *bias);
+}
+
+template <class T>
+HWY_NOINLINE void multiply_columns(const T* x, const T* w, const T* bias, T* y, std::size_t depth,
+                                   std::size_t columns) {
+  multiply_row<T>({x, 0, 1}, w, columns, depth, columns, {.c = y, .bias = bias});
+}
+
 /// Picks a method by the shape. benchmarks/kernels/product_sweep.cpp shows where each one wins.
 template <class T>
 HWY_NOINLINE void multiply_matrices(const Product<T>& product) {
@@ -119,7 +134,7 @@ void multiply_on_one_thread(const Product<T>& product) {
         strided(product.b).row_stride == 1) {
       return multiply_vectors(product);
     }
-    if (!product.b.transposed && product.depth * product.columns * sizeof(T) <= 2 * panel_bytes) {
+    if (!product.b.transposed && product.depth * product.columns * sizeof(T) <= short_row_bytes) {
       return multiply_short_row(product);
     }
   }
@@ -179,6 +194,16 @@ void multiply(const Product<T>& product) {
   multiply_part(product);
 }
 TICKGRAPH_INSTANTIATE(multiply);
+
+template <class T>
+void multiply_one_row(const T* x, const T* w, const T* bias, T* y, std::size_t depth,
+                      std::size_t columns) {
+  if (columns == 1) {
+    TICKGRAPH_DISPATCH(multiply_one_column(x, w, bias, y, depth));
+  }
+  TICKGRAPH_DISPATCH(multiply_columns(x, w, bias, y, depth, columns));
+}
+TICKGRAPH_INSTANTIATE(multiply_one_row);
 
 }  // namespace tickgraph::kernels
 #endif

@@ -40,4 +40,13 @@ struct Product {
 template <class T>
 void multiply(const Product<T>& product);
 
+/// The most bytes of b for which one row is best multiplied in a single sweep.
+inline constexpr std::size_t short_row_bytes = std::size_t{40} * 1024;
+
+/// y = x w + bias, for one row x and a contiguous w of at most `short_row_bytes` that is not empty.
+/// It is `multiply` without its choices, for networks that run a sample at a time.
+template <class T>
+void multiply_one_row(const T* x, const T* w, const T* bias, T* y, std::size_t depth,
+                      std::size_t columns);
+
 }  // namespace tickgraph::kernels

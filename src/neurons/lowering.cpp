@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "../../modules/fused_activation.hpp"
+#include "modules/fused_activation.hpp"
 #include "tickgraph/modules/concatenate.hpp"
 #include "tickgraph/modules/sparse_linear.hpp"
 

@@ -14,11 +14,8 @@ template <class T>
 Blueprint<T> cut_out(const std::string& place, const std::vector<Var<T>>& inputs,
                      const std::vector<Var<T>>& outputs) {
   try {
-    if (inputs.empty() || outputs.empty()) {
-      throw Error("it needs at least one input and one output, got ", inputs.size(), " and ",
-                  outputs.size());
-    }
-    const Engine<T>& engine = engine_of(inputs.front());
+    if (outputs.empty()) throw Error("it needs at least one output, got 0");
+    const Engine<T>& engine = engine_of(inputs.empty() ? outputs.front() : inputs.front());
     Blueprint<T> body =
         describe<T>(engine, outputs_of(engine, inputs), outputs_of(engine, outputs));
     for (Step<T>& step : body.steps) step.origin = {};

@@ -13,9 +13,10 @@ sources += files(
   'registry/recurrent.cpp',
   'sample.cpp',
   'scan.cpp',
-  'scan/components.cpp',
   'scan/plan.cpp',
   'scan/run.cpp',
   'sequential.cpp',
   'subgraph.cpp',
 )
+
+subdir('schedule')

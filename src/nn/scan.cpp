@@ -1,16 +1,52 @@
 #include "tickgraph/nn/scan.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "graph/access.hpp"
 #include "nn/body.hpp"
-#include "nn/scan/run.hpp"
+#include "nn/scan/access.hpp"
+#include "nn/scan/plan.hpp"
+#include "nn/schedule/passes.hpp"
+
+namespace tickgraph::detail {
+
+template <class T>
+Draft<T> ScanAccess<T>::draft(const nn::Scan<T>& scan, bool backward, bool training) {
+  const nn::ScanOptions& options = scan.options_;
+  const std::size_t inputs = scan.body_->inputs.size();
+  if (options.truncate == any) throw Error("truncate must be a number of steps, or 0, got any");
+  if (options.fixed_inputs > inputs) {
+    throw Error("fixed_inputs must be at most the body's ", inputs, " inputs, got ",
+                options.fixed_inputs);
+  }
+  if (options.steps == any || (options.steps == 0 && options.fixed_inputs == inputs)) {
+    throw Error("without a sequence, `steps` must say how many to run, got ", options.steps);
+  }
+  Draft<T> draft{.blueprint = *scan.body_,
+                 .backward = backward,
+                 .training = training,
+                 .scanned = true,
+                 .sequences = inputs - options.fixed_inputs};
+  // A step's noise goes by its place before any rewrite, so compiling does not change it.
+  for (std::uint64_t i = 0; Step<T> & step : draft.blueprint.steps) step.noise_draws = i++;
+  return rewritten(std::move(draft));
+}
+
+template struct ScanAccess<float>;
+template struct ScanAccess<double>;
+
+}  // namespace tickgraph::detail
 
 namespace tickgraph::nn {
 
 using detail::Blueprint;
 using detail::NodeKind;
-using detail::ScanPlan;
+
+/// It is made whole or not at all.
+template <class T>
+using LocalPlan = std::optional<detail::ScanPlan<T>>;
 
 template <class T>
 Scan<T>::Scan(const detail::VarList<T>& inputs, const detail::VarList<T>& outputs,
@@ -54,6 +90,17 @@ std::vector<Var<T>> Scan<T>::operator()(const std::vector<Var<T>>& inputs) const
 }
 
 template <class T>
+ScanBody<T> Scan<T>::body() const {
+  ScanBody<T> graph;
+  const auto built = detail::build(detail::engine_of<Graph>(graph), *body_, {.keep_noise = true});
+  for (const detail::Port port : body_->inputs)
+    graph.inputs.push_back(detail::var_in<Graph>(graph, built[port]));
+  for (const detail::Port port : body_->outputs)
+    graph.outputs.push_back(detail::var_in<Graph>(graph, built[port]));
+  return graph;
+}
+
+template <class T>
 Var<T> Scan<T>::only_output(const std::vector<Var<T>>& inputs) const {
   const std::size_t delays =
       std::ranges::count(body_->steps, NodeKind::delay, &detail::Step<T>::kind);
@@ -83,28 +130,33 @@ bool Scan<T>::passes_gradient(std::size_t input) const {
 
 template <class T>
 void Scan<T>::setup(Setup<T>& s) const {
-  s.template local<ScanPlan<T>>().setup(*body_, options_, s);
+  auto& plan = s.template local<LocalPlan<T>>();
+  // The mode can change only in a graph, where a backward can follow.
+  const bool training = s.training() || s.backward_follows();
+  if (!plan)
+    plan.emplace(detail::ScanAccess<T>::draft(*this, s.backward_follows(), training), options_);
+  plan->setup(s);
 }
 
 template <class T>
 void Scan<T>::forward(Forward<T>& c) const {
-  detail::scan_forward(*body_, options_, c, draws_noise() ? c.random()() : 0);
+  c.template local<LocalPlan<T>>()->forward(detail::ContextAccess<T>::call(c),
+                                            draws_noise() ? c.random()() : 0);
 }
 
 template <class T>
 void Scan<T>::backward(Backward<T>& c) const {
-  detail::scan_backward(*body_, options_, c);
+  c.template local<LocalPlan<T>>()->backward(detail::ContextAccess<T>::call(c));
 }
 
 template <class T>
 double Scan<T>::operations(const Forward<T>& c) const {
-  auto& plan = c.template local<ScanPlan<T>>();
+  auto& schedule = c.template local<LocalPlan<T>>()->schedule;
   double total = 0;
-  for (std::size_t i = 0; i < plan.units.size(); ++i) {
-    if (!body_->steps[i].module) continue;
-    auto& unit = plan.units[i];
-    const double once = detail::erased(body_->steps[i].module).operations(unit.call).value_or(0);
-    total += once * static_cast<double>(unit.stepwise ? plan.time : 1);
+  for (auto& task : schedule.tasks) {
+    if (task.code == nullptr) continue;
+    total += task.code->operations(task.call).value_or(0) *
+             static_cast<double>(task.stepwise ? schedule.time : 1);
   }
   return total;
 }

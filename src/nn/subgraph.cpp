@@ -18,6 +18,7 @@ template <class T>
 Subgraph<T>::Subgraph(const detail::VarList<T>& inputs, const detail::VarList<T>& outputs,
                       const SubgraphOptions& options)
     : name_(options.name) {
+  if (inputs.vars.empty()) throw Error(place(), ": it needs at least one input, got 0");
   const auto body = std::make_shared<Body>();
   body->blueprint = detail::cut_out(place(), inputs.vars, outputs.vars);
   auto& steps = body->blueprint.steps;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/access.hpp"
+#include "nn/schedule/draft.hpp"
 #include "tickgraph/transform/node.hpp"
 
 namespace tickgraph::detail {
@@ -35,6 +36,18 @@ std::string title_of(const Engine<T>& engine, Node<T>& node) {
   if (!var.empty()) return join(place_of(node.module), " -> ", var);
   return node.module.name().empty() ? join(node.module.type(), " #", engine.serials.of(node.id))
                                     : place_of(node.module);
+}
+
+/// The same for a call. Inside a Scan it is "Scan 'encoder' / Linear 'hidden'".
+template <class T>
+std::string title_of(const Engine<T>& engine, const Site<T>& site) {
+  if (site.outer == nullptr) return title_of(engine, site.node);
+  const Step<T>& step = site.body->steps[site.step];
+  const std::string& var = step.outputs[0].name;
+  const std::string mark = !var.empty()                 ? " -> " + var
+                           : step.module.name().empty() ? join(" #", site.step)
+                                                        : "";
+  return join(title_of(engine, *site.outer), " / ", title_of(step), mark);
 }
 
 /// Keeps `item` in one of a graph's lists, and the graph alive, for as long as it lives.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "nn/schedule/order.hpp"
 #include "transform/handles.hpp"
 
 namespace tickgraph {
@@ -14,9 +15,9 @@ bool has_nan(const T* values, std::size_t size) {
 }
 
 template <class T>
-bool outputs_nan(const detail::Node<T>& node) {
-  return std::ranges::any_of(node.outputs(),
-                             [](const auto& slot) { return has_nan(slot.data, slot.size); });
+bool outputs_nan(const detail::Call<T>& call) {
+  return std::any_of(call.outputs, call.outputs + call.output_count,
+                     [](const auto& slot) { return has_nan(slot.data, slot.size); });
 }
 
 template <class T>
@@ -34,45 +35,47 @@ class NanTrap<T>::Inspector final : public detail::Probe<T> {
       : engine_(detail::engine_of(graph)), attachment_(graph, engine_.evaluator.probes, this) {
     std::vector<detail::Node<T>*> spoiled;
     for (const auto& node : engine_.nodes) {
-      if (node && node->module && node->valid && outputs_nan(*node)) spoiled.push_back(node.get());
+      if (node && node->module && node->valid && outputs_nan(node->call))
+        spoiled.push_back(node.get());
     }
     for (detail::Node<T>* node : spoiled) engine_.evaluator.invalidate(*node);
   }
 
  private:
-  void before() override {}
+  void before(const detail::Site<T>& /*site*/) override {}
 
-  void after(detail::Node<T>& node, bool backward) override {
-    if (backward) {
-      inspect_gradients(node);
-    } else if (outputs_nan(node)) {
-      // The evaluator puts the module's type and name in front.
-      throw Error("forward gave NaN in ", engine_.names.place({&node}), "; ", cause(node));
+  // A Scan puts its own type and name in front of an error from inside it.
+  void after(const detail::Site<T>& site) override {
+    const bool inside = site.outer != nullptr;
+    if (site.backward) {
+      const std::string target = find(site, has_nan_gradient<T>);
+      if (target.empty()) return;
+      throw Error(inside ? title_of(site.body->steps[site.step]) : title_of(engine_, site.node),
+                  ": backward gave NaN in the gradient of ", target);
     }
+    if (!outputs_nan(site.call)) return;
+    const std::string cause =
+        find(site, [](const auto& slot) { return has_nan(slot.data, slot.size); });
+    throw Error(
+        detail::place_of(site.module), ": forward gave NaN in ",
+        inside ? detail::place_of(*site.body, {site.step}) : engine_.names.place({&site.node}),
+        "; ", cause.empty() ? "none of its inputs or weights has one" : "it came with " + cause);
   }
 
-  std::string cause(detail::Node<T>& node) const {
-    for (const detail::Output<T> input : read_by(engine_, node)) {
-      if (has_nan(input.slot().data, input.slot().size)) {
-        return "it came with " + engine_.names.place(input);
-      }
+  /// Names the first input or weight of the call that is `spoiled`, if there is one.
+  template <class Spoiled>
+  std::string find(const detail::Site<T>& site, Spoiled spoiled) const {
+    for (std::size_t i = 0; i < site.call.input_count; ++i) {
+      if (!spoiled(*site.call.inputs[i])) continue;
+      return site.outer == nullptr
+                 ? engine_.names.place(site.node.input(i))
+                 : detail::place_of(*site.body, site.body->steps[site.step].inputs[i]);
     }
-    for (const auto* use : node.weight_uses()) {
-      if (has_nan(use->state().data, use->state().size)) return "it came with '" + use->name + "'";
+    for (const auto& [name, weight] : site.module.weights()) {
+      if (spoiled(detail::state_of(weight)))
+        return detail::join("'", site.module.name(), '.', name, "'");
     }
-    return "none of its inputs or weights has one";
-  }
-
-  void inspect_gradients(detail::Node<T>& node) const {
-    const auto report = [&](const auto&... target) {
-      throw Error(title_of(engine_, node), ": backward gave NaN in the gradient of ", target...);
-    };
-    for (const detail::Output<T> input : read_by(engine_, node)) {
-      if (has_nan_gradient(input.slot())) report(engine_.names.place(input));
-    }
-    for (const auto* use : node.weight_uses()) {
-      if (has_nan_gradient<T>(use->state())) report("'", use->name, "'");
-    }
+    return {};
   }
 
   detail::Engine<T>& engine_;

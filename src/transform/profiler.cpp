@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <map>
+#include <tuple>
 
 #include "core/json_writer.hpp"
 #include "core/report.hpp"
@@ -24,11 +25,11 @@ struct TraceEvent {
 
 /// How many kinds of gradient this backward gave: to inputs, to parameters.
 template <class T>
-int gradient_kinds(const detail::Node<T>& node) {
-  const bool inputs = std::any_of(node.call.inputs, node.call.inputs + node.call.input_count,
+int gradient_kinds(const detail::Call<T>& call, const std::vector<NamedWeight<T>>& weights) {
+  const bool inputs = std::any_of(call.inputs, call.inputs + call.input_count,
                                   [](const auto* slot) { return slot->gradient != nullptr; });
-  const bool parameters = std::ranges::any_of(
-      node.weight_uses(), [](const auto* use) { return use->weight().trainable(); });
+  const bool parameters =
+      std::ranges::any_of(weights, &Weight<T>::trainable, &NamedWeight<T>::weight);
   return inputs && parameters ? 2 : 1;
 }
 
@@ -47,32 +48,58 @@ class Profiler<T>::Recorder final : public detail::Probe<T> {
   std::vector<TraceEvent> events;
 
  private:
-  void before() override { start_ = Stopwatch::now(); }
+  /// A module's place: the number of the Scan around it, its node or step, and its type,
+  /// which tells a swapped module from the one before it.
+  using Key = std::tuple<std::size_t, std::uint64_t, std::string_view>;
 
-  void after(detail::Node<T>& node, bool backward) override {
-    const double duration = Seconds(Stopwatch::now() - start_).count();
-    // The type tells a swapped module from the one before it.
-    const auto [place, is_new] = places_.try_emplace(
-        {detail::engine_of(attachment_.graph()).key({&node}), node.module.type()}, profiles.size());
-    if (is_new) {
-      profiles.emplace_back().name = title_of(detail::engine_of(attachment_.graph()), node);
+  struct Seen {
+    std::size_t number;
+    std::size_t profile = any;  ///< Until a call has succeeded.
+  };
+
+  /// A call that is under way.
+  struct Open {
+    Seen* seen = nullptr;
+    Stopwatch::time_point start;
+  };
+
+  static std::size_t depth_of(const detail::Site<T>& site) {
+    return site.outer == nullptr ? 0 : 1 + depth_of(*site.outer);
+  }
+
+  void before(const detail::Site<T>& site) override {
+    const std::size_t depth = depth_of(site);
+    const Key key = depth == 0 ? Key{any, detail::engine_of(attachment_.graph()).key({&site.node}), site.module.type()}
+                               : Key{open_[depth - 1].seen->number, site.step, site.module.type()};
+    open_.resize(depth + 1);
+    open_[depth].seen = &seen_.try_emplace(key, Seen{seen_.size()}).first->second;
+    open_[depth].start = Stopwatch::now();
+  }
+
+  void after(const detail::Site<T>& site) override {
+    const auto [seen, start] = open_[depth_of(site)];
+    const double duration = Seconds(Stopwatch::now() - start).count();
+    if (seen->profile == any) {
+      profiles.push_back(
+          {title_of(detail::engine_of(attachment_.graph()), site), {}, {}, depth_of(site)});
+      seen->profile = profiles.size() - 1;
     }
-    NodeProfile& profile = profiles[place->second];
-    NodeProfile::Pass& pass = backward ? profile.backward : profile.forward;
+    NodeProfile& profile = profiles[seen->profile];
+    NodeProfile::Pass& pass = site.backward ? profile.backward : profile.forward;
     ++pass.calls;
     pass.seconds += duration;
-    pass.operations += detail::erased(node.module).operations(node.call).value_or(0) *
-                       (backward ? gradient_kinds(node) : 1);
+    pass.operations += detail::erased(site.module).operations(site.call).value_or(0) *
+                       (site.backward ? gradient_kinds(site.call, site.module.weights()) : 1);
     if (events.size() < event_limit_) {
-      events.push_back({place->second, backward, Seconds(start_ - origin_).count(), duration});
+      events.push_back({seen->profile, site.backward, Seconds(start - origin_).count(), duration});
     }
   }
 
   detail::Attachment<T, detail::Probe<T>> attachment_;
   std::size_t event_limit_;
-  std::map<std::pair<std::uint64_t, std::string_view>, std::size_t> places_;
+  std::map<Key, Seen> seen_;
+  std::vector<Open> open_;  ///< By depth.
   Stopwatch::time_point origin_ = Stopwatch::now();
-  Stopwatch::time_point start_;
 };
 
 template <class T>
@@ -92,7 +119,7 @@ std::string Profiler<T>::table() const {
   std::vector<NodeProfile> sorted = nodes();
   std::ranges::stable_sort(sorted, std::greater<>(), seconds_of);
   double total = 0;
-  for (const NodeProfile& node : sorted) total += seconds_of(node);
+  for (const NodeProfile& node : sorted) total += node.depth == 0 ? seconds_of(node) : 0;
   std::vector<std::vector<std::string>> rows{
       {"Node", "Share", "Forward calls", "ms", "GFLOP/s", "Backward calls", "ms", "GFLOP/s"}};
   for (const NodeProfile& node : sorted) {

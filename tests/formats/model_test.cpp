@@ -276,7 +276,7 @@ TEST_CASE("a graph that makes no sense is refused with its fault") {
       {on_input(R"("type":"Tanh","weights":{"gain":"a"})"), "it has no weight 'gain'"},
       {on_input(R"("type":"BatchNorm","weights":{"scale":"a","offset":"a","running_mean":"a"})"),
        "both a parameter and a statistic"},
-      {on_input(R"("type":"Scan","body":{"nodes":[]})"), "at least one input"},
+      {on_input(R"("type":"Scan","body":{"nodes":[]})"), "at least one output"},
   };
   for (const auto& fault : cases) check_error([&] { load_nodes(fault.first); }, {fault.second});
 

@@ -2,7 +2,7 @@
 // "@2,3 a" makes an array of that shape exist. Whatever loads must be saved and load again.
 // Seeds: tests/fuzz/models/*.json
 // Sources: src/formats/model/*.cpp src/graph/build.cpp src/graph/clock.cpp src/graph/delay.cpp
-// Sources: src/nn/scan/plan.cpp modules/spatial.cpp
+// Sources: src/nn/scan/plan.cpp src/nn/schedule/schedule.cpp modules/spatial.cpp
 // Links: build/libtickgraph.a -lhwy -lopenblas -lgomp
 
 #include <set>

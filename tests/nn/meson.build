@@ -10,7 +10,12 @@ suites += {
 }
 suites += {
   'time': {
-    'sources': files('recurrent_test.cpp', 'scan_property_test.cpp', 'scan_test.cpp'),
+    'sources': files(
+      'recurrent_test.cpp',
+      'scan_body_test.cpp',
+      'scan_property_test.cpp',
+      'scan_test.cpp',
+    ),
     'dependencies': module_table,
   },
 }

@@ -13,5 +13,5 @@ WORKLOAD = Workload(
     work="Set, forward, backward and Adam: LSTM 64 and Linear 1, 100 steps of 16 values, batch 32",
     make_data=make_data,
     sides={"tickgraph": Program("tickgraph.cpp"), "PyTorch": Program("pytorch.py")},
-    figures=[speedup("PyTorch", target=1.2, aim=2.5)],
+    figures=[speedup("PyTorch", target=2.3, aim=3)],
 )

@@ -1,13 +1,12 @@
 // The same model with every size fixed at compile time.
 
+#define EIGEN_STACK_ALLOCATION_LIMIT 0  // The weights of 96 units are larger than its default.
 #include <Eigen/Core>
 #include <string>
 
 #include "stream.hpp"
 
 namespace {
-
-constexpr int units = 32;
 
 template <int Rows, int Columns = 1>
 using Matrix = Eigen::Matrix<float, Rows, Columns>;
@@ -18,6 +17,45 @@ Matrix<Rows, Columns> load(const harness::Side& side, const std::string& name) {
   return Eigen::Map<const Matrix<Rows, Columns>>(side.array(name).values.data());
 }
 
+template <int Units, bool Gru>
+void serve(const harness::Side& side, const stream::Model& model) {
+  constexpr int width = (Gru ? 3 : 4) * Units;
+  const auto weight = load<width>(side, model.cell + ".weight");
+  const auto bias = load<width>(side, model.cell + ".bias");
+  const auto recurrent = load<width, Units>(side, model.cell + ".recurrent_weight");
+  const auto inner_bias = load<Units>(side, model.cell + (Gru ? ".recurrent_bias" : ".bias"));
+  const auto head = load<Units>(side, model.head + ".weight");
+  const float head_bias = load<1>(side, model.head + ".bias")[0];
+
+  Matrix<Units> h = Matrix<Units>::Zero();
+  Matrix<Units> c = h;
+  const auto gate = [](const Matrix<width>& sums, int index) {
+    return sums.template segment<Units>(index * Units).array();
+  };
+  stream::serve(side, [&](float sample) {
+    Matrix<width> z = bias + sample * weight;
+    if constexpr (Gru) {
+      Matrix<width> r;
+      r.noalias() = recurrent * h;
+      c = (gate(z, 2) + (gate(z, 0) + gate(r, 0)).logistic() * (gate(r, 2) + inner_bias.array()))
+              .tanh();
+      h = c.array() + (gate(z, 1) + gate(r, 1)).logistic() * (h - c).array();
+    } else {
+      z.noalias() += recurrent * h;
+      c = gate(z, 1).logistic() * c.array() + gate(z, 0).logistic() * gate(z, 2).tanh();
+      h = gate(z, 3).logistic() * c.array().tanh();
+    }
+    return head.dot(h) + head_bias;
+  });
+}
+
+template <int... Units>
+bool serve_one_of(const harness::Side& side, const stream::Model& model) {
+  return ((model.units == Units &&
+           ((model.gru ? serve<Units, true> : serve<Units, false>)(side, model), true)) ||
+          ...);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -25,20 +63,5 @@ int main(int argc, char** argv) {
   side.describe("Eigen", std::to_string(EIGEN_WORLD_VERSION) + '.' +
                              std::to_string(EIGEN_MAJOR_VERSION) + '.' +
                              std::to_string(EIGEN_MINOR_VERSION));
-  const auto weight = load<4 * units>(side, "lstm.weight");
-  const auto bias = load<4 * units>(side, "lstm.bias");
-  const auto recurrent = load<4 * units, units>(side, "lstm.recurrent_weight");
-  const auto head = load<units>(side, "layer0.weight");
-  const float head_bias = load<1>(side, "layer0.bias")[0];
-
-  Matrix<units> h = Matrix<units>::Zero();
-  Matrix<units> c = h;
-  stream::serve(side, [&](float sample) {
-    Matrix<4 * units> z = bias + sample * weight;
-    z.noalias() += recurrent * h;
-    const auto gate = [&](int index) { return z.segment<units>(index * units).array(); };
-    c = gate(1).logistic() * c.array() + gate(0).logistic() * gate(2).tanh();
-    h = gate(3).logistic() * c.array().tanh();
-    return head.dot(h) + head_bias;
-  });
+  return serve_one_of<16, 24, 32, 48, 64, 96>(side, stream::Model(side)) ? 0 : 1;
 }

@@ -22,11 +22,11 @@ int main(int argc, char** argv) {
     const std::vector<long> sizes(shape.begin(), shape.end());
     return at::from_blob(values.data(), sizes).t().clone(at::MemoryFormat::Contiguous);
   };
-  const auto weight = transposed("lstm.weight");
-  const auto bias = transposed("lstm.bias");
-  const auto recurrent = transposed("lstm.recurrent_weight");
-  const auto head = transposed("layer0.weight");
-  const auto head_bias = transposed("layer0.bias");
+  const auto weight = transposed("lstm32.weight");
+  const auto bias = transposed("lstm32.bias");
+  const auto recurrent = transposed("lstm32.recurrent_weight");
+  const auto head = transposed("lstm32_head.weight");
+  const auto head_bias = transposed("lstm32_head.bias");
 
   const auto x = at::zeros({1, 1});
   auto h = at::zeros({1, 32});

@@ -12,13 +12,13 @@ def onnx_model(arrays: dict[str, Array]) -> bytes:
         gates = np.split(arrays[name].T, 4)
         return np.concatenate([gates[index] for index in (0, 3, 1, 2)])[None]
 
-    bias = in_onnx_order("lstm.bias")
+    bias = in_onnx_order("lstm32.bias")
     weights = {
-        "weight": in_onnx_order("lstm.weight"),
-        "recurrent": in_onnx_order("lstm.recurrent_weight"),
+        "weight": in_onnx_order("lstm32.weight"),
+        "recurrent": in_onnx_order("lstm32.recurrent_weight"),
         "bias": np.concatenate([bias, np.zeros_like(bias)], axis=1),
-        "head": arrays["layer0.weight"],
-        "head_bias": arrays["layer0.bias"],
+        "head": arrays["lstm32_head.weight"],
+        "head_bias": arrays["lstm32_head.bias"],
     }
     operands = ["x", "weight", "recurrent", "bias", "", "h", "c"]
     nodes = [

@@ -15,5 +15,5 @@ def tick(index: int) -> object:
     return y
 
 
-side.result("y", np.array([tick(index) for index in range(len(samples))]))
+side.result("lstm32_y", np.array([tick(index) for index in range(len(samples))]))
 side.serve(tick)

@@ -2,11 +2,23 @@
 
 #include <algorithm>
 #include <chrono>
+#include <string>
 #include <vector>
 
 #include "harness/side.hpp"
 
 namespace stream {
+
+/// The model that the side's settings ask for, and the names of its layers.
+struct Model {
+  explicit Model(const harness::Side& side)
+      : gru(side.setting("gru") != 0), units(side.setting("units")) {}
+
+  bool gru;
+  std::size_t units;
+  std::string cell = (gru ? "gru" : "lstm") + std::to_string(units);
+  std::string head = cell + "_head";
+};
 
 /// Checks, then times, `tick`, which takes a sample and returns the model's output.
 template <class Tick>
@@ -14,7 +26,7 @@ void serve(const harness::Side& side, Tick&& tick, std::size_t tail_ticks = 1'00
   const std::vector<float> samples = side.array("x").values;
   std::vector<float> outputs;
   for (const float sample : samples) outputs.push_back(tick(sample));
-  side.result("y", outputs);
+  side.result(Model(side).cell + "_y", outputs);
 
   std::size_t next = 0;
   [[maybe_unused]] volatile float output = 0;  // so that no side can skip its last layer

@@ -1,22 +1,17 @@
 import numpy as np
 
-from harness.workload import Data, Figure, Program, Workload, linear_layers, lstm_layer, speedup
+from harness.workload import Data, Figure, Program, Workload, speedup
 from workloads.stream.model import onnx_model
+from workloads.stream.reference import model_data
+
+MODEL = {"gru": 0, "units": 32}
 
 
 def make_data(random: np.random.Generator) -> Data:
-    arrays = lstm_layer(random, 1, 32) | linear_layers(random, [32, 1])
-    arrays["x"] = random.standard_normal(1024)
-    arrays["model"] = np.frombuffer(onnx_model(arrays), np.uint8)
-    h = c = np.zeros(32)
-    outputs = []
-    for x in arrays["x"]:
-        z = x * arrays["lstm.weight"][0] + h @ arrays["lstm.recurrent_weight"] + arrays["lstm.bias"]
-        opening, keeping, _, showing = np.split(1 / (1 + np.exp(-z)), 4)
-        c = keeping * c + opening * np.tanh(z[64:96])
-        h = showing * np.tanh(c)
-        outputs.append(h @ arrays["layer0.weight"] + arrays["layer0.bias"])
-    return Data(arrays, expected={"y": np.concatenate(outputs)})
+    samples = random.standard_normal(1024)
+    arrays, expected = model_data(random, samples, **MODEL)
+    model = np.frombuffer(onnx_model(arrays), np.uint8)
+    return Data(arrays | {"x": samples, "model": model}, expected)
 
 
 def tail(side: str) -> Figure:
@@ -29,17 +24,25 @@ def tail(side: str) -> Figure:
 
 
 WORKLOAD = Workload(
-    work="Set, read and tick: LSTM 32 with one input, then Linear 1",
+    work="Call, read and tick, compiled: LSTM 32 with one input, then Linear 1",
     make_data=make_data,
     sides={
-        "tickgraph": Program("tickgraph.cpp"),
-        "Eigen": Program("eigen.cpp"),
-        "LibTorch": Program("libtorch.cpp"),
+        "tickgraph": Program("tickgraph.cpp", MODEL | {"compiled": 1}),
+        "the lazy graph": Program("tickgraph.cpp", MODEL | {"compiled": 0}),
+        "Eigen": Program("eigen.cpp", MODEL),
+        "LibTorch": Program("libtorch.cpp", MODEL),
         "ONNX Runtime": Program("onnx_runtime.py"),
-        "ONNX Runtime from C++": Program("onnxruntime.cpp"),
+        "ONNX Runtime from C++": Program("onnxruntime.cpp", MODEL),
     },
     figures=[
-        speedup("Eigen", target=1, aim=2),
+        speedup("Eigen", target=1, aim=1.3),
+        Figure(
+            "as a lazy graph, against Eigen",
+            lambda r: r["Eigen"]["seconds"] / r["the lazy graph"]["seconds"],
+            "x",
+            target=0.7,
+            aim=1,
+        ),
         speedup("LibTorch"),
         speedup("ONNX Runtime"),
         speedup("ONNX Runtime from C++"),

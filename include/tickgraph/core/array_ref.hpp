@@ -82,6 +82,7 @@ class ArrayRef {
   const Shape& shape() const { return shape_; }
 
   bool is_number() const { return form_ == Form::number; }
+  bool is_list() const { return form_ == Form::list; }
 
   /// The shape that the values take in a destination of shape `wanted`. It may not fit.
   Shape shape_in(const Shape& wanted) const;
@@ -90,9 +91,14 @@ class ArrayRef {
   bool plain() const { return convert_ == nullptr; }
 
   /// Writes the values in row-major order. `size` is that of `shape()` or of `shape_in()`.
-  void copy_to(T* out, std::size_t size) const;
+  void copy_to(T* out, std::size_t size) const {
+    if (size != 1 || !plain()) return copy_many(out, size);
+    *out = is_number() ? number_ : *static_cast<const T*>(source_);
+  }
 
  private:
+  void copy_many(T* out, std::size_t size) const;
+
   enum class Form { array, list, number };
 
   Form form_ = Form::array;

@@ -11,7 +11,9 @@ namespace tickgraph {
 namespace detail {
 template <class T>
 struct Needs;
-}
+template <class T>
+struct ContextAccess;
+}  // namespace detail
 
 /// What a module's `setup` sees: the shapes of its inputs, and the means to say what it needs.
 ///
@@ -33,6 +35,10 @@ class Setup {
 
   /// Whether the node trains. Asking makes the node follow changes of mode.
   bool training() const;
+
+  /// Whether a backward can follow the forward. In a compiled function none can, so ask for no
+  /// memory that only backward needs.
+  bool backward_follows() const { return call_.environment->backward_follows; }
 
   /// Declares the next output.
   void output(const Shape& shape);
@@ -56,6 +62,14 @@ class Setup {
     scratch_bytes(count, sizeof(Element));
   }
 
+  /// Asks for `count` elements for something that is computed from the module's weights, such as a
+  /// packed copy; see `Context::derived`. It gives one block, aligned to 64 bytes, and does nothing
+  /// while sizes are not known.
+  template <class Element = T>
+  void derive(std::size_t count) {
+    derive_bytes(count, sizeof(Element));
+  }
+
   /// An object that the node keeps for the module, such as a plan worked out from the shapes. It is
   /// value-initialized on first use, and a module has at most one. The steps of a `Scan` share it,
   /// so what a forward leaves for its backward belongs in `save`.
@@ -66,6 +80,9 @@ class Setup {
   }
 
  private:
+  friend struct detail::ContextAccess<T>;
+
+  void derive_bytes(std::size_t count, std::size_t element);
   void save_bytes(std::size_t count, std::size_t element);
   void scratch_bytes(std::size_t count, std::size_t element);
 
@@ -91,6 +108,26 @@ class Context {
     return call_.training();
   }
 
+  /// What `Setup::backward_follows` said.
+  bool backward_follows() const { return call_.environment->backward_follows; }
+
+  /// The memory that setup asked for with `derive`, as `make(memory)` has filled it. `make` is
+  /// called only the first time, and again after any change to one of the module's weights. If what
+  /// it writes depends on anything but the weights and the settings, pass a `form` that changes
+  /// with that.
+  template <class Element = T, class Make>
+  const Element* derived(const Make& make, std::size_t form = 0) const {
+    detail::DerivedMemory& derived = *call_.derived;
+    auto* memory = reinterpret_cast<Element*>(derived.memory);
+    if (!derived.fresh || derived.form != form) [[unlikely]] {
+      derived.fresh = false;
+      make(memory);
+      derived.form = form;
+      derived.fresh = true;
+    }
+    return memory;
+  }
+
   /// What setup asked for with `save`, `scratch` and `local`.
   template <class Element = T>
   Element* saved() const {
@@ -109,6 +146,8 @@ class Context {
   detail::Call<T>& call() const { return call_; }
 
  private:
+  friend struct detail::ContextAccess<T>;
+
   detail::Call<T>& call_;
 };
 

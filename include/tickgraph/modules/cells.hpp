@@ -7,12 +7,23 @@
 // a `Scan` takes it for all steps at once. z is [..., gates * units], with the gates side by side,
 // and a state is [..., units]. U, the parameter "recurrent_weight", is [units, gates * units].
 
+#include <optional>
 #include <string>
 
 #include "tickgraph/core/module.hpp"
 #include "tickgraph/modules/activation.hpp"
 
 namespace tickgraph::detail {
+
+template <class T>
+struct CellAccess;
+
+/// The weights of the Linear before a cell, where a schedule has made one step of the two.
+template <class T>
+struct Projection {
+  std::optional<Parameter<T>> weight;
+  std::optional<Parameter<T>> bias;
+};
 
 template <class Derived, class T>
 class Cell : public Module<Derived, T> {
@@ -21,7 +32,11 @@ class Cell : public Module<Derived, T> {
 
   const Parameter<T>& recurrent_weight() const { return weight_; }
 
-  void parameters(auto&& visit) { visit("recurrent_weight", weight_); }
+  void parameters(auto&& visit) {
+    visit("recurrent_weight", weight_);
+    if (projection_.weight) visit("weight", *projection_.weight);
+    if (projection_.bias) visit("bias", *projection_.bias);
+  }
   void settings(auto&& visit) {
     visit("units", units_);
     visit("recurrent_initializer", initializer_);
@@ -35,14 +50,18 @@ class Cell : public Module<Derived, T> {
       : Module<Derived, T>(name), units_(units), initializer_(initializer) {}
 
   std::size_t units() const { return units_; }
+  const Projection<T>& projection() const { return projection_; }
 
   /// Checks the inputs, and declares U and the next states. Returns the size of a state.
   std::size_t setup_cell(Setup<T>& s, std::size_t gates) const;
 
  private:
+  friend struct CellAccess<T>;
+
   Size units_;
   Parameter<T> weight_;
   Initializer initializer_;
+  Projection<T> projection_;
 };
 
 }  // namespace tickgraph::detail

@@ -7,12 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "tickgraph/graph/graph.hpp"
 #include "tickgraph/nn/detail/var_list.hpp"
 
 namespace tickgraph::detail {
 template <class T>
 struct ScanAccess;
-}
+
+/// What only empty braces convert to.
+struct NoVars {};
+}  // namespace tickgraph::detail
 
 namespace tickgraph::nn {
 
@@ -37,6 +41,20 @@ struct ScanOptions {
 
   /// The last outputs are what the delays hold after the last step, in the same form.
   bool final_state = false;
+
+  /// This many of the body's inputs, the last ones, are the same at every step. They are given as
+  /// they are, without a time axis, and what depends on them alone is computed once.
+  Size fixed_inputs = 0;
+
+  /// How many steps to run. It is needed only if no input is a sequence.
+  Size steps = 0;
+};
+
+/// A Scan's body as a graph, with its inputs and outputs in their order.
+template <class T = float>
+struct ScanBody : Graph<T> {
+  std::vector<Var<T>> inputs;
+  std::vector<Var<T>> outputs;
 };
 
 /// Runs the part of a graph between some Vars and others over sequences, as if it set the inputs,
@@ -58,9 +76,9 @@ class Scan : public Module<Scan<T>, T> {
   static constexpr auto type = "Scan";
   static constexpr std::size_t output_count = any;
 
-  /// Each takes a Var or a list. It records what the outputs need, through delays too, so later
-  /// changes to the body do not reach it. Throws if that includes an input that is not listed, or
-  /// a delay that is not fed.
+  /// Each takes a Var or a list, and there may be no input. It records what the outputs need,
+  /// through delays too, so later changes to the body do not reach it. Throws if that includes an
+  /// input that is not listed, or a delay that is not fed.
   Scan(const detail::VarList<T>& inputs, const detail::VarList<T>& outputs,
        const ScanOptions& options = {});
 
@@ -77,6 +95,10 @@ class Scan : public Module<Scan<T>, T> {
     return only_output({inputs...});
   }
 
+  /// A new graph of the body, ready to tick. It shares the parameters, and its delays hold their
+  /// initial values.
+  [[nodiscard]] ScanBody<T> body() const;
+
   /// These have their names in the body.
   void parameters(auto&& visit) { visit_weights(true, std::ref(visit)); }
   void statistics(auto&& visit) { visit_weights(false, std::ref(visit)); }
@@ -86,6 +108,8 @@ class Scan : public Module<Scan<T>, T> {
     visit("lengths", options_.lengths);
     visit("initial_state", options_.initial_state);
     visit("final_state", options_.final_state);
+    visit("fixed_inputs", options_.fixed_inputs);
+    visit("steps", options_.steps);
   }
 
   bool draws_noise() const;
@@ -116,5 +140,13 @@ Scan(const Vars&, const std::type_identity_t<detail::VarList<T>>&, const ScanOpt
 template <class T>
 Scan(std::initializer_list<Var<T>>, const std::type_identity_t<detail::VarList<T>>&,
      const ScanOptions& = {}) -> Scan<T>;
+
+// For a body without inputs: `nn::Scan({}, out, {.steps = 100})`.
+
+template <class Vars, class T = detail::ValueTypeOf<Vars>>
+Scan(detail::NoVars, const Vars&, const ScanOptions&) -> Scan<T>;
+
+template <class T>
+Scan(detail::NoVars, std::initializer_list<Var<T>>, const ScanOptions&) -> Scan<T>;
 
 }  // namespace tickgraph::nn

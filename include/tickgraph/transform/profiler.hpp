@@ -27,10 +27,13 @@ struct NodeProfile {
   std::string name;
   Pass forward;
   Pass backward;  ///< Counts forward's operations once for the inputs and once for the parameters.
+
+  /// How many Scans it lies in. Its time is then a part of theirs, and its name starts with theirs.
+  std::size_t depth = 0;
 };
 
-/// Times every forward and backward of a graph's nodes for as long as it lives. A graph without one
-/// pays nothing.
+/// Times every forward and backward of a graph's nodes, and of those inside a Scan, for as long as
+/// it lives. A graph without one pays nothing.
 template <class T = float>
 class Profiler {
  public:
@@ -39,7 +42,7 @@ class Profiler {
   Profiler& operator=(const Profiler&) = delete;
   ~Profiler();
 
-  /// The nodes that have run, in the order in which they first did.
+  /// The nodes that have run, in the order in which they first finished.
   const std::vector<NodeProfile>& nodes() const;
 
   /// The same as text, the costliest first.

@@ -1,11 +1,8 @@
 #pragma once
 
-// A Scan's body, for saving and loading it. Its options are its settings.
+// A Scan's body, for saving and running it. Its options are its settings.
 
-#include <memory>
-#include <utility>
-
-#include "graph/blueprint.hpp"
+#include "nn/schedule/draft.hpp"
 #include "tickgraph/nn/scan.hpp"
 
 namespace tickgraph::detail {
@@ -14,10 +11,9 @@ template <class T>
 struct ScanAccess {
   static const Blueprint<T>& body(const nn::Scan<T>& scan) { return *scan.body_; }
 
-  /// `body` must be what `describe` gives for a graph's inputs and outputs, at least one of each.
-  static nn::Scan<T> make(Blueprint<T> body, const nn::ScanOptions& options) {
-    return nn::Scan<T>(options, std::make_unique<Blueprint<T>>(std::move(body)));
-  }
+  /// The body, rewritten for a node in which a backward can follow or not, and that may train or
+  /// not.
+  static Draft<T> draft(const nn::Scan<T>& scan, bool backward, bool training);
 };
 
 }  // namespace tickgraph::detail

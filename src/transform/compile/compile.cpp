@@ -4,12 +4,16 @@
 #include <unordered_map>
 
 #include "graph/access.hpp"
-#include "transform/compile/passes.hpp"
+#include "nn/schedule/passes.hpp"
 #include "transform/compile/program.hpp"
 
 namespace tickgraph {
 namespace detail {
 namespace {
+
+[[noreturn]] [[gnu::noinline]] void refuse_output(std::size_t index, std::size_t count) {
+  throw Error("the index of an output must be less than ", count, ", got ", index);
+}
 
 template <class T>
 std::vector<Port> find_demands(const Engine<T>& engine, const Blueprint<T>& blueprint,
@@ -41,9 +45,8 @@ std::shared_ptr<Program<T>> make_program(const Graph<T>& graph, const std::vecto
 
   Draft<T> draft{describe<T>(engine, outputs_of(engine, inputs), results)};
   draft.in_place = find_demands(engine, draft.blueprint, options.in_place);
-  for (const auto pass : passes<T>) pass(draft);
 
-  auto program = std::make_shared<Program<T>>(graph, std::move(draft));
+  auto program = std::make_shared<Program<T>>(graph, rewritten(std::move(draft)));
   program->catalogue.source = GraphAccess<T>::shared(graph);
   program->catalogue.output_count = outputs.size();
   for (const Output<T> result : results) program->catalogue.keys.push_back(engine.key(result));
@@ -70,8 +73,8 @@ std::size_t Results<T>::size() const {
 
 template <class T>
 View<const T> Results<T>::view(std::size_t index) const {
-  if (index < size()) return program_->result(index);
-  throw Error("the index of an output must be less than ", size(), ", got ", index);
+  if (index >= size()) detail::refuse_output(index, size());
+  return program_->result(index);
 }
 
 template <class T>

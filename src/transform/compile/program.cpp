@@ -1,7 +1,6 @@
 #include "transform/compile/program.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 #include "graph/access.hpp"
@@ -21,30 +20,23 @@ struct Copy : Module<Copy<T>, T> {
 
 /// Has a module compute every output, so that none changes with the next input, tick or write.
 template <class T>
-void copy_bare_outputs(Blueprint<T>& blueprint) {
+Draft<T> with_computed_outputs(Draft<T> draft) {
+  Blueprint<T>& blueprint = draft.blueprint;
   for (Port& output : blueprint.outputs) {
     const Step<T>& step = blueprint.steps[output.step];
     if (step.module) continue;
     Step<T> copy{.outputs = step.outputs, .inputs = {output}, .module = Copy<T>()};
     output = add_step(blueprint.steps, std::move(copy)).front();
   }
-}
-
-template <class T>
-std::vector<std::size_t> delay_steps(const Blueprint<T>& blueprint) {
-  std::vector<std::size_t> indices;
-  for (std::size_t i = 0; i < blueprint.steps.size(); ++i) {
-    if (blueprint.steps[i].kind == NodeKind::delay) indices.push_back(i);
-  }
-  return indices;
+  return draft;
 }
 
 /// A graph with copies of the blueprint's delays, which nothing feeds.
 template <class T>
 Graph<T> clone_delays(const Graph<T>& source, const Blueprint<T>& blueprint) {
   Blueprint<T> delays;
-  for (const std::size_t i : delay_steps(blueprint)) {
-    delays.steps.emplace_back(blueprint.steps[i]).inputs.clear();
+  for (const Step<T>& step : blueprint.steps) {
+    if (step.kind == NodeKind::delay) delays.steps.emplace_back(step).inputs.clear();
   }
   return clone(source, std::move(delays), {});
 }
@@ -53,135 +45,163 @@ Graph<T> clone_delays(const Graph<T>& source, const Blueprint<T>& blueprint) {
 
 template <class T>
 Program<T>::Program(const Graph<T>& source, Draft<T> draft)
-    : holder_(clone_delays(source, draft.blueprint)), engine_(engine_of(holder_)) {
-  Blueprint<T>& blueprint = draft.blueprint;
-  copy_bare_outputs(blueprint);
-  const std::vector<Turn> turns = schedule(draft);
-  follow_weights(draft);
-
-  std::vector<Slot<T>*> sources(blueprint.steps.size());
+    : holder_(clone_delays(source, draft.blueprint)),
+      engine_(engine_of(holder_)),
+      schedule_(with_computed_outputs(std::move(draft))) {
+  const Blueprint<T>& blueprint = schedule_.draft.blueprint;
   for (const Port port : blueprint.inputs) {
     const auto& input = blueprint.steps[port.step].outputs[0];
-    inputs_.push_back({&engine_.add_input(input.name, input.shape)});
-    sources[port.step] = inputs_.back().node->call.outputs;
+    inputs_.push_back({&engine_.add_input(input.name, input.shape), &schedule_.slot(port)});
   }
-  std::vector<std::vector<Port>> feeds;
-  for (const auto& delay : engine_.clock.delays()) loops_.push_back({delay.get(), nullptr});
-  for (const std::size_t i : delay_steps(blueprint)) {
-    sources[i] = &loops_[feeds.size()].delay->slot();
-    feeds.push_back(blueprint.steps[i].inputs);
+  // Results must outlast a tick, and a demand for a value's place comes first.
+  std::vector<bool> spoken_for(schedule_.values.size());
+  for (const Port port : schedule_.draft.in_place) spoken_for[schedule_.index_of(port)] = true;
+  for (const Port port : blueprint.outputs) {
+    outputs_.push_back(&schedule_.slot(port));
+    spoken_for[schedule_.index_of(port)] = true;
   }
-  outputs_ = blueprint.outputs;
-  folds_ = std::move(draft.folds);
-  plan_.emplace(std::move(blueprint), turns, sources);
-  for (std::size_t i = 0; i < feeds.size(); ++i) {
-    if (!feeds[i].empty()) loops_[i].source = &plan_->slot(feeds[i][0]);
+  auto delays = engine_.clock.delays();
+  auto delay = delays.begin();
+  for (std::uint32_t i = 0; i < blueprint.steps.size(); ++i) {
+    const Step<T>& step = blueprint.steps[i];
+    if (step.kind == NodeKind::delay) add_loop(**delay++, i, spoken_for);
+    if (step.module) weights_.follow(step.module.weights());
+    if (step.parameter) weights_.follow(step.parameter->weight);
+  }
+  for (const auto& fold : schedule_.draft.folds) weights_.follow(fold->sources());
+}
+
+template <class T>
+void Program<T>::add_loop(Delay<T>& delay, std::uint32_t step, std::vector<bool>& spoken_for) {
+  Loop& loop = loops_.emplace_back(Loop{&delay, &schedule_.slot({step})});
+  for (const Port port : schedule_.draft.blueprint.steps[step].inputs) {
+    const std::uint32_t value = schedule_.index_of(port);
+    loop.feed = &schedule_.now[value];
+    loop.may_lend = schedule_.values[value].placed && !spoken_for[value];
+    spoken_for[value] = true;
   }
 }
 
 template <class T>
-void Program<T>::follow_weights(const Draft<T>& draft) {
-  std::unordered_set<const void*> followed;
-  const auto follow = [&](const std::vector<NamedWeight<T>>& weights) {
-    for (const auto& [name, weight] : weights) {
-      if (followed.insert(&state_of(weight)).second) followers_.emplace_back(*this, weight);
-    }
-  };
-  for (const Step<T>& step : draft.blueprint.steps) {
-    if (step.module) follow(step.module.weights());
-    if (step.parameter) follow({*step.parameter});
+void Program<T>::prepare() {
+  if (!weights_.fresh) {
+    if (weights_.is_being_edited())
+      refuse("a compiled function cannot run while edit() has its flat vector open");
+    schedule_.follow_weights();
+    weights_.fresh = true;
   }
-  for (const FoldedNorm<T>& fold : draft.folds) follow(fold.sources());
+  if (const int count = threads(); count != std::exchange(threads_, count)) {
+    prepared_ = false;
+    seen_.forget();
+  }
+  if (prepared_) return;
+  for (const Loop& loop : loops_) *loop.slot = loop.delay->slot();
+  try {
+    if (!seen_.recall()) {
+      schedule_.find_shapes();
+      if (schedule_.lay_out(1)) seen_.forget();
+      seen_.remember();
+    }
+    schedule_.bind(block_.reserve_bytes(schedule_.bytes()));
+  } catch (...) {
+    seen_.forget();
+    throw;
+  }
+  can_tick_ = true;
+  for (const Loop& loop : loops_) {
+    const bool fits = loop.feed != nullptr && loop.feed->shape == loop.slot->shape;
+    if (fits && loop.may_lend) loop.feed->data = loop.delay->spare();
+    can_tick_ = can_tick_ && fits;
+  }
+  prepared_ = true;
 }
 
 template <class T>
-void Program<T>::derive_from_weights() {
-  for (const Follower& follower : followers_) {
-    if (state_of(follower.weight()).open_edits != 0) {
-      throw Error("a compiled function cannot run while edit() has its flat vector open");
-    }
+void Program<T>::set_inputs(std::span<const ArrayRef<T>> inputs) {
+  if (inputs.size() != inputs_.size()) {
+    throw Error("the number of inputs of the compiled function must be ", inputs_.size(), ", got ",
+                inputs.size());
   }
-  plan_->find_parameters();
-  for (FoldedNorm<T>& fold : folds_) fold.refresh();
-  derived_ = true;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto [node, slot] = inputs_[i];
+    engine_.set(*node, inputs[i]);
+    prepared_ = prepared_ && slot->shape == node->call.outputs->shape;
+    *slot = *node->call.outputs;
+  }
 }
 
 template <class T>
 void Program<T>::call(std::span<const ArrayRef<T>> inputs) {
   engine_.evaluator.check_idle();
   has_inputs_ = has_results_ = current_ = false;
-  if (inputs.size() != inputs_.size()) {
-    throw Error("the number of inputs of the compiled function must be ", inputs_.size(), ", got ",
-                inputs.size());
-  }
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    Input& input = inputs_[i];
-    engine_.set(*input.node, inputs[i]);
-    const Shape& shape = input.node->call.outputs->shape;
-    if (shape == input.planned) continue;
-    input.planned = shape;
-    planned_threads_ = 0;
-  }
+  bool refilled = inputs.size() == inputs_.size();
+  for (std::size_t i = 0; refilled && i < inputs.size(); ++i)
+    refilled = refill(*inputs_[i].slot, inputs[i]);
+  if (!refilled) set_inputs(inputs);
   has_inputs_ = true;
   compute();
 }
 
 template <class T>
 void Program<T>::compute() {
-  has_results_ = false;
+  has_results_ = current_ = false;
   const typename Evaluator<T>::Running running(engine_.evaluator);
-  if (!derived_) derive_from_weights();
-  // Modules size their scratch by the number of threads.
-  if (const int count = threads(); count != planned_threads_) {
-    planned_threads_ = 0;
-    plan_->prepare();
-    planned_threads_ = count;
-  }
-  plan_->run();
+  if (!prepared_ || !weights_.fresh || threads() != threads_) prepare();
+  schedule_.run();
   has_results_ = current_ = true;
+  // A statistic that the run itself has moved is no reason for the next tick to run again.
+  if (!weights_.fresh) prepare();
+}
+
+template <class T>
+void Program<T>::prepare_tick() {
+  for (const Loop& loop : loops_) {
+    if (loop.feed != nullptr) continue;
+    throw Error("tick: nothing feeds ", engine_.names.place({&loop.delay->node()}));
+  }
+  if (!has_inputs_ && !inputs_.empty()) {
+    refuse("tick: the compiled function has no inputs yet; call it first");
+  }
+  if (!current_ || !weights_.fresh) compute();
+  if (can_tick_) return;
+  // This finds the delay that does not fit, and throws.
+  for (const Loop& loop : loops_) loop.delay->take(*loop.feed, engine_.names);
 }
 
 template <class T>
 void Program<T>::tick() {
   engine_.evaluator.check_idle();
   if (loops_.empty()) return;
+  if (!current_ || !weights_.fresh || !can_tick_) prepare_tick();
+  for (const Loop& loop : loops_) loop.delay->take(*loop.feed);
   for (const Loop& loop : loops_) {
-    if (loop.source != nullptr) continue;
-    throw Error("tick: nothing feeds ", engine_.names.place({&loop.delay->node()}));
+    loop.delay->advance();
+    loop.slot->data = loop.delay->slot().data;
+    if (loop.may_lend) loop.feed->data = loop.delay->spare();
   }
-  if (!has_inputs_ && !inputs_.empty()) {
-    throw Error("tick: the compiled function has no inputs yet; call it first");
-  }
-  if (!current_) compute();
-  for (const Loop& loop : loops_) loop.delay->take(*loop.source, engine_.names);
-  for (const Loop& loop : loops_) loop.delay->advance();
   current_ = false;
 }
 
+// A failure may leave the delays' values at new addresses, so `prepare` looks them up again.
+
 template <class T>
 void Program<T>::restore(const State<T>& state) {
+  engine_.evaluator.check_idle();
+  prepared_ = current_ = false;
   holder_.restore(state);
-  planned_threads_ = 0;
-  current_ = false;
 }
 
 template <class T>
 void Program<T>::reset(std::optional<std::size_t> batch) {
+  engine_.evaluator.check_idle();
+  prepared_ = current_ = false;
   engine_.clock.reset(batch);
-  if (batch) planned_threads_ = 0;
-  current_ = false;
-}
-
-template <class T>
-View<const T> Program<T>::result(std::size_t index) const {
-  if (!has_results_) throw Error("the compiled function has no results: its last run failed");
-  return plan_->slot(outputs_[index]).view();
 }
 
 template <class T>
 std::size_t Program<T>::memory_bytes() const {
-  std::size_t bytes = plan_->block_bytes();
-  for (const Input& input : inputs_) bytes += input.node->storage.capacity_bytes();
+  std::size_t bytes = block_.capacity_bytes();
+  for (const Source& input : inputs_) bytes += input.node->storage.capacity_bytes();
   return bytes;
 }
 

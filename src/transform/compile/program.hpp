@@ -1,17 +1,17 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "transform/compile/plan.hpp"
+#include "transform/compile/seen_shapes.hpp"
 
 namespace tickgraph::detail {
 
-/// What `Compiled` is a handle to: a plan, with its inputs, its delays and the weights it follows.
+/// What `Compiled` is a handle to: a schedule, with its inputs, its delays and the weights it
+/// follows.
 template <class T>
 class Program {
  public:
@@ -26,10 +26,13 @@ class Program {
   void reset(std::optional<std::size_t> batch);
 
   /// One of the draft's outputs. Throws unless the last computation succeeded.
-  View<const T> result(std::size_t index) const;
+  View<const T> result(std::size_t index) const {
+    if (!has_results_) refuse("the compiled function has no results: its last run failed");
+    return outputs_[index]->view();
+  }
 
   std::size_t memory_bytes() const;
-  void print(std::ostream& out) const { plan_->print(out); }
+  void print(std::ostream& out) const;
 
   /// What the results are, for those who ask for them by Var.
   struct Catalogue {
@@ -39,47 +42,45 @@ class Program {
   } catalogue;
 
  private:
-  class Follower final : public Watcher<T> {
-   public:
-    Follower(Program& program, const Weight<T>& weight) : Watcher<T>(weight), program_(program) {}
-
-   private:
-    void notify(WeightEvent /*event*/) override { program_.derived_ = program_.current_ = false; }
-
-    Program& program_;
-  };
-
-  struct Input {
+  /// An input's node in the holder, and the schedule's copy of that node's slot.
+  struct Source {
     Node<T>* node;
-    Shape planned = {};
+    Slot<T>* slot;
   };
 
   struct Loop {
     Delay<T>* delay;
-    const Slot<T>* source;  ///< Null if nothing feeds it.
+    Slot<T>* slot;
+    Slot<T>* feed = nullptr;  ///< Null if nothing feeds it.
+    bool may_lend = false;    ///< The feed may be computed straight into the delay's spare place.
   };
 
-  void follow_weights(const Draft<T>& draft);
-  void derive_from_weights();
+  [[noreturn]] [[gnu::noinline]] static void refuse(const char* message) { throw Error(message); }
+
+  void add_loop(Delay<T>& delay, std::uint32_t step, std::vector<bool>& spoken_for);
+  [[gnu::noinline]] void set_inputs(std::span<const ArrayRef<T>> inputs);
+  [[gnu::noinline]] void prepare();
+  [[gnu::noinline]] void prepare_tick();
   void compute();
 
   /// A graph of just the inputs and the delays, so that setting, saving and resetting them go by
   /// the rules of any graph.
   Graph<T> holder_;
   Engine<T>& engine_;
-  std::vector<Input> inputs_;
+  Schedule<T> schedule_;
+  SeenShapes<T> seen_{schedule_};
+  Buffer block_;
+  std::vector<Source> inputs_;
   std::vector<Loop> loops_;
-  std::vector<Port> outputs_;
-  std::vector<FoldedNorm<T>> folds_;
-  std::optional<Plan<T>> plan_;
+  std::vector<const Slot<T>*> outputs_;
+  DerivedFrom<T> weights_;  ///< Fresh if the schedule has followed their last change.
 
-  int planned_threads_ = 0;   ///< 0 if the plan must be prepared anyway.
-  bool derived_ = false;      ///< No weight has changed since `derive_from_weights`.
+  int threads_ = 0;           ///< At the last setups, which may size their scratch by it.
+  bool prepared_ = false;     ///< The schedule is bound for the present shapes.
+  bool can_tick_ = false;     ///< At those shapes, every delay is fed its own.
   bool has_inputs_ = false;   ///< The last call's inputs were all taken in.
   bool has_results_ = false;  ///< The last call or computation succeeded.
-  bool current_ = false;      ///< It did, and no delay or weight has changed since.
-
-  std::deque<Follower> followers_;
+  bool current_ = false;      ///< It did, and no delay has changed since.
 };
 
 }  // namespace tickgraph::detail

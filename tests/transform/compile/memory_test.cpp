@@ -1,4 +1,4 @@
-#include "transform/compile/placement.hpp"
+#include "nn/schedule/placement.hpp"
 #include "transform/compile/support.hpp"
 
 namespace tickgraph::testing {

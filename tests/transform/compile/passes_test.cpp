@@ -21,7 +21,8 @@ struct Sensor : Module<Sensor, double> {
 
 /// The number of steps from x to `build(x)`, once the results have been found to be the graph's.
 template <class Build>
-int checked_steps(const Shape& shape, Build build) {
+int checked_steps(const Shape& shape, Build build,
+                  int (*count)(const Compiled<double>&) = step_count) {
   const Graph<double> g;
   const auto x = g.input("x", shape);
   const Var<double> y = build(x);
@@ -30,25 +31,30 @@ int checked_steps(const Shape& shape, Build build) {
     randomize_weights(g, seed);
     check_agreement(f, x, y, random_array(shape));
   }
-  return step_count(f);
+  return count(f);
+}
+
+template <class Build>
+int checked_modules(const Shape& shape, Build build) {
+  return checked_steps(shape, build, module_count);
 }
 
 TEST_CASE("constants fold, through several outputs too, and parameters do not") {
-  CHECK(checked_steps({2}, [](const Var<double>& x) {
+  CHECK(checked_modules({2}, [](const Var<double>& x) {
           const auto halves = nn::split(nn::exp(x.graph().constant({1, 2, 3, 4})), 2);
           return x + halves[1] / halves[0];
         }) == 1);
-  CHECK(checked_steps({2}, [](const Var<double>& x) {
+  CHECK(checked_modules({2}, [](const Var<double>& x) {
           return x + nn::exp(x.graph().parameter("w", {1, 2}));
         }) == 2);
-  CHECK(checked_steps({2}, [](const Var<double>& x) {
+  CHECK(checked_modules({2}, [](const Var<double>& x) {
           return x + nn::Linear<double>(2)(x.graph().constant({1, 2}));
         }) == 2);
 }
 
 TEST_CASE("steps merge only if their type, settings, weights and inputs are equal") {
   const auto steps = [](const AnyModule<double>& a, const AnyModule<double>& b) {
-    return checked_steps({3, 2}, [&](const Var<double>& x) {
+    return checked_modules({3, 2}, [&](const Var<double>& x) {
       return x.graph().apply(a, {x + 1})[0] * x.graph().apply(b, {x + 1})[0];
     });
   };
@@ -60,7 +66,7 @@ TEST_CASE("steps merge only if their type, settings, weights and inputs are equa
   CHECK(steps(nn::Linear<double>(2), nn::Linear<double>(2)) == 4);
   CHECK(steps(nn::Activate<double>([](double v) { return v + 1; }),
               nn::Activate<double>([](double v) { return v + 2; })) == 4);
-  CHECK(checked_steps({2}, [](const Var<double>& x) { return (x - 2) * (2 - x); }) == 3);
+  CHECK(checked_modules({2}, [](const Var<double>& x) { return (x - 2) * (2 - x); }) == 3);
 }
 
 TEST_CASE("zero and minus zero are different constants") {
@@ -96,8 +102,9 @@ TEST_CASE("a user's module is neither merged, folded nor fused, whatever it call
 
 TEST_CASE("every named activation joins the layer that it alone reads") {
   const nn::Registry<double> registry;
-  for (const char* type : {"ReLU", "LeakyReLU", "Tanh", "Sigmoid", "GELU", "SiLU", "ELU",
-                           "Softplus", "Exp", "Log", "Sqrt", "Abs", "Power", "Clamp", "Activate"}) {
+  for (const char* type :
+       {"ReLU", "LeakyReLU", "Tanh", "Sigmoid", "GELU", "SiLU", "ELU", "Softplus", "Exp", "Log",
+        "Sqrt", "Abs", "Power", "Clamp", "Sin", "Activate"}) {
     INFO(std::string(type));
     for (const AnyModule<double>& layer : std::vector<AnyModule<double>>{
              nn::Linear<double>(5), nn::Conv1d<double>(5, 3), nn::BatchNorm<double>()}) {
@@ -141,7 +148,8 @@ TEST_CASE("nothing is fused where that would change a result") {
   CHECK(steps([&](const Var<double>& h) { return norm({})(h).pin(Mode::training); }) == 2);
   CHECK(steps([&](const Var<double>& h) { return norm({})(h) + h; }) == 3);
   CHECK(steps([](const Var<double>& h) { return nn::relu(h); }, "tanh") == 2);
-  CHECK(steps([](const Var<double>& h) { return nn::relu(h) + h; }) == 3);
+  CHECK(steps([](const Var<double>& h) { return nn::relu(h) + h; }) ==
+        2);  // The layer, and a chain.
 }
 
 TEST_CASE("folding one use of a layer leaves its other uses alone") {

@@ -1,10 +1,16 @@
 #include <array>
+#include <deque>
+#include <functional>
 
 #include "graph/access.hpp"
+#include "nn/schedule/passes.hpp"
+#include "tickgraph/kernels/machine.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
 #include "tickgraph/modules/dropout.hpp"
-#include "transform/compile/passes.hpp"
+#include "tickgraph/nn/recurrent.hpp"
+#include "tickgraph/nn/scan.hpp"
+#include "tickgraph/optim/rules.hpp"
 #include "transform/compile/program.hpp"
 #include "transform/compile/support.hpp"
 
@@ -55,7 +61,8 @@ class RandomGraph {
         nn::GELU<double>(),
         nn::Softmax<double>(),
         nn::Dropout<double>(0.5),
-        nn::Activate<double>([](double v) { return 1 / (1 + v * v); })};
+        nn::Activate<double>(
+            {[](double v) { return std::atan(v); }, [](double v) { return 1 / (1 + v * v); }})};
     return modules[below(modules)];
   }
 
@@ -65,7 +72,7 @@ class RandomGraph {
   }
 
   void grow() {
-    const auto choice = random_.below(12);
+    const auto choice = random_.below(16);
     if (choice == 0) {
       apply({nn::Add<double>(), {pick(), pick()}});
     } else if (choice == 1) {
@@ -85,6 +92,14 @@ class RandomGraph {
       apply(std::move(again));
     } else if (choice == 6) {
       apply({unary(), {nn::BatchNorm<double>()(nn::Linear<double>(4)(pick()))}});
+    } else if (choice == 7) {
+      const Var<double> rows = pick() + inputs[1];
+      vars_.push_back(random_.below(2) == 0 ? nn::LSTM<double>(4)(rows) : nn::GRU<double>(4)(rows));
+    } else if (choice == 8) {
+      const Var<double> residual = pick();
+      apply({unary(), {nn::Linear<double>(4)(pick()) + residual}});
+    } else if (choice == 9) {
+      vars_.push_back(nn::maximum(nn::sin(pick()) * 0.5, -0.3));
     } else {
       apply({unary(), {pick()}});
     }
@@ -131,7 +146,7 @@ void check_programs(const RandomGraph& source, std::deque<detail::Program<double
 TEST_CASE("random graphs give the same results with no pass, each alone, and each in turn") {
   constexpr auto& passes = detail::passes<double>;
   std::array<int, passes.size()> improved{};
-  for (int seed = 0; seed < 150; ++seed) {
+  for (int seed = 0; seed < 250; ++seed) {
     CAPTURE(seed);
     const RandomGraph source(seed);
     const auto& engine = detail::engine_of(source.graph);
@@ -155,6 +170,100 @@ TEST_CASE("random graphs give the same results with no pass, each alone, and eac
   }
   // Otherwise the graphs would prove nothing about that pass.
   for (const int count : improved) CHECK(count >= 10);
+}
+
+/// Every way in which a graph's weights, or the way to read them, can change.
+std::vector<std::function<void()>> weight_routes(const Graph<double>& graph,
+                                                 const Var<double>& loss) {
+  const auto shrink = [](std::span<double> values) {
+    for (double& value : values) value = 0.9 * value + 0.01;
+  };
+  return {[=] { randomize_weights(graph, 7); },
+          [=] {
+            for (const auto& parameter : graph.parameters())
+              parameter.initialize("glorot_uniform", 3);
+          },
+          [=] {
+            for (const auto& parameter : graph.parameters()) {
+              const Parameter<double> other;
+              assign(other, random_array(parameter.shape(), parameter.name().size()));
+              parameter.tie(other);
+            }
+          },
+          [=] { graph.flatten().assign(random_array({graph.flatten().size()}).values); },
+          [=] { shrink(graph.flatten().edit()); },
+          [=] {
+            const Flat<double> flat = graph.flatten();
+            shrink({flat.data(), flat.size()});
+            flat.touch();
+          },
+          [=] {
+            optim::Adam<double> adam(graph.flatten(), {.learning_rate = 0.05});
+            loss.graph().backward(loss, 1);
+            adam.step();
+          },
+          [=] {
+            loss.graph().set_training(true);  // This moves the running statistics.
+            loss.view();
+            loss.graph().set_training(false);
+          },
+          [] { set_instruction_set(instruction_sets().back()); },
+          [] { set_instruction_set(instruction_sets().front()); }};
+}
+
+TEST_CASE("lazy, compiled and scanned results agree after every route that changes a weight") {
+  constexpr std::size_t time = 3;
+  const std::string usual = instruction_set();
+  for (int seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    const RandomGraph source(seed);
+    const Graph<double>& graph = source.graph;
+    const Var<double> y =
+        source.outputs[0] + source.outputs[1] * source.inputs[0] + source.inputs[1];
+    const Graph<double> outer;
+    const std::vector sequences{outer.input("xs", {any, time, 4}),
+                                outer.input("ys", {any, time, 4})};
+    const Var<double> scanned = nn::Scan(source.inputs, y)(sequences)[0];
+    const auto ticking = compile(graph, source.inputs, {y});
+    const auto scanning = compile(outer, sequences, {scanned});
+
+    const std::size_t batch = 1 + seed % 3;
+    const Arrays values = draw({reals({any, time, 4}), reals({any, time, 4})}, batch, seed);
+    for (std::size_t i = 0; i < 2; ++i) assign(sequences[i], values[i]);
+    const auto step_of = [&](const Array& sequence, std::size_t t) {
+      Array step{{batch, 4}};
+      for (std::size_t i = 0; i < batch * 4; ++i)
+        step.values.push_back(sequence.values[(i / 4 * time + t) * 4 + i % 4]);
+      return step;
+    };
+    const auto check = [&] {
+      const Array whole = copy_of(scanned.view());
+      check_close("compiled Scan", copy_of(scanning(given(values[0]), given(values[1])).view(0)),
+                  whole, tolerance<double>);
+      graph.reset(batch);
+      ticking.reset(batch);
+      for (std::size_t t = 0; t < time; ++t) {
+        const Arrays now{step_of(values[0], t), step_of(values[1], t)};
+        for (std::size_t i = 0; i < 2; ++i) assign(source.inputs[i], now[i]);
+        check_close("lazy", copy_of(y.view()), step_of(whole, t), tolerance<double>);
+        check_close("compiled", copy_of(ticking(given(now[0]), given(now[1])).view(0)),
+                    step_of(whole, t), tolerance<double>);
+        graph.tick();
+        ticking.tick();
+      }
+      // A clone has never derived anything, so it shows if all four have gone stale together.
+      check_close("fresh", copy_of(outer.clone().var(scanned).view()), whole, tolerance<double>);
+    };
+    check();
+    if (outer.parameters().empty()) continue;
+    for (int route = 0; const auto& change : weight_routes(outer, scanned)) {
+      CAPTURE(route);
+      change();
+      check();
+      ++route;
+    }
+  }
+  set_instruction_set(usual);
 }
 
 template <class T>

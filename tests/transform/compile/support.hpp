@@ -51,6 +51,11 @@ inline int count_in(const Compiled<double>& function, const std::string& words) 
 
 inline int step_count(const Compiled<double>& function) { return count_in(function, "\n"); }
 
+/// Counts each of the modules that a fused step is made of.
+inline int module_count(const Compiled<double>& function) {
+  return step_count(function) + count_in(function, " + ");
+}
+
 /// Checks that the function gives for `input` what the graph does from `x` to `y`.
 inline void check_agreement(const Compiled<double>& function, const Var<double>& x,
                             const Var<double>& y, const Array& input) {

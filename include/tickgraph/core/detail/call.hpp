@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <type_traits>
 
 #include "tickgraph/core/mode.hpp"
 #include "tickgraph/core/random.hpp"
@@ -31,9 +33,14 @@ struct Slot {
   }
 };
 
+/// The base of a call that probes are watching.
+struct AnySite {};
+
 /// What the calls of one graph have in common.
 struct Environment {
   std::byte* scratch = nullptr;
+  const AnySite* site = nullptr;  ///< The call under way, if probes are watching it.
+  bool backward_follows = true;
   bool training = false;
   bool hold_statistics = false;
   bool hold_noise = false;
@@ -43,11 +50,36 @@ struct Environment {
 
 struct Local {
   virtual ~Local() = default;
+
+  /// Its value as bytes, or none if a copy of those would not be a copy of it.
+  virtual std::span<std::byte> bytes() = 0;
 };
 
 template <class Value>
 struct LocalOf final : Local {
+  std::span<std::byte> bytes() override {
+    if (!std::is_trivially_copyable_v<Value>) return {};
+    return std::as_writable_bytes(std::span(std::addressof(value), 1));
+  }
+
   Value value{};
+};
+
+/// What a module has computed from its weights.
+struct DerivedMemory {
+  /// Calls of one schedule may share it. This costs a node half of what a shared pointer would.
+  struct Release {
+    void operator()(DerivedMemory* derived) const {
+      if (--derived->calls == 0) std::default_delete<DerivedMemory>()(derived);
+    }
+  };
+
+  virtual ~DerivedMemory() = default;
+
+  std::size_t calls = 1;
+  std::byte* memory = nullptr;
+  std::size_t form = 0;
+  bool fresh = false;  ///< No weight has changed since the memory was filled.
 };
 
 /// One application of a module: everything that the module itself must not hold.
@@ -60,6 +92,7 @@ struct Call {
   Environment* environment = nullptr;
   std::byte* saved = nullptr;
   std::unique_ptr<Local> local;
+  std::unique_ptr<DerivedMemory, DerivedMemory::Release> derived;
   Seed seed;
   std::uint64_t draws = 0;
   Mode mode = Mode::follow;

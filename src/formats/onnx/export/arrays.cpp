@@ -6,11 +6,10 @@
 
 #include "core/text.hpp"
 #include "formats/onnx/export/writer.hpp"
+#include "modules/fused_activation.hpp"
 
 namespace tickgraph::formats::onnx {
 namespace {
-
-using Table = std::map<std::string_view, const char*>;
 
 /// The numbers of "clamp(0, 6)".
 std::vector<double> arguments_of(const std::string& activation) {
@@ -137,14 +136,12 @@ std::string reduction(Writer& w, const Use& use) {
 }  // namespace
 
 std::string activated(Writer& w, const std::string& x, const std::string& activation) {
-  static const Table direct{
-      {"relu", "Relu"}, {"tanh", "Tanh"}, {"sigmoid", "Sigmoid"}, {"softplus", "Softplus"},
-      {"exp", "Exp"},   {"log", "Log"},   {"sqrt", "Sqrt"},       {"abs", "Abs"},
-      {"sin", "Sin"},   {"cos", "Cos"}};
   const std::string name = activation.substr(0, activation.find('('));
   const std::vector<double> arguments = arguments_of(activation);
   if (name == "identity") return x;
-  if (direct.contains(name)) return w.node(direct.at(name), {x});
+  const auto row = kernels::find_function(&kernels::Facts::name, name);
+  if (row && !kernels::functions[*row].onnx.empty())
+    return w.node(std::string(kernels::functions[*row].onnx), {x});
   if (name == "gelu" || name == "gelu_tanh") return gelu(w, x, name != "gelu");
   if (name == "silu") return w.node("Mul", {x, w.node("Sigmoid", {x})});
   if (name == "trunc") {
@@ -160,22 +157,10 @@ std::string activated(Writer& w, const std::string& x, const std::string& activa
 }
 
 std::string activation_of(const Use& use) {
-  static const Table names{{"ReLU", "relu"},   {"LeakyReLU", "leaky_relu"},
-                           {"Tanh", "tanh"},   {"Sigmoid", "sigmoid"},
-                           {"GELU", "gelu"},   {"SiLU", "silu"},
-                           {"ELU", "elu"},     {"Softplus", "softplus"},
-                           {"Exp", "exp"},     {"Log", "log"},
-                           {"Sqrt", "sqrt"},   {"Abs", "abs"},
-                           {"Power", "power"}, {"Clamp", "clamp"},
-                           {"Sin", "sin"},     {"Cos", "cos"},
-                           {"Trunc", "trunc"}};
   const std::string& type = use.step.type;
-  if (type == "Activate") return use.text("activation");
   if (type == "Dropout" || type == "GaussianNoise" || type == "StopGradient") return "identity";
-  if (!names.contains(type)) return {};
-  const auto argument = [](const auto& setting) { return detail::read_real(setting.second); };
-  if (use.step.settings.empty()) return names.at(type);
-  return join(names.at(type), '(', detail::listed(use.step.settings, argument), ')');
+  const auto function = detail::activation_of(type, use.step.settings);
+  return function ? detail::read_text(function->to_setting()) : std::string();
 }
 
 Names raise_array(Writer& w, const Use& use) {
@@ -186,10 +171,11 @@ Names raise_array(Writer& w, const Use& use) {
   if (const std::string activation = activation_of(use); !activation.empty()) {
     return {activated(w, use.inputs[0], activation)};
   }
-  if (among({"Add", "Sub", "Mul", "Div", "MatMul", "Softmax", "LogSoftmax", "Flatten"})) {
+  if (among({"MatMul", "Softmax", "LogSoftmax", "Flatten"})) {
     return {w.node(type, use.inputs)};
   }
-  if (among({"Maximum", "Minimum"})) return {w.node(type.substr(0, 3), use.inputs)};
+  const auto row = std::ranges::find(kernels::operators, type, &kernels::Facts::type);
+  if (row != kernels::operators.end()) return {w.node(std::string(row->onnx), use.inputs)};
   if (among({"Sum", "Mean", "Max", "Min"})) return {reduction(w, use)};
   if (among({"MSE", "L1", "Huber", "BinaryCrossEntropy"})) return {loss(w, use)};
   if (type == "CrossEntropy") return {cross_entropy(w, use)};

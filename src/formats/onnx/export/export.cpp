@@ -12,6 +12,7 @@
 #include "formats/text/encoding.hpp"
 #include "graph/access.hpp"
 #include "nn/scan/access.hpp"
+#include "nn/schedule/layers.hpp"
 #include "tickgraph/nn/registry.hpp"
 
 namespace tickgraph {
@@ -108,6 +109,11 @@ class Exporter {
                                           std::ranges::any_of(module.weights(), is_statistic))) {
       return "it is pinned to training";
     }
+    const auto has = [&](const char* key) {
+      return detail::read_integer(detail::setting_of(module, key)) != 0;
+    };
+    if (is_scan && has("fixed_inputs")) return "it has fixed inputs";
+    if (is_scan && has("steps")) return "it has a number of steps";
     try {
       if (!is_scan) registry_.check(module);
       return {};

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "formats/onnx/call.hpp"
+#include "kernels/function.hpp"
 
 namespace tickgraph::formats::onnx {
 namespace {
@@ -119,9 +120,14 @@ Value applied(Call& c, const char* type, const Settings& settings = {}) {
   return c.builder.apply(c.real(0), type, settings);
 }
 
-Value sinusoid(Call& c) {
-  if (!c.input(0).known) return applied(c, c.node.type.c_str());
-  return mapped(c, [&](double x) { return c.node.type == "Sin" ? std::sin(x) : std::cos(x); });
+/// An operator that is a row of the table of functions.
+Value tabled(Call& c) {
+  const kernels::Facts& row =
+      *std::ranges::find(kernels::functions, c.node.type, &kernels::Facts::onnx);
+  const std::string type(row.type);
+  if (row.exact == nullptr) return applied(c, type.c_str());
+  const auto exact = [&](double x) { return static_cast<double>(row.exact(x)); };
+  return mapped(c, exact, type.c_str());
 }
 
 /// One further than rounding towards zero, where that went the other way.
@@ -249,20 +255,10 @@ constexpr auto arithmetic = std::to_array<Operator>({
     {"Xor", binary<not_equal>, 2},
     {"Where", choose, 3},
 
-    {"Abs", [](Call& c) { return mapped(c, [](double x) { return std::abs(x); }, "Abs"); }, 1},
-    {"Exp", [](Call& c) { return mapped(c, [](double x) { return std::exp(x); }, "Exp"); }, 1},
-    {"Log", [](Call& c) { return mapped(c, [](double x) { return std::log(x); }, "Log"); }, 1},
-    {"Sqrt", [](Call& c) { return mapped(c, [](double x) { return std::sqrt(x); }, "Sqrt"); }, 1},
     {"Ceil", rounded<true>, 1},
     {"Floor", rounded<false>, 1},
-    {"Cos", sinusoid, 1},
-    {"Sin", sinusoid, 1},
     {"Erf", error_function, 1},
 
-    {"Relu", [](Call& c) { return applied(c, "ReLU"); }, 1},
-    {"Sigmoid", [](Call& c) { return applied(c, "Sigmoid"); }, 1},
-    {"Softplus", [](Call& c) { return applied(c, "Softplus"); }, 1},
-    {"Tanh", [](Call& c) { return applied(c, "Tanh"); }, 1},
     {"Elu", [](Call& c) { return applied(c, "ELU", {{"alpha", c.number("alpha", 1)}}); }, 1, "alpha"},
     {"LeakyRelu", [](Call& c) { return applied(c, "LeakyReLU", {{"slope", c.number("alpha", 0.01)}}); },
      1, "alpha"},
@@ -322,6 +318,15 @@ Value reduced(Builder& builder, Value value, const char* type, const Order& axes
   return builder.squeezed(value, axes);
 }
 
-std::span<const Operator> arithmetic_operators() { return arithmetic; }
+std::span<const Operator> arithmetic_operators() {
+  static const std::vector<Operator> operators = [] {
+    std::vector<Operator> all(arithmetic.begin(), arithmetic.end());
+    for (const kernels::Facts& row : kernels::functions) {
+      if (!row.onnx.empty()) all.push_back({row.onnx, tabled, 1});
+    }
+    return all;
+  }();
+  return operators;
+}
 
 }  // namespace tickgraph::formats::onnx

@@ -2,8 +2,9 @@
 
 #include <cstddef>
 #include <optional>
-#include <vector>
+#include <span>
 
+#include "core/derived.hpp"
 #include "tickgraph/core/any_module.hpp"
 
 namespace tickgraph::detail {
@@ -19,15 +20,16 @@ class FoldedNorm {
   const AnyModule<T>& module() const { return module_; }
 
   /// The weights of the layer and of the batch norm.
-  std::vector<NamedWeight<T>> sources() const;
+  const std::vector<NamedWeight<T>>& sources() const { return sources_; }
 
-  /// Derives the module's weights from the present values of the sources. It allocates nothing.
+  /// Derives the module's weights anew if those of the layer or the norm have changed. It allocates
+  /// nothing.
   void refresh();
 
  private:
   void scale_weight();
 
-  AnyModule<T> layer_;
+  std::vector<NamedWeight<T>> sources_;
   AnyModule<T> norm_;
   AnyModule<T> module_;
   Parameter<T> weight_;
@@ -37,7 +39,8 @@ class FoldedNorm {
   double epsilon_;
   bool transposed_ = false;  ///< The weight ends in [outputs / groups, inputs].
   std::size_t groups_ = 1;
-  std::vector<double> gains_;  ///< By channel.
+  DerivedFrom<T> derived_;   ///< Holds `gains_`.
+  std::span<double> gains_;  ///< By channel.
 };
 
 }  // namespace tickgraph::detail

@@ -1,4 +1,4 @@
-#include "transform/compile/passes.hpp"
+#include "nn/schedule/passes.hpp"
 
 namespace tickgraph::detail {
 

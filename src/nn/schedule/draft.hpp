@@ -3,21 +3,39 @@
 // What the passes work on, and the one way in which they change it.
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "graph/blueprint.hpp"
-#include "transform/compile/folded_norm.hpp"
+#include "nn/schedule/folded_norm.hpp"
 
 namespace tickgraph::detail {
 
-/// A function on its way from a graph to a plan.
+/// A function, or a Scan's body, on its way from a graph to a schedule.
 template <class T>
 struct Draft {
-  Blueprint<T> blueprint;                 ///< Its outputs end with the Vars to keep.
-  std::vector<Port> in_place = {};        ///< What the user demands.
-  std::vector<FoldedNorm<T>> folds = {};  ///< One may read the weights of an earlier one.
+  Blueprint<T> blueprint;           ///< Its outputs end with the Vars to keep.
+  std::vector<Port> in_place = {};  ///< What the user demands.
+  bool backward = false;            ///< A backward can follow a run.
+  bool training = false;            ///< Steps that are not pinned may train.
+  bool scanned = false;
+  std::size_t sequences = 0;  ///< In a Scan: how many of the inputs, the first ones, change.
+
+  /// One may read the weights of an earlier one.
+  std::vector<std::shared_ptr<FoldedNorm<T>>> folds = {};
+
+  bool may_train(const Step<T>& step) const {
+    return step.mode == Mode::follow ? training : step.mode == Mode::training;
+  }
 };
+
+/// "Linear 'hidden'", or for a fused step "Linear 'hidden' + ReLU".
+template <class T>
+std::string title_of(const Step<T>& step) {
+  return step.fused.empty() ? place_of(step.module) : step.fused;
+}
 
 /// The values that must outlast a run: the outputs, and what feeds the delays.
 template <class T>

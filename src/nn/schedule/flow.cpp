@@ -1,10 +1,12 @@
-#include "nn/scan/components.hpp"
+#include "nn/schedule/flow.hpp"
 
 #include <algorithm>
 #include <limits>
 
 namespace tickgraph::detail {
+namespace {
 
+// The strongly connected components of a graph in which vertex i reads the vertices `reads[i]`.
 // Tarjan's algorithm, with a stack of its own in place of recursion.
 std::vector<Indices> components(const std::vector<Indices>& reads) {
   constexpr std::size_t unseen = 0;
@@ -51,5 +53,34 @@ std::vector<Indices> components(const std::vector<Indices>& reads) {
   }
   return found;
 }
+
+}  // namespace
+
+template <class T>
+Flow flow_of(const Draft<T>& draft) {
+  const std::vector<Step<T>>& steps = draft.blueprint.steps;
+  Flow flow{std::vector<bool>(steps.size()), {}, Indices(steps.size())};
+  if (!draft.scanned) return flow;
+  for (std::size_t i = 0; i < draft.sequences; ++i)
+    flow.varies[draft.blueprint.inputs[i].step] = true;
+  std::vector<Indices> reads(steps.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].kind == NodeKind::delay) flow.varies[i] = true;
+    for (const Port input : steps[i].inputs) {
+      reads[i].push_back(input.step);
+      if (flow.varies[input.step]) flow.varies[i] = true;
+    }
+  }
+  flow.stages = components(reads);
+  for (const Indices& stage : flow.stages) {
+    for (const std::uint32_t step : stage) {
+      flow.pace[step] = stage.size() > 1 ? 2 + stage[0] : static_cast<int>(flow.varies[step]);
+    }
+  }
+  return flow;
+}
+
+template Flow flow_of(const Draft<float>&);
+template Flow flow_of(const Draft<double>&);
 
 }  // namespace tickgraph::detail

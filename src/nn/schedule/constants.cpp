@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "transform/compile/passes.hpp"
-#include "transform/compile/purity.hpp"
+#include "nn/schedule/passes.hpp"
+#include "nn/schedule/purity.hpp"
 
 namespace tickgraph::detail {
 namespace {
@@ -30,13 +30,14 @@ std::vector<Port> add_results(const Step<T>& step, std::vector<Step<T>>& steps) 
 
 template <class T>
 void fold_constants(Draft<T>& draft) {
-  Purity<T> purity;
+  // Such a draft is rewritten when its node is added, and building or loading computes nothing.
+  if (draft.backward) return;
   const std::vector<bool> fixed = fixed_steps(draft);
   rewrite_steps(draft, [&](std::size_t index, Step<T>&& step, std::vector<Step<T>>& steps) {
     const auto is_constant = [&](Port port) { return steps[port.step].kind == NodeKind::constant; };
     const bool folds = step.module && !fixed[index] &&
                        std::ranges::all_of(step.inputs, is_constant) &&
-                       step.module.weights().empty() && purity.is_pure(step.module);
+                       step.module.weights().empty() && is_pure(step.module);
     return folds ? add_results(step, steps) : add_step(steps, std::move(step));
   });
 }

@@ -1,17 +1,18 @@
-#include "transform/compile/folded_norm.hpp"
+#include "nn/schedule/folded_norm.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "core/invoke.hpp"
 #include "core/weight_state.hpp"
+#include "nn/schedule/layers.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
-#include "transform/compile/layers.hpp"
 
 namespace tickgraph::detail {
 
 template <class T>
 FoldedNorm<T>::FoldedNorm(const AnyModule<T>& layer, const AnyModule<T>& norm)
-    : layer_(layer),
+    : sources_(layer.weights()),
       norm_(norm),
       module_(layer.with({{"bias", true}, {"activation", setting_of(norm, "activation")}})),
       epsilon_(read_real(setting_of(norm, "epsilon"))) {
@@ -28,21 +29,18 @@ FoldedNorm<T>::FoldedNorm(const AnyModule<T>& layer, const AnyModule<T>& norm)
   // For the shapes alone.
   folded_weight_.set(weight_.view());
   folded_bias_.set(norm.template as<nn::BatchNorm<T>>()->offset().view());
-  gains_.resize(folded_bias_.view().size());
+  for (const NamedWeight<T>& own : norm.weights()) sources_.push_back(own);
+  derived_.follow(sources_);
+  derived_.reserve(folded_bias_.view().size() * sizeof(double));
+  gains_ = {reinterpret_cast<double*>(derived_.memory), folded_bias_.view().size()};
   erased(module_).visit_weights([&](std::string_view name, Weight<T>& weight) {
     weight = name == "weight" ? folded_weight_ : folded_bias_;
   });
 }
 
 template <class T>
-std::vector<NamedWeight<T>> FoldedNorm<T>::sources() const {
-  std::vector<NamedWeight<T>> weights = layer_.weights();
-  for (const NamedWeight<T>& own : norm_.weights()) weights.push_back(own);
-  return weights;
-}
-
-template <class T>
 void FoldedNorm<T>::refresh() {
+  if (std::exchange(derived_.fresh, true)) return;
   const auto& norm = *norm_.template as<nn::BatchNorm<T>>();
   const View<const T> scale = norm.scale().view();
   const View<const T> offset = norm.offset().view();
@@ -55,6 +53,8 @@ void FoldedNorm<T>::refresh() {
     folded[i] = static_cast<T>(((bias ? bias[i] : 0.0) - mean[i]) * gains_[i] + offset[i]);
   }
   scale_weight();
+  state_of(folded_weight_).notify(WeightEvent::written);
+  state_of(folded_bias_).notify(WeightEvent::written);
 }
 
 template <class T>

@@ -1,4 +1,4 @@
-#include "transform/compile/schedule.hpp"
+#include "nn/schedule/order.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -10,7 +10,6 @@ namespace tickgraph::detail {
 namespace {
 
 using Index = std::uint32_t;
-using Indices = std::vector<Index>;
 
 /// An order of steps that stays valid while constraints are added to it.
 class Order {
@@ -111,7 +110,10 @@ class Scheduler {
       if (steps_[index].module && !turns_[index].overwrites) offer(index);
     }
     std::vector<Turn> turns;
-    for (const Index index : order_.steps()) turns.push_back(turns_[index]);
+    for (const Index index : order_.steps()) {
+      turns_[index].stage = turns.size();
+      turns.push_back(turns_[index]);
+    }
     return turns;
   }
 
@@ -200,11 +202,19 @@ class Scheduler {
 }  // namespace
 
 template <class T>
-std::vector<Turn> schedule(const Draft<T>& draft) {
-  return Scheduler<T>(draft).run();
+std::vector<Turn> order(const Draft<T>& draft, const Flow& flow) {
+  if (!draft.scanned) return Scheduler<T>(draft).run();
+  std::vector<Turn> turns;
+  for (const Indices& stage : flow.stages) {
+    const Step<T>& first = draft.blueprint.steps[stage[0]];
+    if (!first.module && first.kind != NodeKind::delay) continue;
+    const std::size_t number = turns.size();
+    for (const Index step : stage) turns.push_back({step, number, stage.size() > 1});
+  }
+  return turns;
 }
 
-template std::vector<Turn> schedule(const Draft<float>&);
-template std::vector<Turn> schedule(const Draft<double>&);
+template std::vector<Turn> order(const Draft<float>&, const Flow&);
+template std::vector<Turn> order(const Draft<double>&, const Flow&);
 
 }  // namespace tickgraph::detail

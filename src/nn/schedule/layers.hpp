@@ -1,6 +1,6 @@
 #pragma once
 
-// What the compiler knows of the library's layers.
+// What the rewrites know of the library's layers.
 
 #include <algorithm>
 #include <string>

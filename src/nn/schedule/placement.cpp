@@ -1,4 +1,4 @@
-#include "transform/compile/placement.hpp"
+#include "nn/schedule/placement.hpp"
 
 #include <algorithm>
 #include <functional>
