@@ -111,67 +111,89 @@ const T* z_of(const Forward<T>& c, const detail::Projection<T>& projection, T* r
   return room;
 }
 
-/// How a node runs a batch of one or two rows.
-struct RowPlan {
-  bool by_rows = false;  ///< Each is a whole step of "kernels/cell_row.hpp".
-  bool backwards = false;
-};
-
+/// The weights of a cell, for its steps of one row.
 template <class T>
-struct CellRows {
-  /// With more, a product that reads each weight once for several rows is faster.
-  static constexpr std::size_t most_rows = 2;
-
-  /// It does not look at the batch, so that a smaller one never allocates.
-  void set_up(Setup<T>& s) const {
-    const kernels::CellWeights<T> sizes{gates, units,
-                                        projection.weight ? projection.weight->shape()[0] : 0};
-    const std::size_t weights = (sizes.in + units) * gates * units;
-    // A graph keeps no packed copy, since it may hold many applications of one layer and change the
-    // weights after each. A very large layer is better spread over threads.
-    const bool packs = !s.backward_follows() && weights < 2 * kernels::multiply_adds_per_thread;
-    if (packs) s.derive(kernels::packed_size(sizes));
-    s.template local<RowPlan>().by_rows =
-        packs || (s.backward_follows() && weights * sizeof(T) <= kernels::short_row_bytes);
+struct CellParameters {
+  kernels::CellWeights<T> in(const Context<T>& c) const {
+    const auto data_of = [&](const auto& optional) {
+      return optional ? c.value(*optional).data() : nullptr;
+    };
+    return {gates,
+            units,
+            inputs(),
+            data_of(projection.weight),
+            data_of(projection.bias),
+            c.value(recurrent).data(),
+            data_of(recurrent_bias)};
   }
-
-  /// Returns whether it has run.
-  template <auto Kernel>
-  [[gnu::always_inline]] bool run(const Forward<T>& c) const {
-    const std::size_t size = c.output(0).size();
-    auto& plan = c.template local<RowPlan>();
-    if (size > most_rows * units || !plan.by_rows) return false;
-    const std::size_t in = projection.weight ? c.input(0).shape().end()[-1] : 0;
-    const bool packs = !c.backward_follows();
-    const T* packed = packs ? c.derived([&](T* memory) { pack(c, in, memory); }) : nullptr;
-    const std::size_t last = c.output_count() - 1;
-    const T* x = c.input(0).data();
-    for (std::size_t i = 0; i < size; i += units, x += in == 0 ? gates * units : in) {
-      Kernel({units, in, packed, packs ? nullptr : c.value(recurrent).data(),
-              packs ? nullptr : data_of(c, recurrent_bias), x, c.input(1).data() + i,
-              c.input(last + 1).data() + i, c.output(0).data() + i, c.output(last).data() + i,
-              c.saved() + gates * i, c.saved() + gates * size + i, !packs, plan.backwards});
-      plan.backwards = !plan.backwards;
-    }
-    return true;
-  }
-
-  static const T* data_of(const Forward<T>& c, const auto& optional) {
-    return optional ? c.value(*optional).data() : nullptr;
-  }
-
-  [[gnu::noinline]] void pack(const Forward<T>& c, std::size_t in, T* memory) const {
-    kernels::pack_cell<T>(
-        {gates, units, in, data_of(c, projection.weight), data_of(c, projection.bias),
-         c.value(recurrent).data(), data_of(c, recurrent_bias)},
-        memory);
-  }
+  std::size_t inputs() const { return projection.weight ? projection.weight->shape()[0] : 0; }
 
   std::size_t gates;
   std::size_t units;
   const detail::Projection<T>& projection;
   const Parameter<T>& recurrent;
   const Parameter<T>* recurrent_bias = nullptr;
+};
+
+/// Runs a node's batch of one or two rows, each as a whole step of "kernels/cell_row.hpp". With
+/// more, a product that reads each weight once for several rows is faster.
+template <class T>
+class CellRows {
+ public:
+  /// What it reserves does not depend on the batch, so that a smaller one never allocates.
+  void set_up(Setup<T>& s, const CellParameters<T>& cell, std::size_t size) {
+    const kernels::CellWeights<T> sizes{cell.gates, cell.units, cell.inputs()};
+    const std::size_t weights = (sizes.in + sizes.units) * sizes.gates * sizes.units;
+    // A graph keeps no packed copy, since it may hold many applications of one layer and change the
+    // weights after each. A very large layer is better spread over threads.
+    const bool packs = !s.backward_follows() && weights < 2 * kernels::multiply_adds_per_thread;
+    const bool reads = s.backward_follows() && weights * sizeof(T) <= kernels::short_row_bytes;
+    if (packs) s.derive(kernels::packed_size(sizes));
+    count_ = (packs || reads) && size <= 2 * sizes.units ? size / sizes.units : 0;
+    row_ = {.units = sizes.units, .in = sizes.in, .saves = reads};
+    inner_ = sizes.gates * size;
+  }
+
+  /// Returns whether it has run. `cell()` gives the `CellParameters`.
+  template <auto Kernel, std::size_t Gates, class Cell>
+  [[gnu::always_inline]] bool run(const Forward<T>& c, const Cell& cell) {
+    if (count_ == 0) return false;
+    if (row_.saves) {
+      row_.recurrent = c.value(cell().recurrent).data();
+      if (cell().recurrent_bias) row_.recurrent_bias = c.value(*cell().recurrent_bias).data();
+    } else {
+      row_.packed = c.derived([&](T* memory) { pack(c, cell(), memory); });
+    }
+    row_.x = c.input(0).data();
+    row_.h = c.input(1).data();
+    row_.next_h = c.output(0).data();
+    row_.c = c.input(Gates - 2).data();
+    row_.next_c = c.output(Gates - 3).data();
+    row_.gates = c.saved();
+    row_.inner = c.saved() + inner_;
+    row_.backwards = !row_.backwards;
+    count_ == 1 ? Kernel(row_) : run_two(Kernel, Gates);
+    return true;
+  }
+
+ private:
+  [[gnu::noinline]] static void pack(const Forward<T>& c, CellParameters<T> cell, T* memory) {
+    kernels::pack_cell(cell.in(c), memory);
+  }
+
+  [[gnu::noinline]] void run_two(void (*kernel)(const kernels::CellRow<T>&), std::size_t gates) {
+    kernel(row_);
+    for (const T** state : {&row_.h, &row_.c}) *state += row_.units;
+    for (T** state : {&row_.next_h, &row_.next_c, &row_.inner}) *state += row_.units;
+    row_.x += row_.in == 0 ? gates * row_.units : row_.in;
+    row_.gates += gates * row_.units;
+    row_.backwards = !row_.backwards;
+    kernel(row_);
+  }
+
+  kernels::CellRow<T> row_;
+  std::size_t count_ = 0;  ///< Of rows, or 0 if they go another way.
+  std::size_t inner_ = 0;  ///< Where that array starts in the saved memory.
 };
 
 /// Where to store the gradient of z, which the products then read: in its own place if that is
@@ -256,13 +278,21 @@ void LSTMCell<T>::setup(Setup<T>& s) const {
   const std::size_t size = this->setup_cell(s, 4);
   s.save(5 * size);
   if (s.backward_follows() || this->projection().weight) s.scratch(4 * size);
-  CellRows<T>{4, this->units(), this->projection(), this->recurrent_weight()}.set_up(s);
+  s.template local<CellRows<T>>().set_up(
+      s, {4, this->units(), this->projection(), this->recurrent_weight()}, size);
 }
 
 template <class T>
 void LSTMCell<T>::forward(Forward<T>& c) const {
-  const CellRows<T> rows{4, this->units(), this->projection(), this->recurrent_weight()};
-  if (rows.template run<kernels::lstm_row<T>>(c)) return;
+  const auto cell = [&] {
+    return CellParameters<T>{4, this->units(), this->projection(), this->recurrent_weight()};
+  };
+  if (!c.template local<CellRows<T>>().template run<kernels::lstm_row<T>, 4>(c, cell))
+    forward_batch(c);
+}
+
+template <class T>
+void LSTMCell<T>::forward_batch(Forward<T>& c) const {
   const RecurrentProduct product(c, this->recurrent_weight());
   product.forward(c.input(1).data(), c.saved());
   kernels::lstm(lstm_step(c, product), z_of(c, this->projection(), c.scratch()), c.output(0).data(),
@@ -298,15 +328,23 @@ void GRUCell<T>::setup(Setup<T>& s) const {
   if (has_bias()) s.parameter(bias_, {this->units()}, "zeros");
   s.save(4 * size);
   if (s.backward_follows() || this->projection().weight) s.scratch(4 * size);
+  auto& rows = s.template local<CellRows<T>>();
   if (reset_after_)
-    CellRows<T>{3, this->units(), this->projection(), this->recurrent_weight()}.set_up(s);
+    rows.set_up(s, {3, this->units(), this->projection(), this->recurrent_weight()}, size);
 }
 
 template <class T>
 void GRUCell<T>::forward(Forward<T>& c) const {
-  const CellRows<T> rows{3, this->units(), this->projection(), this->recurrent_weight(),
-                         has_bias() ? &bias_ : nullptr};
-  if (reset_after_ && rows.template run<kernels::gru_row<T>>(c)) return;
+  const auto cell = [&] {
+    return CellParameters<T>{3, this->units(), this->projection(), this->recurrent_weight(),
+                             has_bias() ? &bias_ : nullptr};
+  };
+  if (!c.template local<CellRows<T>>().template run<kernels::gru_row<T>, 3>(c, cell))
+    forward_batch(c);
+}
+
+template <class T>
+void GRUCell<T>::forward_batch(Forward<T>& c) const {
   const RecurrentProduct product(c, this->recurrent_weight());
   const kernels::GruStep<T> step = gru_step(c, product, reset_after_);
   const T* z = z_of(c, this->projection(), c.scratch());

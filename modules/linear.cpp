@@ -56,17 +56,33 @@ void Linear<T>::setup(Setup<T>& s) const {
 
 template <class T>
 void Linear<T>::forward(Forward<T>& c) const {
+  if (!is_one_row(c) || !FusedActivation(activation_).is_identity()) return forward_in_general(c);
+  multiply_one_row(c, c.output(0).data());
+}
+
+template <class T>
+inline bool Linear<T>::is_one_row(const Forward<T>& c) const {
+  return c.output(0).size() == units_ && !transposed_ && c.input_count() == 1 &&
+         c.value(weight_).size() * sizeof(T) <= kernels::short_row_bytes;
+}
+
+template <class T>
+inline void Linear<T>::multiply_one_row(const Forward<T>& c, T* z) const {
+  kernels::multiply_one_row(c.input(0).data(), c.value(weight_).data(),
+                            has_bias_ ? c.value(bias_).data() : nullptr, z, c.input(0).size(),
+                            units_);
+}
+
+template <class T>
+void Linear<T>::forward_in_general(Forward<T>& c) const {
   const auto x = c.input(0);
   const auto y = c.output(0);
   const auto w = c.value(weight_);
   const FusedActivation activation(activation_, c.backward_follows());
-  if (y.size() == units_ && !transposed_ && c.input_count() == 1 &&
-      w.size() * sizeof(T) <= kernels::short_row_bytes) {
+  if (is_one_row(c)) {
     T* z = activation.target(c.saved(), y.data());
-    kernels::multiply_one_row(x.data(), w.data(), has_bias_ ? c.value(bias_).data() : nullptr, z,
-                              x.size(), y.size());
-    if (!activation.is_identity()) activation.apply(z, y.data(), y.size());
-    return;
+    multiply_one_row(c, z);
+    return activation.apply(z, y.data(), y.size());
   }
   const std::size_t in = x.shape().back();
   kernels::multiply<T>({.rows = detail::rows_of(x.shape()),

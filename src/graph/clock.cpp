@@ -85,16 +85,23 @@ void Clock<T>::invalidate() {
 }
 
 template <class T>
-void Clock<T>::tick() {
+void Clock<T>::update_sources() {
   std::vector<Node<T>*>& sources = evaluator_.begin_targets();
   close_gaps();
-  bool ready = evaluator_.open_edits == 0;
   for (const auto& delay : delays_) {
     if (delay->source.node == nullptr) throw Error("tick: nothing feeds ", place(*delay));
     sources.push_back(delay->source.node);
-    ready = ready && delay->source.node->valid;
   }
-  if (!ready) evaluator_.update(sources);
+  evaluator_.update(sources);
+}
+
+template <class T>
+void Clock<T>::tick() {
+  evaluator_.check_idle();
+  bool ready = evaluator_.open_edits == 0;
+  for (const auto& delay : delays_)
+    ready = ready && delay && delay->source.node != nullptr && delay->source.node->valid;
+  if (!ready) update_sources();
   for (const auto& delay : delays_) delay->take(delay->source.slot(), names_);
   for (const auto& delay : delays_) delay->advance();
   invalidate();

@@ -61,6 +61,7 @@ class Clock {
 
   std::string place(const Delay<T>& delay) const { return names_.place({&delay.node()}); }
   void invalidate();
+  [[gnu::noinline]] void update_sources();
   void close_gaps();
 
   Evaluator<T>& evaluator_;

@@ -20,19 +20,17 @@ void Delay<T>::reserve(const Shape& shape) {
   if (ring_.data() != nullptr && bytes <= ring_.capacity_bytes()) return;
   Buffer larger;
   std::copy_n(ring_.data(), ring_.capacity_bytes(), larger.reserve_bytes(bytes));
+  for (T** place : {&slot().data, &spare_, &last_})
+    *place = larger.data<T>() + (ring_.data() == nullptr ? 0 : *place - ring_.data<T>());
   ring_ = std::move(larger);
-  slot().data = at(0);
-  spare_ = at(steps_);
 }
 
 template <class T>
 void Delay<T>::reset(const Shape& shape) {
   node_.reshape(slot(), shape);
-  head_ = 0;
-  slot().data = at(0);
-  spare_ = at(steps_);
-  const T* end = at(0) + steps_ * slot().size;
-  for (T* row = at(0); row != end;) row = std::copy(initial_.begin(), initial_.end(), row);
+  slot().data = ring_.data<T>();
+  spare_ = last_ = slot().data + steps_ * slot().size;
+  for (T* row = slot().data; row != last_;) row = std::copy(initial_.begin(), initial_.end(), row);
 }
 
 template <class T>

@@ -25,8 +25,9 @@ class Delay {
 
   /// The value that comes out after `ticks` ticks.
   T* at(std::size_t ticks) const {
-    const std::size_t place = head_ + ticks;
-    return ring_.data<T>() + (place > steps_ ? place - steps_ - 1 : place) * slot().size;
+    const std::size_t ahead = ticks * slot().size;
+    const bool wraps = ahead > static_cast<std::size_t>(last_ - slot().data);
+    return wraps ? slot().data - (steps_ + 1 - ticks) * slot().size : slot().data + ahead;
   }
 
   T* spare() const { return spare_; }
@@ -44,8 +45,9 @@ class Delay {
 
   /// Drops the present value, and takes in what the spare place holds.
   void advance() {
-    head_ = head_ == steps_ ? 0 : head_ + 1;
-    spare_ = std::exchange(slot().data, ring_.data<T>() + head_ * slot().size);
+    T* present = slot().data;
+    slot().data = present == last_ ? ring_.data<T>() : present + slot().size;
+    spare_ = present;
   }
 
   /// Makes room for values of this shape, and keeps the present ones.
@@ -63,7 +65,7 @@ class Delay {
   Slot<T>& slot_ = node_.outputs()[0];
   std::vector<T> initial_;
   std::size_t steps_;
-  std::size_t head_ = 0;
+  T* last_ = nullptr;  ///< The ring's last place.
   T* spare_ = nullptr;
   Buffer ring_;
 };

@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include "tickgraph/kernels/machine.hpp"
+#include "kernels/parallel.hpp"
 
 namespace tickgraph::detail {
 
@@ -57,8 +57,7 @@ void Evaluator<T>::forget(Node<T>& node) {
 
 // Invalidation must not allocate, so a full list only takes note.
 template <class T>
-void Evaluator<T>::list_if_sink(Node<T>& node) {
-  if (node.consumers != nullptr || node.sink_place != Node<T>::unlisted) return;
+void Evaluator<T>::list_sink(Node<T>& node) {
   if (stale_sinks_.size() == stale_sinks_.capacity()) {
     sinks_overflowed_ = true;
     return;
@@ -125,28 +124,39 @@ void Evaluator<T>::note_mode_change(Node<T>& node) {
   invalidate(node);
 }
 
-// A node in training may move statistics that a node pinned to inference has already read. Those
-// readers then run a second time, with the statistics held so that they move only once.
 template <class T>
-template <class Pass>
-void Evaluator<T>::settle(Pass&& pass) {
+void Evaluator<T>::prepare_update() {
   check_idle();
   if (open_edits != 0) {
     throw Error("the graph cannot be evaluated while edit() has its flat vector open");
   }
-  if (const std::size_t now = threads(); now != std::exchange(threads_, now)) [[unlikely]] {
-    for (const auto& node : nodes_) {
-      if (node) node->needs_setup = true;
-    }
+  threads_ = kernels::threads_now();
+  for (const auto& node : nodes_) {
+    if (node) node->needs_setup = true;
   }
-  const bool held = environment.hold_statistics;
+}
+
+template <class T>
+template <class Pass>
+inline void Evaluator<T>::settle(Pass pass) {
+  if (running_ || open_edits != 0 || kernels::threads_now() != threads_) prepare_update();
   disturbed_ = false;
+  {
+    const Running running(*this);
+    pass();
+  }
+  if (disturbed_) settle_again(pass);
+}
+
+// A node in training may move statistics that a node pinned to inference has already read. Those
+// readers then run a second time, with the statistics held so that they move only once.
+template <class T>
+template <class Pass>
+void Evaluator<T>::settle_again(Pass pass) {
+  const bool held = std::exchange(environment.hold_statistics, true);
   try {
-    for (int round = 0; round == 0 || (round == 1 && disturbed_); ++round) {
-      environment.hold_statistics = held || round == 1;
-      const Running running(*this);
-      pass();
-    }
+    const Running running(*this);
+    pass();
   } catch (...) {
     environment.hold_statistics = held;
     throw;
@@ -156,10 +166,17 @@ void Evaluator<T>::settle(Pass&& pass) {
 
 template <class T>
 void Evaluator<T>::update(std::span<Node<T>* const> targets) {
-  settle([&] {
+  settle([this, targets] {
     for (Node<T>* target : targets) {
       if (!target->valid) compute(target);
     }
+  });
+}
+
+template <class T>
+void Evaluator<T>::update_one(Node<T>* target) {
+  settle([this, target] {
+    if (!target->valid) compute(target);
   });
 }
 
@@ -194,14 +211,15 @@ void Evaluator<T>::compute(Node<T>* target) {
       prepare(*node);
     }
     ++evaluations;
-    if (probes.empty()) [[likely]] {
-      run_forward(erased(node->module), node->call);
-    } else {
-      Site<T>{{}, probes, *node, node->module, node->call, false}.run();
-    }
+    probes.empty() ? run_forward(erased(node->module), node->call) : run_watched(*node);
     node->valid = true;
     node = node->link;
   }
+}
+
+template <class T>
+void Evaluator<T>::run_watched(Node<T>& node) {
+  Site<T>{{}, probes, node, node.module, node.call, false}.run();
 }
 
 template <class T>

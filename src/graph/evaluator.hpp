@@ -82,7 +82,7 @@ class Evaluator {
 
   void update(std::span<Node<T>* const> targets);
   void update(Node<T>* target) {
-    if (!target->valid || open_edits != 0) update({&target, 1});
+    if (!target->valid || open_edits != 0) update_one(target);
   }
   void update_all();
 
@@ -102,16 +102,26 @@ class Evaluator {
   [[noreturn]] static void refuse_reentry();
 
   void mark_stale(Node<T>& start);
-  void defer(Node<T>& node);
+  [[gnu::noinline]] void defer(Node<T>& node);
   void relist_sinks();
-  void list_if_sink(Node<T>& node);
+  void list_if_sink(Node<T>& node) {
+    if (node.consumers == nullptr && node.sink_place == Node<T>::unlisted) list_sink(node);
+  }
+  [[gnu::noinline]] void list_sink(Node<T>& node);
   void invalidate_deferred();
   void invalidate_noise();
 
+  void update_one(Node<T>* target);
   template <class Pass>
-  void settle(Pass&& pass);
+  [[gnu::always_inline]] void settle(Pass pass);
   void compute(Node<T>* target);
-  void prepare(Node<T>& node);
+
+  // The rare cases, which must not weigh on a small graph's update.
+  [[gnu::noinline]] void prepare_update();
+  template <class Pass>
+  [[gnu::noinline]] void settle_again(Pass pass);
+  [[gnu::noinline]] void run_watched(Node<T>& node);
+  [[gnu::noinline]] void prepare(Node<T>& node);
 
   const Nodes<T>& nodes_;
   const Names<T>& names_;
@@ -123,7 +133,7 @@ class Evaluator {
   std::unordered_map<const Node<T>*, std::size_t> noise_places_;  ///< In that list, or `any`.
   std::vector<Node<T>*> targets_;
   std::vector<Node<T>*> deferred_;
-  std::size_t threads_ = 1;  ///< At the last update. Setup may size scratch by it.
+  int threads_ = 1;  ///< At the last update. Setup may size scratch by it.
   bool running_ = false;
   bool redraw_ = false;
   bool disturbed_ = false;  ///< Deferred invalidation has taken place.

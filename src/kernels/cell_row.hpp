@@ -40,26 +40,27 @@ void pack_cell(const CellWeights<T>& weights, T* packed);
 
 template <class T>
 struct CellRow {
-  std::size_t units;
-  std::size_t in;
-  const T* packed;  ///< If it is null, `in` is 0, and the next two are read where they lie.
-  const T* recurrent;
-  const T* recurrent_bias;
-  const T* x;  ///< or z, if `in` is 0
-  const T* h;
-  const T* c;
-  T* next_h;
-  T* next_c;
+  std::size_t units = 0;
+  std::size_t in = 0;
+  const T* packed =
+      nullptr;  ///< If it is null, `in` is 0, and the next two are read where they lie.
+  const T* recurrent = nullptr;
+  const T* recurrent_bias = nullptr;
+  const T* x = nullptr;  ///< or z, if `in` is 0
+  const T* h = nullptr;
+  const T* c = nullptr;
+  T* next_h = nullptr;
+  T* next_c = nullptr;
 
   /// Room for the arrays of that name in "kernels/gates.hpp". If `saves`, they get what a step
   /// there leaves for backward.
-  T* gates;
-  T* inner;
-  bool saves;
+  T* gates = nullptr;
+  T* inner = nullptr;
+  bool saves = false;
 
   /// Takes the blocks from the last to the first, for the same result. Weights that overflow the
   /// first cache are partly found there if every other step does.
-  bool backwards;
+  bool backwards = false;
 };
 
 template <class T>

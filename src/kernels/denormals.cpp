@@ -14,15 +14,23 @@ HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
 
 template <class T>
-void copy_without_denormals(const T* x, T* y, std::size_t size) {
+HWY_NOINLINE void copy_without_denormals(const T* x, T* y, std::size_t size) {
   const auto least = splat(std::numeric_limits<T>::min());
   for_each_vector<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
     const auto values = load(x + i, count);
-    const auto tiny = hn::Lt(hn::Abs(values), least);
-    // In place, a store would only make the next reader wait.
-    if (x != y || !hn::AllFalse(Tag<T>(), tiny))
-      store(hn::IfThenZeroElse(tiny, values), y + i, count);
+    store(hn::IfThenZeroElse(hn::Lt(hn::Abs(values), least), values), y + i, count);
   });
+}
+
+/// In place, a store would make the next reader wait, so it looks first.
+template <class T>
+void flush_denormals(T* x, std::size_t size) {
+  const auto least = splat(std::numeric_limits<T>::min());
+  auto tiny = hn::FirstN(Tag<T>(), 0);
+  for_each_vector<T>(size, [&](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    tiny = hn::Or(tiny, hn::Lt(hn::Abs(first_or(load(x + i, count), count, least)), least));
+  });
+  if (!hn::AllFalse(Tag<T>(), tiny)) copy_without_denormals(x, x, size);
 }
 
 }  // namespace tickgraph::kernels::HWY_NAMESPACE
@@ -33,6 +41,9 @@ namespace tickgraph::kernels {
 
 template <class T>
 void copy_without_denormals(const T* x, T* y, std::size_t size) {
+  if (x == y) {
+    TICKGRAPH_DISPATCH(flush_denormals(y, size));
+  }
   TICKGRAPH_DISPATCH(copy_without_denormals(x, y, size));
 }
 TICKGRAPH_INSTANTIATE(copy_without_denormals);

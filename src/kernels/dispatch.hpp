@@ -54,10 +54,14 @@ inline Target target() {
 #endif
 
 /// Returns the result of a call, such as `sum(x, size)`, made in the current target's namespace.
-#define TICKGRAPH_DISPATCH(...)                     \
-  [[maybe_unused]] const Target current = target(); \
-  TICKGRAPH_IF_AVX512(__VA_ARGS__)                  \
-  TICKGRAPH_IF_AVX2(__VA_ARGS__)                    \
+/// The choice is looked for before it is made, so that the usual path saves no register.
+#define TICKGRAPH_DISPATCH(...)                                                    \
+  [[maybe_unused]] Target current = chosen_target.load(std::memory_order_relaxed); \
+  TICKGRAPH_IF_AVX512(__VA_ARGS__)                                                 \
+  TICKGRAPH_IF_AVX2(__VA_ARGS__)                                                   \
+  current = target();                                                              \
+  TICKGRAPH_IF_AVX512(__VA_ARGS__)                                                 \
+  TICKGRAPH_IF_AVX2(__VA_ARGS__)                                                   \
   return HWY_NAMESPACE::__VA_ARGS__
 
 /// Instantiates a function template, which has no overloads, for float and double.

@@ -14,7 +14,6 @@
 namespace tickgraph {
 namespace {
 
-std::atomic<int> thread_count{1};
 thread_local bool inside_part = false;
 
 /// A child has none of its parent's threads, yet GCC's OpenMP would wait for them. Once they are
@@ -30,12 +29,14 @@ void set_threads(long long count) {
   if (count > 1) {
     [[maybe_unused]] static const int once = ::pthread_atfork(dismiss_team, nullptr, nullptr);
   }
-  thread_count.store(static_cast<int>(count), std::memory_order_relaxed);
+  kernels::thread_count.store(static_cast<int>(count), std::memory_order_relaxed);
 }
 
-int threads() { return thread_count.load(std::memory_order_relaxed); }
+int threads() { return kernels::threads_now(); }
 
 namespace kernels {
+
+std::atomic<int> thread_count{1};
 
 std::size_t part_count(std::size_t count, std::size_t grain) {
   const auto limit = static_cast<std::size_t>(threads());

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 
 namespace tickgraph::kernels {
 
 /// The limit of `set_threads`, and so of the parts of a `parallel_for`.
 inline constexpr std::size_t max_threads = 256;
+
+/// `threads()` without a call, for those who ask at every tick.
+extern std::atomic<int> thread_count;
+inline int threads_now() { return thread_count.load(std::memory_order_relaxed); }
 
 /// The least work that repays a thread, which takes one or two microseconds to start and join:
 /// in values of a simple pass over memory, and in multiply-adds of a product.

@@ -86,15 +86,30 @@ HWY_NOINLINE void multiply_vectors(const Product<T>& product) {
 template <class T>
 HWY_NOINLINE void multiply_one_column(const T* x, const T* w, const T* bias, T* y,
                                       std::size_t depth) {
-  const double sum = sum_terms<T>(depth, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
-    return hn::Mul(load(x + i, count), load(w + i, count));
+  auto even = zeros<T>();
+  auto odd = zeros<T>();
+  std::size_t i = 0;
+  for (; i + 2 * lanes<T> <= depth; i += 2 * lanes<T>) {
+    even = hn::MulAdd(load(x + i), load(w + i), even);
+    odd = hn::MulAdd(load(x + i + lanes<T>), load(w + i + lanes<T>), odd);
+  }
+  for_each_vector<T>(depth - i, [&](std::size_t j, auto count) TICKGRAPH_LAMBDA {
+    even = hn::MulAdd(load(x + i + j, count), load(w + i + j, count), even);
   });
-  *y = static_cast<T>(sum) + (bias == nullptr ? 0 : *bias);
+  *y = sum_of_lanes(hn::Add(even, odd)) + (bias == nullptr ? 0 : *bias);
+}
+
+template <class T>
+HWY_NOINLINE void multiply_one_number(T x, const T* w, const T* bias, T* y, std::size_t columns) {
+  for_each_vector<T>(columns, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+    store(hn::MulAdd(splat(x), load(w + i, count), load(bias + i, count)), y + i, count);
+  });
 }
 
 template <class T>
 HWY_NOINLINE void multiply_columns(const T* x, const T* w, const T* bias, T* y, std::size_t depth,
                                    std::size_t columns) {
+  if (columns == 1) return multiply_vectors<T>({1, 1, depth, {x}, {w}, y, 1, Write::store, bias});
   multiply_row<T>({x, 0, 1}, w, columns, depth, columns, {.c = y, .bias = bias});
 }
 
@@ -198,8 +213,12 @@ TICKGRAPH_INSTANTIATE(multiply);
 template <class T>
 void multiply_one_row(const T* x, const T* w, const T* bias, T* y, std::size_t depth,
                       std::size_t columns) {
-  if (columns == 1) {
+  // A longer sum needs the more accurate order of `multiply_vectors`.
+  if (columns == 1 && depth <= 256) {
     TICKGRAPH_DISPATCH(multiply_one_column(x, w, bias, y, depth));
+  }
+  if (depth == 1 && bias != nullptr) {
+    TICKGRAPH_DISPATCH(multiply_one_number(*x, w, bias, y, columns));
   }
   TICKGRAPH_DISPATCH(multiply_columns(x, w, bias, y, depth, columns));
 }

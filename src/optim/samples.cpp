@@ -65,7 +65,7 @@ Samples<T>::Samples(std::initializer_list<Array> arrays) {
     if (count_ != 0 && shape[0] != count_) {
       const Stored<T>& first = stored->front();
       const bool longer = shape[0] > count_;
-      const auto [fewer, more] = std::minmax(shape[0], count_);
+      const auto [fewer, more] = std::minmax({shape[0], count_});
       if ((longer ? shape : first.shape).rank() == 1 && more % fewer == 0) {
         throw Error("Samples: '", longer ? first.input : input, "' has ", fewer, " rows, but ",
                     flat_advice(longer ? input : first.input, more, {more / fewer}));

@@ -120,6 +120,9 @@ class LSTMCell : public detail::Cell<LSTMCell<T>, T> {
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;
+
+ private:
+  [[gnu::noinline]] void forward_batch(Forward<T>& c) const;
 };
 
 struct GRUCellOptions {
@@ -164,6 +167,7 @@ class GRUCell : public detail::Cell<GRUCell<T>, T> {
 
  private:
   bool has_bias() const { return reset_after_ && wants_bias_; }
+  [[gnu::noinline]] void forward_batch(Forward<T>& c) const;
 
   bool reset_after_;
   bool wants_bias_;

@@ -59,6 +59,11 @@ class Linear : public Module<Linear<T>, T> {
   double operations(const Forward<T>& c) const;
 
  private:
+  // A network that runs a sample at a time should not pay for the other cases.
+  bool is_one_row(const Forward<T>& c) const;
+  void multiply_one_row(const Forward<T>& c, T* z) const;
+  [[gnu::noinline]] void forward_in_general(Forward<T>& c) const;
+
   Size units_;
   bool has_bias_;
   bool transposed_;

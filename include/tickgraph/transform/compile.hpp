@@ -16,7 +16,14 @@ namespace tickgraph {
 namespace detail {
 template <class T>
 class Program;
-}
+
+/// The outputs of a program, where `Results` can read them without a call.
+template <class T>
+struct ProgramOutputs {
+  const Slot<T>* const* slots = nullptr;
+  std::size_t ready = 0;  ///< Their count if the last run succeeded, and otherwise 0.
+};
+}  // namespace detail
 
 template <class T = float>
 class Compiled;
@@ -55,7 +62,10 @@ class Results {
 
   /// An output by its position, or an output or kept value by its Var, as a plain or an xtensor
   /// view. Throws if there is none such, or if the last call failed.
-  View<const T> view(std::size_t index) const;
+  View<const T> view(std::size_t index) const {
+    if (index >= outputs_->ready) refuse(index);
+    return outputs_->slots[index]->view();
+  }
   View<const T> view(const Var<T>& var) const;
   template <class Key, class Bridge = detail::XtensorBridge<T>>
   auto operator[](const Key& key) const {
@@ -72,11 +82,13 @@ class Results {
 
  private:
   friend class Compiled<T>;
-  explicit Results(std::shared_ptr<detail::Program<T>> program) : program_(std::move(program)) {}
+  explicit Results(const std::shared_ptr<detail::ProgramOutputs<T>>& outputs) : outputs_(outputs) {}
 
+  const detail::Program<T>& program() const;
+  [[noreturn]] void refuse(std::size_t index) const;
   void write_each(std::initializer_list<std::span<T>> arrays) const;
 
-  std::shared_ptr<detail::Program<T>> program_;
+  std::shared_ptr<detail::ProgramOutputs<T>> outputs_;
 };
 
 /// A shared handle to a fixed schedule of modules over one planned block of memory.
@@ -107,7 +119,11 @@ class Compiled {
   Results<T> operator()() const { return call({}); }
 
   /// The same for a number of inputs that is known only at run time.
-  Results<T> call(std::span<const ArrayRef<T>> inputs) const;
+  Results<T> call(std::span<const ArrayRef<T>> inputs) const {
+    Results<T> results(outputs_);
+    run(inputs);
+    return results;
+  }
 
   /// Advances every delay, or none if it throws. It first computes again, from the last call's
   /// inputs, if a delay or a weight has changed since.
@@ -130,11 +146,14 @@ class Compiled {
  private:
   friend Compiled compile<T>(const Graph<T>&, const std::vector<Var<T>>&,
                              const std::vector<Var<T>>&, const CompileOptions<T>&);
-  explicit Compiled(std::shared_ptr<detail::Program<T>> program) : program_(std::move(program)) {}
+  explicit Compiled(std::shared_ptr<detail::ProgramOutputs<T>> outputs)
+      : outputs_(std::move(outputs)) {}
 
+  detail::Program<T>& program() const;
+  void run(std::span<const ArrayRef<T>> inputs) const;
   std::ostream& print(std::ostream& out) const;
 
-  std::shared_ptr<detail::Program<T>> program_;
+  std::shared_ptr<detail::ProgramOutputs<T>> outputs_;  ///< The base of the program.
 };
 
 }  // namespace tickgraph

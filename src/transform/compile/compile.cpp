@@ -11,10 +11,6 @@ namespace tickgraph {
 namespace detail {
 namespace {
 
-[[noreturn]] [[gnu::noinline]] void refuse_output(std::size_t index, std::size_t count) {
-  throw Error("the index of an output must be less than ", count, ", got ", index);
-}
-
 template <class T>
 std::vector<Port> find_demands(const Engine<T>& engine, const Blueprint<T>& blueprint,
                                const std::vector<Var<T>>& in_place) {
@@ -68,18 +64,23 @@ Compiled<T> compile(const Graph<T>& graph, const std::vector<Var<T>>& inputs,
 
 template <class T>
 std::size_t Results<T>::size() const {
-  return program_->catalogue.output_count;
+  return program().catalogue.output_count;
 }
 
 template <class T>
-View<const T> Results<T>::view(std::size_t index) const {
-  if (index >= size()) detail::refuse_output(index, size());
-  return program_->result(index);
+const detail::Program<T>& Results<T>::program() const {
+  return static_cast<const detail::Program<T>&>(*outputs_);
+}
+
+template <class T>
+void Results<T>::refuse(std::size_t index) const {
+  if (index < size()) program().refuse_results();
+  throw Error("the index of an output must be less than ", size(), ", got ", index);
 }
 
 template <class T>
 View<const T> Results<T>::view(const Var<T>& var) const {
-  const auto& [source, keys, output_count] = program_->catalogue;
+  const auto& [source, keys, output_count] = program().catalogue;
   const detail::Engine<T>& engine = detail::engine_of(var);
   const detail::Output<T> output = detail::output_of(var);
   const auto found = std::ranges::find(keys, engine.key(output));
@@ -87,7 +88,8 @@ View<const T> Results<T>::view(const Var<T>& var) const {
     throw Error(engine.names.place(output),
                 " is neither an output of the compiled function nor kept by it");
   }
-  return program_->result(static_cast<std::size_t>(found - keys.begin()));
+  if (outputs_->ready == 0) program().refuse_results();
+  return outputs_->slots[found - keys.begin()]->view();
 }
 
 template <class T>
@@ -105,44 +107,48 @@ void Results<T>::write_each(std::initializer_list<std::span<T>> arrays) const {
 }
 
 template <class T>
-Results<T> Compiled<T>::call(std::span<const ArrayRef<T>> inputs) const {
-  program_->call(inputs);
-  return Results<T>(program_);
+detail::Program<T>& Compiled<T>::program() const {
+  return static_cast<detail::Program<T>&>(*outputs_);
+}
+
+template <class T>
+void Compiled<T>::run(std::span<const ArrayRef<T>> inputs) const {
+  program().call(inputs);
 }
 
 template <class T>
 void Compiled<T>::tick() const {
-  program_->tick();
+  program().tick();
 }
 
 template <class T>
 State<T> Compiled<T>::state() const {
-  return program_->state();
+  return program().state();
 }
 
 template <class T>
 void Compiled<T>::restore(const State<T>& state) const {
-  program_->restore(state);
+  program().restore(state);
 }
 
 template <class T>
 void Compiled<T>::reset() const {
-  program_->reset(std::nullopt);
+  program().reset(std::nullopt);
 }
 
 template <class T>
 void Compiled<T>::reset(Size batch) const {
-  program_->reset(static_cast<std::size_t>(batch));
+  program().reset(static_cast<std::size_t>(batch));
 }
 
 template <class T>
 std::size_t Compiled<T>::memory_bytes() const {
-  return program_->memory_bytes();
+  return program().memory_bytes();
 }
 
 template <class T>
 std::ostream& Compiled<T>::print(std::ostream& out) const {
-  program_->print(out);
+  program().print(out);
   return out;
 }
 

@@ -5,7 +5,7 @@
 
 #include "graph/access.hpp"
 #include "graph/clone.hpp"
-#include "tickgraph/kernels/machine.hpp"
+#include "kernels/parallel.hpp"
 
 namespace tickgraph::detail {
 namespace {
@@ -60,6 +60,7 @@ Program<T>::Program(const Graph<T>& source, Draft<T> draft)
     outputs_.push_back(&schedule_.slot(port));
     spoken_for[schedule_.index_of(port)] = true;
   }
+  this->slots = outputs_.data();
   auto delays = engine_.clock.delays();
   auto delay = delays.begin();
   for (std::uint32_t i = 0; i < blueprint.steps.size(); ++i) {
@@ -90,7 +91,7 @@ void Program<T>::prepare() {
     schedule_.follow_weights();
     weights_.fresh = true;
   }
-  if (const int count = threads(); count != std::exchange(threads_, count)) {
+  if (const int count = kernels::threads_now(); count != std::exchange(threads_, count)) {
     prepared_ = false;
     seen_.forget();
   }
@@ -133,7 +134,8 @@ void Program<T>::set_inputs(std::span<const ArrayRef<T>> inputs) {
 template <class T>
 void Program<T>::call(std::span<const ArrayRef<T>> inputs) {
   engine_.evaluator.check_idle();
-  has_inputs_ = has_results_ = current_ = false;
+  this->ready = 0;
+  has_inputs_ = current_ = false;
   bool refilled = inputs.size() == inputs_.size();
   for (std::size_t i = 0; refilled && i < inputs.size(); ++i)
     refilled = refill(*inputs_[i].slot, inputs[i]);
@@ -143,12 +145,14 @@ void Program<T>::call(std::span<const ArrayRef<T>> inputs) {
 }
 
 template <class T>
-void Program<T>::compute() {
-  has_results_ = current_ = false;
+inline void Program<T>::compute() {
+  this->ready = 0;
+  current_ = false;
   const typename Evaluator<T>::Running running(engine_.evaluator);
-  if (!prepared_ || !weights_.fresh || threads() != threads_) prepare();
+  if (!prepared_ || !weights_.fresh || kernels::threads_now() != threads_) prepare();
   schedule_.run();
-  has_results_ = current_ = true;
+  this->ready = catalogue.output_count;
+  current_ = true;
   // A statistic that the run itself has moved is no reason for the next tick to run again.
   if (!weights_.fresh) prepare();
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "tickgraph/transform/compile.hpp"
 #include "transform/compile/seen_shapes.hpp"
 
 namespace tickgraph::detail {
@@ -13,7 +14,7 @@ namespace tickgraph::detail {
 /// What `Compiled` is a handle to: a schedule, with its inputs, its delays and the weights it
 /// follows.
 template <class T>
-class Program {
+class Program : public ProgramOutputs<T> {
  public:
   /// The draft describes a part of `source`.
   Program(const Graph<T>& source, Draft<T> draft);
@@ -25,10 +26,8 @@ class Program {
   void restore(const State<T>& state);
   void reset(std::optional<std::size_t> batch);
 
-  /// One of the draft's outputs. Throws unless the last computation succeeded.
-  View<const T> result(std::size_t index) const {
-    if (!has_results_) refuse("the compiled function has no results: its last run failed");
-    return outputs_[index]->view();
+  [[noreturn]] static void refuse_results() {
+    refuse("the compiled function has no results: its last run failed");
   }
 
   std::size_t memory_bytes() const;
@@ -61,7 +60,7 @@ class Program {
   [[gnu::noinline]] void set_inputs(std::span<const ArrayRef<T>> inputs);
   [[gnu::noinline]] void prepare();
   [[gnu::noinline]] void prepare_tick();
-  void compute();
+  [[gnu::always_inline]] void compute();
 
   /// A graph of just the inputs and the delays, so that setting, saving and resetting them go by
   /// the rules of any graph.
@@ -75,12 +74,11 @@ class Program {
   std::vector<const Slot<T>*> outputs_;
   DerivedFrom<T> weights_;  ///< Fresh if the schedule has followed their last change.
 
-  int threads_ = 0;           ///< At the last setups, which may size their scratch by it.
-  bool prepared_ = false;     ///< The schedule is bound for the present shapes.
-  bool can_tick_ = false;     ///< At those shapes, every delay is fed its own.
-  bool has_inputs_ = false;   ///< The last call's inputs were all taken in.
-  bool has_results_ = false;  ///< The last call or computation succeeded.
-  bool current_ = false;      ///< It did, and no delay has changed since.
+  int threads_ = 0;          ///< At the last setups, which may size their scratch by it.
+  bool prepared_ = false;    ///< The schedule is bound for the present shapes.
+  bool can_tick_ = false;    ///< At those shapes, every delay is fed its own.
+  bool has_inputs_ = false;  ///< The last call's inputs were all taken in.
+  bool current_ = false;     ///< The last run succeeded, and no delay has changed since.
 };
 
 }  // namespace tickgraph::detail
