@@ -90,6 +90,7 @@ Random Forward<T>::random() const {
   if (!call.draws_noise) throw Error("a module that calls random() must declare draws_noise");
   call.drew = true;
   detail::Environment& environment = *call.environment;
+  call.drew_held = environment.hold_noise;
   // Held draws come from a family of their own, so that none repeats a free one.
   if (environment.hold_noise) return Random(environment.held_draw.derive(call.seed));
   environment.drew_freely = true;

@@ -36,6 +36,10 @@ struct Needs {
   std::size_t saved_bytes = 0;
   std::size_t scratch_bytes = 0;
   std::size_t derived_bytes = 0;
+
+  /// Given to the setup: the call that makes its first input, if a module does. A derivative finds
+  /// a node's draw and mode there.
+  const Call<T>* source = nullptr;
 };
 
 /// For the library's modules that run other modules.

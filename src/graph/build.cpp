@@ -19,6 +19,7 @@ class Builder {
       if (step.kind == NodeKind::delay && !step.inputs.empty()) {
         engine_.feed(*built_.steps[i].node, built_[step.inputs[0]]);
       }
+      engine_.give_roles(*built_.steps[i].node, built_.steps[i].node->roles | step.roles);
     }
     return std::move(built_);
   }

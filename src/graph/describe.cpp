@@ -20,7 +20,10 @@ class Describer {
       throw Error(engine_.names.place(output), " is listed twice among the inputs");
     }
     blueprint_.steps.push_back(
-        {.kind = NodeKind::input, .outputs = {result(output)}, .origin = output});
+        {.kind = NodeKind::input,
+         .outputs = {result(output)},
+         .roles = static_cast<std::uint8_t>(output.node->roles & ~Roles::derivative),
+         .origin = output});
     blueprint_.inputs.push_back(port);
   }
 
@@ -98,6 +101,7 @@ class Describer {
                  .mode = node.call.mode,
                  .noise_seed = node.call.seed,
                  .noise_draws = node.call.draws,
+                 .roles = node.roles,
                  .origin = {&node}};
     for (std::uint32_t i = 0; i < node.call.output_count; ++i) {
       step.outputs.push_back(result({&node, i}));

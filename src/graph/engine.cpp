@@ -21,6 +21,7 @@ void first_setup(const AnyModule<T>& module, std::span<const Output<T>> inputs, 
   }
   call.inputs = pointers.data();
   call.input_count = static_cast<std::uint32_t>(inputs.size());
+  needs.source = nullptr;
   run_setup(module, call, needs);
   call.inputs = nullptr;
 }
@@ -209,6 +210,7 @@ template <class T>
 void Engine<T>::remove(Node<T>& node) {
   for (Edge<T>& edge : node.edges()) edge.disconnect();
   evaluator.forget(node);
+  give_roles(node, 0);
   if (node.call.draws_noise) noise_seeds.give_back(node.call.seed);
   if (node.weights) names.untried_prefixes.clear();
   weights.forget(node);
@@ -343,6 +345,13 @@ void Engine<T>::pin(Node<T>& node, Mode mode) {
   if (node.call.training() == trained) return;
   evaluator.note_mode_change(node);
   evaluator.note_change();
+}
+
+template <class T>
+void Engine<T>::give_roles(Node<T>& node, std::uint8_t roles) {
+  if ((node.roles & Roles::derivative) != 0) --derivative_nodes;
+  node.roles = roles & Roles::all;
+  if ((node.roles & Roles::derivative) != 0) ++derivative_nodes;
 }
 
 template class Engine<float>;

@@ -105,10 +105,12 @@ class Engine {
   void invalidate(Node<T>& node);
   void set_training(bool training);
   void pin(Node<T>& node, Mode mode);
+  void give_roles(Node<T>& node, std::uint8_t roles);
 
   const Seed seed;
   std::uint64_t children = 0;
   std::uint64_t edits = 0;
+  std::size_t derivative_nodes = 0;  ///< Those with that role.
   Origin origin;
   std::vector<Listener<T>*> listeners;
 

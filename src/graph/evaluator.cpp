@@ -121,6 +121,9 @@ template <class T>
 void Evaluator<T>::note_mode_change(Node<T>& node) {
   if (!node.call.read_mode) return;
   node.needs_setup = true;
+  // Derivatives among them run in this node's mode.
+  for (Edge<T>* edge = node.consumers; edge != nullptr; edge = edge->next)
+    edge->consumer->needs_setup = true;
   invalidate(node);
 }
 
@@ -225,6 +228,8 @@ void Evaluator<T>::run_watched(Node<T>& node) {
 template <class T>
 void Evaluator<T>::prepare(Node<T>& node) {
   if (!node.module) throw Error(names_.place({&node}), " has no value; set it first");
+  const Node<T>* source = node.edges().empty() ? nullptr : node.edges()[0].producer;
+  needs.source = source != nullptr && source->module ? &source->call : nullptr;
   run_setup(node.module, node.call, needs);
   const std::span<Slot<T>> slots = node.outputs();
   const auto bytes_of = [&](std::size_t output) {

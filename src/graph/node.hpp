@@ -16,6 +16,15 @@ namespace tickgraph::detail {
 
 enum class NodeKind : std::uint8_t { input, constant, parameter, delay, module };
 
+/// What derivatives have to do with a node, so that no edit leaves them untrue. Files hold the
+/// bits.
+struct Roles {
+  static constexpr std::uint8_t variable = 1;    ///< One is taken by an output of it.
+  static constexpr std::uint8_t passed = 2;      ///< One is taken through it, or of it.
+  static constexpr std::uint8_t derivative = 4;  ///< It computes a part of one.
+  static constexpr std::uint8_t all = 7;
+};
+
 template <class T>
 struct Node;
 template <class T>
@@ -86,8 +95,9 @@ struct Node {
   bool valid = false;
   bool needs_setup = true;  ///< Shapes or the mode have changed since it last ran.
   bool inline_values : 1 = false;
-  bool visited : 1 = false;  ///< By the backward pass under way.
-  bool flows : 1 = false;    ///< In that pass, something behind it wants a gradient.
+  bool visited : 1 = false;    ///< By the backward pass under way.
+  bool flows : 1 = false;      ///< In that pass, something behind it wants a gradient.
+  std::uint8_t roles : 3 = 0;  ///< `Engine::give_roles` sets them.
 
   std::span<Edge<T>> edges() { return {reinterpret_cast<Edge<T>*>(this + 1), call.input_count}; }
   std::span<Slot<T>> outputs() const { return {call.outputs, call.output_count}; }

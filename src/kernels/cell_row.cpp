@@ -200,13 +200,21 @@ HWY_INLINE void run_row(const CellRow<T>& row) {
       row.units, [&](std::size_t i, auto count) TICKGRAPH_LAMBDA { Units::close(row, i, count); });
 }
 
+// The gates are long chains, too many for the processor to overlap unless they come interleaved.
+// GCC does that on x86 only when asked.
+#if HWY_COMPILER_GCC_ACTUAL
+#define TICKGRAPH_INTERLEAVED __attribute__((noinline, optimize("schedule-insns")))
+#else
+#define TICKGRAPH_INTERLEAVED HWY_NOINLINE
+#endif
+
 template <class T>
-void lstm_row(const CellRow<T>& row) {
+TICKGRAPH_INTERLEAVED void lstm_row(const CellRow<T>& row) {
   run_row<LstmUnits>(row);
 }
 
 template <class T>
-void gru_row(const CellRow<T>& row) {
+TICKGRAPH_INTERLEAVED void gru_row(const CellRow<T>& row) {
   run_row<GruUnits>(row);
 }
 

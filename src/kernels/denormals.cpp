@@ -24,7 +24,7 @@ HWY_NOINLINE void copy_without_denormals(const T* x, T* y, std::size_t size) {
 
 /// In place, a store would make the next reader wait, so it looks first.
 template <class T>
-void flush_denormals(T* x, std::size_t size) {
+HWY_NOINLINE void flush_denormals(T* x, std::size_t size) {
   const auto least = splat(std::numeric_limits<T>::min());
   auto tiny = hn::FirstN(Tag<T>(), 0);
   for_each_vector<T>(size, [&](std::size_t i, auto count) TICKGRAPH_LAMBDA {

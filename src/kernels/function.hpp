@@ -30,6 +30,8 @@ struct Facts {
 
   /// The same function in <cmath>, if there is one: for constants, and as the tests' reference.
   long double (*exact)(long double) = nullptr;
+
+  std::string_view slope = {};  ///< The row's member of that name.
 };
 
 /// The rows, in the order of `Function::Kind` and of `Operator`.

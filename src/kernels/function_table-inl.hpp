@@ -4,6 +4,12 @@
 // activation, the fusions, the ONNX operator and the tests follow from it. To give users a module
 // and a function for it, declare those in "tickgraph/modules/elementwise.hpp" or "arithmetic.hpp".
 // The derivatives at kinks are PyTorch's.
+//
+// `slope` is the derivative once more, as a formula from which `grad` and its kin make nodes. It
+// has
+// + - * /, comparisons that give 0 or 1, and the rows of this table by their names. A function's is
+// in its input x, its output y and its arguments p and q. An operator's are in a, b and y: first
+// that by a, and after a semicolon that by b.
 
 #if defined(TICKGRAPH_KERNELS_FUNCTION_TABLE_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TICKGRAPH_KERNELS_FUNCTION_TABLE_INL
@@ -23,7 +29,11 @@ namespace tickgraph::kernels::HWY_NAMESPACE::table {
 
 template <class... Row>
 struct Rows {
-  static constexpr std::array facts{Row::facts...};
+  static constexpr std::array facts{[] {
+    Facts whole = Row::facts;
+    whole.slope = Row::slope;
+    return whole;
+  }()...};
 
   /// Calls `visit` with the row of this index, made from `arguments`.
   template <class Visit, class... Argument>
@@ -56,6 +66,7 @@ struct Arguments {
 template <class V>
 struct Identity : Arguments {
   static constexpr Facts facts{.name = "identity", .reads = Reads::output};
+  static constexpr auto slope = "1";
 
   HWY_INLINE V forward(V x) const { return x; }
   HWY_INLINE V backward(V /*y*/, V dy) const { return dy; }
@@ -64,6 +75,7 @@ struct Identity : Arguments {
 template <class V>
 struct Relu : Arguments {
   static constexpr Facts facts{"relu", "ReLU", "Relu", Reads::output};
+  static constexpr auto slope = "y > 0";
 
   HWY_INLINE V forward(V x) const { return at_least(x, constant<V>(0)); }
   HWY_INLINE V backward(V y, V dy) const {
@@ -74,6 +86,7 @@ struct Relu : Arguments {
 template <class V>
 struct LeakyRelu : Arguments {
   static constexpr Facts facts{"leaky_relu", "LeakyReLU", {}, Reads::output_if_rising, 1, 0.01};
+  static constexpr auto slope = "(x > 0) + p * (x <= 0)";
 
   HWY_INLINE V forward(V x) const { return backward(x, x); }
   HWY_INLINE V backward(V x_or_y, V dy) const {
@@ -85,6 +98,7 @@ template <class V>
 struct Tanh : Arguments {
   static constexpr Facts facts{
       .name = "tanh", .type = "Tanh", .onnx = "Tanh", .reads = Reads::output, .exact = ::tanhl};
+  static constexpr auto slope = "1 - y * y";
 
   HWY_INLINE V forward(V x) const { return tanh(x); }
   HWY_INLINE V backward(V y, V dy) const {
@@ -95,6 +109,7 @@ struct Tanh : Arguments {
 template <class V>
 struct Sigmoid : Arguments {
   static constexpr Facts facts{"sigmoid", "Sigmoid", "Sigmoid", Reads::output};
+  static constexpr auto slope = "y * (1 - y)";
 
   HWY_INLINE V forward(V x) const { return sigmoid(x); }
   HWY_INLINE V backward(V y, V dy) const {
@@ -105,6 +120,8 @@ struct Sigmoid : Arguments {
 template <class V>
 struct Gelu : Arguments {
   static constexpr Facts facts{"gelu", "GELU"};
+  static constexpr auto slope =
+      "erfc(x * -0.7071067811865476) / 2 + x * exp(x * x / -2) * 0.3989422804014327";
 
   static HWY_INLINE V bell(V x) { return exp(hn::Mul(hn::Mul(x, constant<V>(-0.5)), x)); }
   static HWY_INLINE V distribution(V x, V height) {
@@ -139,6 +156,10 @@ struct Gated : Arguments {
 template <class V>
 struct GeluTanh : Gated<V, GeluTanh<V>> {
   static constexpr Facts facts{"gelu_tanh"};
+  static constexpr auto slope =
+      "sigmoid(x * (1.5957691216057308 + 0.07135481627260025 * x * x)) + y * "
+      "sigmoid(x * (-1.5957691216057308 - 0.07135481627260025 * x * x)) * "
+      "(1.5957691216057308 + 0.21406444881780073 * x * x)";
   static constexpr double linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   static constexpr double cubic = linear * 0.044715;
 };
@@ -146,6 +167,7 @@ struct GeluTanh : Gated<V, GeluTanh<V>> {
 template <class V>
 struct Silu : Gated<V, Silu<V>> {
   static constexpr Facts facts{"silu", "SiLU"};
+  static constexpr auto slope = "sigmoid(x) + y * sigmoid(-x)";
   static constexpr double linear = 1;
   static constexpr double cubic = 0;
 };
@@ -153,6 +175,7 @@ struct Silu : Gated<V, Silu<V>> {
 template <class V>
 struct Elu : Arguments {
   static constexpr Facts facts{"elu", "ELU", {}, Reads::output_if_rising, 1, 1.0};
+  static constexpr auto slope = "(x > 0) + (x <= 0) * p * exp(x * (x <= 0))";
 
   HWY_INLINE V forward(V x) const {
     return hn::IfThenElse(hn::Gt(x, constant<V>(0)), x, hn::Mul(constant<V>(first), expm1(x)));
@@ -167,6 +190,7 @@ struct Elu : Arguments {
 template <class V>
 struct Softplus : Arguments {
   static constexpr Facts facts{"softplus", "Softplus", "Softplus", Reads::output};
+  static constexpr auto slope = "-expm1(-y)";
 
   HWY_INLINE V forward(V x) const {
     return hn::Add(at_least(x, constant<V>(0)), log1p(exp(hn::Neg(hn::Abs(x)))));
@@ -178,6 +202,7 @@ template <class V>
 struct Exp : Arguments {
   static constexpr Facts facts{
       .name = "exp", .type = "Exp", .onnx = "Exp", .reads = Reads::output, .exact = ::expl};
+  static constexpr auto slope = "y";
 
   HWY_INLINE V forward(V x) const { return exp(x); }
   HWY_INLINE V backward(V y, V dy) const { return hn::Mul(dy, y); }
@@ -187,6 +212,7 @@ template <class V>
 struct Log : Arguments {
   static constexpr Facts facts{
       .name = "log", .type = "Log", .onnx = "Log", .positive = true, .exact = ::logl};
+  static constexpr auto slope = "1 / x";
 
   HWY_INLINE V forward(V x) const { return log(x); }
   HWY_INLINE V backward(V x, V dy) const { return hn::Div(dy, x); }
@@ -200,6 +226,7 @@ struct Sqrt : Arguments {
                                .reads = Reads::output,
                                .positive = true,
                                .exact = ::sqrtl};
+  static constexpr auto slope = "0.5 / y";
 
   HWY_INLINE V forward(V x) const { return hn::Sqrt(x); }
   HWY_INLINE V backward(V y, V dy) const { return hn::Div(dy, hn::Add(y, y)); }
@@ -208,6 +235,7 @@ struct Sqrt : Arguments {
 template <class V>
 struct Abs : Arguments {
   static constexpr Facts facts{.name = "abs", .type = "Abs", .onnx = "Abs", .exact = ::fabsl};
+  static constexpr auto slope = "(x > 0) - (x < 0)";
 
   HWY_INLINE V forward(V x) const { return hn::Abs(x); }
   HWY_INLINE V backward(V x, V dy) const {
@@ -220,6 +248,7 @@ template <class V>
 struct Power : Arguments {
   static constexpr Facts facts{
       .name = "power", .type = "Power", .argument_count = 1, .positive = true};
+  static constexpr auto slope = "p * power(x, p - 1)";
 
   static HWY_INLINE V raise(V x, double power) {
     const V one = constant<V>(1);
@@ -246,6 +275,7 @@ struct Power : Arguments {
 template <class V>
 struct Clamp : Arguments {
   static constexpr Facts facts{.name = "clamp", .type = "Clamp", .argument_count = 2};
+  static constexpr auto slope = "(x >= p) * (x <= q)";
 
   HWY_INLINE V forward(V x) const {
     return at_most(at_least(x, constant<V>(first)), constant<V>(second));
@@ -259,6 +289,7 @@ struct Clamp : Arguments {
 template <class V>
 struct Sin : Arguments {
   static constexpr Facts facts{.name = "sin", .type = "Sin", .onnx = "Sin", .exact = ::sinl};
+  static constexpr auto slope = "cos(x)";
 
   HWY_INLINE V forward(V x) const { return sin(x); }
   HWY_INLINE V backward(V x, V dy) const { return hn::Mul(dy, cos(x)); }
@@ -267,6 +298,7 @@ struct Sin : Arguments {
 template <class V>
 struct Cos : Arguments {
   static constexpr Facts facts{.name = "cos", .type = "Cos", .onnx = "Cos", .exact = ::cosl};
+  static constexpr auto slope = "-sin(x)";
 
   HWY_INLINE V forward(V x) const { return cos(x); }
   HWY_INLINE V backward(V x, V dy) const { return hn::Mul(dy, hn::Neg(sin(x))); }
@@ -276,6 +308,7 @@ template <class V>
 struct Trunc : Arguments {
   static constexpr Facts facts{
       .name = "trunc", .type = "Trunc", .reads = Reads::output, .exact = ::truncl};
+  static constexpr auto slope = "0";
 
   HWY_INLINE V forward(V x) const { return hn::CopySign(hn::Trunc(x), x); }
   HWY_INLINE V backward(V /*y*/, V /*dy*/) const { return constant<V>(0); }
@@ -292,6 +325,7 @@ using Functions = Rows<Identity<V>, Relu<V>, LeakyRelu<V>, Tanh<V>, Sigmoid<V>, 
 template <class V>
 struct Add {
   static constexpr Facts facts{"add", "Add", "Add"};
+  static constexpr auto slope = "1; 1";
 
   HWY_INLINE V forward(V a, V b) const { return hn::Add(a, b); }
   HWY_INLINE V backward(bool /*left*/, V /*a*/, V /*b*/, V dy) const { return dy; }
@@ -300,6 +334,7 @@ struct Add {
 template <class V>
 struct Subtract {
   static constexpr Facts facts{"subtract", "Sub", "Sub"};
+  static constexpr auto slope = "1; -1";
 
   HWY_INLINE V forward(V a, V b) const { return hn::Sub(a, b); }
   HWY_INLINE V backward(bool left, V /*a*/, V /*b*/, V dy) const { return left ? dy : hn::Neg(dy); }
@@ -308,6 +343,7 @@ struct Subtract {
 template <class V>
 struct Multiply {
   static constexpr Facts facts{"multiply", "Mul", "Mul"};
+  static constexpr auto slope = "b; a";
 
   HWY_INLINE V forward(V a, V b) const { return hn::Mul(a, b); }
   HWY_INLINE V backward(bool left, V a, V b, V dy) const { return hn::Mul(dy, left ? b : a); }
@@ -316,6 +352,7 @@ struct Multiply {
 template <class V>
 struct Divide {
   static constexpr Facts facts{"divide", "Div", "Div"};
+  static constexpr auto slope = "1 / b; -y / b";
 
   HWY_INLINE V forward(V a, V b) const { return hn::Div(a, b); }
   HWY_INLINE V backward(bool left, V a, V b, V dy) const {
@@ -334,6 +371,7 @@ HWY_INLINE V through_larger(V own, V other, V dy) {
 template <class V>
 struct Maximum {
   static constexpr Facts facts{"maximum", "Maximum", "Max"};
+  static constexpr auto slope = "(a > b) + (a == b) / 2; (a < b) + (a == b) / 2";
 
   HWY_INLINE V forward(V a, V b) const { return hn::IfThenElse(hn::IsNaN(b), b, at_least(a, b)); }
   HWY_INLINE V backward(bool left, V a, V b, V dy) const {
@@ -344,6 +382,7 @@ struct Maximum {
 template <class V>
 struct Minimum {
   static constexpr Facts facts{"minimum", "Minimum", "Min"};
+  static constexpr auto slope = "(a < b) + (a == b) / 2; (a > b) + (a == b) / 2";
 
   HWY_INLINE V forward(V a, V b) const { return hn::IfThenElse(hn::IsNaN(b), b, at_most(a, b)); }
   HWY_INLINE V backward(bool left, V a, V b, V dy) const {

@@ -185,7 +185,8 @@ class Backward : public Context<T> {
   }
   Gradient<T> grad(const Parameter<T>& parameter) const {
     const auto& cell = parameter.cell();
-    return cell.frozen ? Gradient<T>() : cell.gradient_view();
+    const bool wanted = !cell.frozen && this->call().environment->learns;
+    return wanted ? cell.gradient_view() : Gradient<T>();
   }
 };
 

@@ -13,6 +13,9 @@ namespace tickgraph {
 template <class T = float>
 class Var;
 
+template <class T = float>
+class Tangents;
+
 namespace detail {
 
 /// Defined with `Var`, so that a module compiles without the graph.
@@ -44,6 +47,7 @@ constexpr auto require_one_type() {
 /// It may replace any member under "Optional members" below, and may add:
 ///
 ///     void backward(Backward<T>& c) const;    without it, asking for its gradient is an error
+///     void tangents(Tangents<T>& t) const;    its rule for `jvp`, `hessian` and their kin
 ///     double operations(const Forward<T>& c) const;   floating-point operations of one forward
 ///     void settings(auto&& visit);            calls visit("name", member) for each setting
 ///

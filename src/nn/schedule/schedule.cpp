@@ -21,6 +21,12 @@ Schedule<T>::Schedule(Draft<T> source) : draft(std::move(source)) {
   }
   if (draft.scanned) all.resize(now.size());
   for (const Turn& turn : order(draft, flow)) add_task(turn);
+  std::vector<const Call<T>*> calls(draft.blueprint.steps.size());
+  for (Task& task : tasks) {
+    if (task.code == nullptr) continue;
+    calls[task.turn.step] = &task.call;
+    if (!task.inputs.empty()) task.source = calls[step_of(task).inputs[0].step];
+  }
   for (const Port port : lasting_ports(draft.blueprint))
     values[index_of(port)].last_stage = tasks.size();
   environment.backward_follows = draft.backward;
@@ -67,6 +73,7 @@ void Schedule<T>::set_up(Task& task, bool stacked) {
   task.stepwise = !stacked && values[task.output].varies;
   const AnyModule<T>& module = step_of(task).module;
   const bool had_derived = task.call.derived != nullptr;
+  needs_.source = task.source;
   run_setup(module, task.call, needs_);
   if (!had_derived && task.call.derived && is_pure(module)) {
     // The applications of one layer, as in an unrolled loop, need only one copy of its weights.

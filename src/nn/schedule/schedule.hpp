@@ -48,6 +48,7 @@ class Schedule {
     Turn turn = {};
     std::uint32_t output = 0;  ///< The first of its values.
     Indices inputs = {};
+    const Call<T>* source = nullptr;   ///< What makes its first input, if a module does.
     std::vector<Slot<T>*> slots = {};  ///< Of the inputs.
     bool stepwise = false;             ///< It runs once for each moment, and not once for all.
     std::size_t saved_stride = 0;      ///< In bytes, from one moment to the next.

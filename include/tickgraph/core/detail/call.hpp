@@ -40,7 +40,9 @@ struct AnySite {};
 struct Environment {
   std::byte* scratch = nullptr;
   const AnySite* site = nullptr;  ///< The call under way, if probes are watching it.
+  std::size_t moment = any;       ///< In a Scan: the step under way.
   bool backward_follows = true;
+  bool learns = true;  ///< A backward gives the parameters their gradients.
   bool training = false;
   bool hold_statistics = false;
   bool hold_noise = false;
@@ -98,6 +100,7 @@ struct Call {
   Mode mode = Mode::follow;
   bool draws_noise = false;
   bool drew = false;       ///< Its outputs may hold noise.
+  bool drew_held = false;  ///< Its last draw was the held one.
   bool read_mode = false;  ///< The module has asked whether it trains, so its result may differ.
   bool infers_inside = false;  ///< It holds a node with weights that is pinned to inference.
 

@@ -37,6 +37,9 @@ class ErasedModule {
   virtual void setup(Setup<T>& setup) const = 0;
   virtual std::optional<double> operations(Call<T>& call) const = 0;
 
+  /// Returns whether the module has such a rule.
+  virtual bool tangents(Tangents<T>& tangents) const = 0;
+
   virtual const ModuleTraits& traits() const = 0;
   virtual bool draws_noise() const = 0;
   virtual bool passes_gradient(std::size_t input) const = 0;
@@ -67,6 +70,7 @@ concept ModuleType = requires(const M& module) {
 template <class M, class T>
 class ErasedModuleOf final : public ErasedModule<T> {
   static constexpr bool has_backward = requires(M& m, Backward<T>& c) { m.backward(c); };
+  static constexpr bool has_tangents = requires(M& m, Tangents<T>& t) { m.tangents(t); };
   static constexpr bool has_settings = requires(M& m) { m.settings(IgnoreVisit{}); };
 
   static_assert(
@@ -81,6 +85,9 @@ class ErasedModuleOf final : public ErasedModule<T> {
   static_assert(
       !has_backward || requires(const M& m, Backward<T>& c) { m.backward(c); },
       "a module's backward must be const");
+  static_assert(
+      !has_tangents || requires(const M& m, Tangents<T>& t) { m.tangents(t); },
+      "a module's tangents must be const");
 
  public:
   explicit ErasedModuleOf(M module) : module_(std::move(module)) {}
@@ -103,6 +110,11 @@ class ErasedModuleOf final : public ErasedModule<T> {
       return static_cast<double>(module_.operations(Forward<T>(call)));
     }
     return std::nullopt;
+  }
+
+  bool tangents([[maybe_unused]] Tangents<T>& tangents) const override {
+    if constexpr (has_tangents) module_.tangents(tangents);
+    return has_tangents;
   }
 
   const ModuleTraits& traits() const override {
