@@ -23,6 +23,8 @@ suites += {
   'layer_kernels': {
     'sources': files(
       'attention_test.cpp',
+      'cell_row_test.cpp',
+      'chain_test.cpp',
       'gates_test.cpp',
       'noise_test.cpp',
       'normalization_test.cpp',

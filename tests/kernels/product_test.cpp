@@ -211,6 +211,31 @@ TEST_CASE("the host finds OpenBLAS's thread count as it left it, after calls fro
   openblas_set_num_threads(before);
 }
 
+TEST_CASE_TEMPLATE("one row is multiplied at every edge of a tile, with a bias or without", T,
+                   float, double) {
+  for (std::size_t columns = 1; columns <= 200; ++columns) {
+    for (const std::size_t depth : {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 25, 65}) {
+      if (depth * columns * sizeof(T) > short_row_bytes) continue;
+      INFO(depth, " by ", columns);
+      const auto x = random_values<T>(depth, 1);
+      const auto w = random_values<T>(depth * columns, 2);
+      const auto bias = random_values<T>(columns, 3);
+      std::vector<long double> plain(columns), biased(columns);
+      for (std::size_t j = 0; j < columns; ++j) {
+        for (std::size_t k = 0; k < depth; ++k) plain[j] += 1.0L * x[k] * w[k * columns + j];
+        biased[j] = plain[j] + bias[j];
+      }
+      for_each_instruction_set([&] {
+        Guarded<T> without(columns), with(columns);
+        multiply_one_row<T>(x.data(), w.data(), nullptr, without.data(), depth, columns);
+        multiply_one_row<T>(x.data(), w.data(), bias.data(), with.data(), depth, columns);
+        check_close(without.values(), plain, static_cast<double>(depth + 1));
+        check_close(with.values(), biased, static_cast<double>(depth + 1));
+      });
+    }
+  }
+}
+
 TEST_CASE("products allocate nothing after the first") {
   for (const int count : {1, 2}) {
     const Threads threads(count);
