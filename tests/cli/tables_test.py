@@ -59,6 +59,11 @@ class Columns(Tables):
                 self.predicts(text, [[5], [7]])
                 self.predicts("id,a\n99,6\n", [[6]])
 
+    def test_the_run_s_log_keeps_a_warning(self) -> None:
+        warning = self.fit(",a,y\n0,5,1\n1,7,2\n").removeprefix("tickgraph: ")
+        self.assertIn("left out", warning)
+        self.assertEqual(Path("run/log.txt").read_text().count(warning), 1)
+
     def test_row_numbers_are_left_out_of_targets_and_for_a_lone_model(self) -> None:
         Path("x.csv").write_text(",a\n0,5\n1,7\n")
         Path("y.csv").write_text(",y\n0,0.5\n1,1.5\n")
@@ -126,6 +131,23 @@ class Rows(Tables):
         self.assertIn("line 3: a line that looks like a row", self.fit(doubtful))
         self.assertEqual(self.fit(doubtful, "target_columns: y, comments: false"), "")
         self.predicts(doubtful, [[1, 1], [0, 2], [2, 3]])
+
+    def test_a_row_that_a_spreadsheet_masked_is_not_skipped_in_silence(self) -> None:
+        self.assertIn("line 3: a line that looks like a row", self.fit("a,y\n1,2\n####,3\n4,5\n"))
+        self.assertEqual(self.fit("a,y\n1,2\n#####\n#2,3\n4,5\n"), "")
+
+    def test_a_header_of_numbers_is_not_read_as_a_sample_in_silence(self) -> None:
+        for text in [
+            "country,2020,2021\nChad,2.5,3.5\nPeru,5,7\n",
+            "0,1,2\n1,5,3\n4,5,7\n",
+            "400,410,420,430\n1,5,3,2\n4,5,7,1\n",
+        ]:
+            self.assertRegex(self.fit(text, "target_columns: 1"), "line 1: .* may be a header")
+            self.assertIn("--header-rows", self.call("predict", "run", "x.csv").stderr)
+            for rows in [0, 1]:
+                self.assertEqual(self.fit(text, f"target_columns: 1, header_rows: {rows}"), "")
+        for text in ["1990,1994\n2001,2003\n", "0,1\n1,1\n", "a,b,c\n0,1,2\n4,5,7\n"]:
+            self.assertEqual(self.fit(text, "target_columns: 1"), "")
 
     def test_an_empty_row_keeps_its_line(self) -> None:
         self.assertIn("line 3: a row without values", self.fit("a,y\n1,2\n,\n3,4\n"))
@@ -249,6 +271,10 @@ class Settings(Tables):
         self.mistake(TREES.replace("learning_rate", "lr"), "did you mean 'learning_rate'")
         self.mistake(TREES.replace("batch_size", "lr"), "{Adam: {learning_rate")
         self.mistake(TREES.replace("Linear", "Dense"), "did you mean 'Linear'")
+
+    def test_a_key_in_the_wrong_section_is_shown_its_own(self) -> None:
+        self.mistake(TREES + "epochs: 2\n", "`stop: {epochs: ")
+        self.mistake(TREES + "batch_size: 2\n", "`training: {batch_size: ")
 
 
 class ChangedData(Tables):

@@ -50,10 +50,12 @@ train::Folder open_folder(const Arguments& arguments, const Experiment& experime
 int train_on(const Ranks& ranks, const Arguments& arguments) {
   const bool leads = !ranks || ranks->rank() == 0;
   const std::string original = yaml::read_bytes(arguments.file);
+  Log log(leads && !arguments.quiet);
   const Experiment experiment(
       read_settings(original, arguments.file, arguments.assignments),
       [&](const std::string& message) {
         if (leads) warn(message);
+        log.note("warning: " + message);
       },
       arguments.resume ? older_run_in(arguments.out, ranks.get()) : std::nullopt);
   if (arguments.check) {
@@ -61,7 +63,6 @@ int train_on(const Ranks& ranks, const Arguments& arguments) {
     return 0;
   }
 
-  Log log(leads && !arguments.quiet);
   train::TrainerOptions<> options = experiment.options;
   options.communicator = ranks;
   options.folder = open_folder(arguments, experiment, ranks);

@@ -39,7 +39,35 @@ std::size_t summed_columns(const std::vector<ColumnInfo>& columns, std::span<con
   return count;
 }
 
+/// Whether a row's numbers are such as name columns: years, or a series like pandas's 0, 1, 2.
+bool may_be_names(const std::vector<ColumnInfo>& columns, std::span<const float> row) {
+  std::vector<float> numbers;
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    if (columns[column].labels.empty()) numbers.push_back(row[column]);
+  }
+  // The targets come last here, wherever they are in the file.
+  std::ranges::sort(numbers);
+  if (numbers.size() < 2 || std::ranges::adjacent_find(numbers) != numbers.end()) return false;
+  const auto is_year = [](float x) { return x >= 1800 && x <= 2200 && x == std::floor(x); };
+  const auto is_uneven = [&](float a, float b) { return b - a != numbers[1] - numbers[0]; };
+  return std::ranges::all_of(numbers, is_year) ||
+         (numbers.size() >= (numbers[0] == 0 ? 3 : 4) &&
+          std::ranges::adjacent_find(numbers, is_uneven) == numbers.end());
+}
+
 }  // namespace
+
+void doubt_lack_of_header(const std::filesystem::path& file, const formats::Findings& findings,
+                          std::span<const float> values, Purpose purpose, const Warn& warn) {
+  const std::vector<ColumnInfo>& columns = findings.columns;
+  const auto is_named = [](const ColumnInfo& column) { return !column.name.empty(); };
+  if (values.size() <= columns.size() || std::ranges::any_of(columns, is_named)) return;
+  if (!may_be_names(columns, values) || may_be_names(columns, values.subspan(columns.size())))
+    return;
+  warn(detail::join(ReadFault{.line = findings.first_line, .file = file}.place(),
+                    "the first row is read as a sample, but may be a header; set ",
+                    spelled("header_rows", purpose), " to 1 if it is, or to 0"));
+}
 
 void voice_doubts(const std::filesystem::path& file, const formats::Findings& findings,
                   std::span<const float> values, const Occasion& occasion, const Warn& warn) {

@@ -17,4 +17,8 @@ using Warn = std::function<void(const std::string&)>;
 void voice_doubts(const std::filesystem::path& file, const formats::Findings& findings,
                   std::span<const float> values, const Occasion& occasion, const Warn& warn);
 
+/// Warns if the first row of a text file without a header has numbers that may be names.
+void doubt_lack_of_header(const std::filesystem::path& file, const formats::Findings& findings,
+                          std::span<const float> values, Purpose purpose, const Warn& warn);
+
 }  // namespace tickgraph::cli

@@ -273,6 +273,8 @@ Recipe::Sheet Recipe::read_sheet(const Request& request) const {
     findings.dropped_row = options.skip_lines + 1;
   }
   voice_doubts(request.file.path, findings, values, occasion({}), warn_);
+  if (!options.header_rows)
+    doubt_lack_of_header(request.file.path, findings, values, purpose_, warn_);
   const std::set<std::size_t> of_targets(places.targets.begin(), places.targets.end());
   for (ReadFault& fault : findings.filled) {
     if (!sheet.filled_target.empty() || !of_targets.contains(fault.column - 1)) continue;

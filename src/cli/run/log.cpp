@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <ctime>
 #include <iostream>
+#include <utility>
 
 #include "cli/text.hpp"
 #include "core/report.hpp"
@@ -39,6 +40,7 @@ Log::Log(bool shown) : shown_(shown), on_terminal_(shown && error_is_terminal())
 void Log::open(const std::filesystem::path& file) {
   file_.open(file, std::ios::app);
   if (!file_) throw Error(file.string(), ": cannot write the file");
+  file_ << std::exchange(waiting_, {}) << std::flush;
 }
 
 void Log::say(const std::string& line) {
@@ -48,8 +50,8 @@ void Log::say(const std::string& line) {
 }
 
 void Log::note(const std::string& line) {
-  if (file_.is_open())
-    file_ << time_of_day() << ' ' << detail::printable(line) << '\n' << std::flush;
+  waiting_ += time_of_day() + ' ' + detail::printable(line) + '\n';
+  if (file_.is_open()) file_ << std::exchange(waiting_, {}) << std::flush;
 }
 
 void Log::show(const train::Progress& progress) {

@@ -17,7 +17,7 @@ class Log {
   Log& operator=(const Log&) = delete;
   ~Log() { clear_bar(); }
 
-  /// From now on, lines are also added to this file, with the time of day.
+  /// Adds the lines so far, and all later ones, to this file, with the time of day.
   void open(const std::filesystem::path& file);
 
   void say(const std::string& line);
@@ -33,6 +33,7 @@ class Log {
   bool shown_;
   bool on_terminal_;
   std::ofstream file_;
+  std::string waiting_;  ///< For the file to be opened.
   bool bar_drawn_ = false;
   Stopwatch since_drawn_;
   Stopwatch since_first_;

@@ -89,6 +89,10 @@ std::string suggestion(std::string_view word, const Words& known, std::string_vi
   if (word == "lr" || (word == "learning_rate" && std::ranges::count(known, word) == 0)) {
     return "; the rate is set as in `optimizer: {Adam: {learning_rate: 0.01}}`";
   }
+  if (kinds == "keys" && (word == "epochs" || word == "batch_size")) {
+    return detail::join("; it is set as in `", word == "epochs" ? "stop" : "training", ": {", word,
+                        ": 10}`");
+  }
   if (known.empty()) return detail::join("; there are no ", kinds, " here");
   const auto nearest = std::ranges::min_element(
       known, {}, [&](const std::string& other) { return remoteness(word, other); });

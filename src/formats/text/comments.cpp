@@ -39,6 +39,9 @@ HashedLine hashed_line(std::string_view line, char delimiter, const std::vector<
     if (!holds_words[column]) (row.kinds[column] == Kind::word ? has_name : has_value) = true;
   }
   if (has_name && !has_value) return HashedLine::comment;
+  // A spreadsheet shows "####" for a number that is wider than its column.
+  const bool is_masked = line.starts_with("###") && row.fields[0].ends_with('#');
+  if (is_masked && has_value) return HashedLine::doubtful;
   const bool is_text = holds_words[0] || (has_value && row.kinds[0] == Kind::malformed &&
                                           has_long_word(row.fields[0]));
   if (!is_text) return HashedLine::comment;
