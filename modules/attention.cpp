@@ -16,11 +16,6 @@ namespace {
 constexpr std::array<const char*, 3> roles = {"query", "key", "value"};
 constexpr std::size_t output_map = roles.size();
 
-/// The input that plays a role: the last one also plays those after it.
-std::size_t input_for(std::size_t role, std::size_t input_count) {
-  return std::min(role, input_count - 1);
-}
-
 std::size_t time_of(const Shape& shape) { return shape[shape.rank() - 2]; }
 Shape batch_of(const Shape& shape) { return shape.axes(0, shape.rank() - 2); }
 
@@ -34,6 +29,15 @@ void check_sequences(const Shape& query, const Shape& key, const Shape& value) {
   }
   if (matches(time_of(key), time_of(value))) return;
   throw Error("key and value must have one length in time, got shapes ", key, " and ", value);
+}
+
+void check_mask(const Shape& mask, const Shape& query, const Shape& key) {
+  Shape by_key = batch_of(query);
+  by_key.push_back(time_of(key));
+  Shape by_pair = query;
+  by_pair.back() = time_of(key);
+  if (mask.matches(by_key) || mask.matches(by_pair)) return;
+  throw Error("the mask must have shape ", by_key, " or ", by_pair, ", got ", mask);
 }
 
 /// The features of an input: those that its weight is made for, or else its own.
@@ -95,15 +99,24 @@ const Parameter<T>& MultiHeadAttention<T>::bias(std::size_t map) const {
   return biases_[map];
 }
 
+// The last sequence also plays the roles after its own.
+template <class T>
+std::size_t MultiHeadAttention<T>::input_for(std::size_t role, std::size_t input_count) const {
+  return std::min(role, input_count - (options_.mask ? 2 : 1));
+}
+
 template <class T>
 void MultiHeadAttention<T>::setup(Setup<T>& s) const {
-  if (s.input_count() == 0 || s.input_count() > roles.size()) {
-    throw Error("the number of inputs must be 1, 2 or 3, got ", s.input_count());
+  const std::size_t masks = options_.mask ? 1 : 0;
+  if (s.input_count() <= masks || s.input_count() > roles.size() + masks) {
+    throw Error("the number of inputs must be ",
+                options_.mask ? "2, 3 or 4 with the mask" : "1, 2 or 3", ", got ", s.input_count());
   }
   detail::require_positive("heads", heads_);
   const auto input = [&](std::size_t role) { return s.input(input_for(role, s.input_count())); };
   Shape query = input(0);
   check_sequences(query, input(1), input(2));
+  if (options_.mask) check_mask(s.input(s.input_count() - 1), query, input(1));
   query.back() = features_of(roles[0], query, weights_[0]);
   if (options_.head_size == any && query.back() % heads_ != 0) {
     throw Error("without a head_size, the query's features must be a multiple of the ", heads_,
@@ -155,7 +168,12 @@ void MultiHeadAttention<T>::forward(Forward<T>& c) const {
     affine(role, c.input(input_for(role, c.input_count())).data(), saved.of[role]);
   }
   const auto [q, k, v, heads] = saved.of;
-  kernels::attend<T>(sizes, {q, k, v}, saved.rest, heads);
+  kernels::KeyMask<T> mask;
+  if (options_.mask) {
+    const auto shown = c.input(c.input_count() - 1);
+    mask = {shown.data(), shown.shape().rank() == c.input(0).shape().rank()};
+  }
+  kernels::attend<T>(sizes, {q, k, v}, saved.rest, heads, mask);
   affine(output_map, heads, c.output(0).data());
 }
 
@@ -179,6 +197,9 @@ void MultiHeadAttention<T>::backward(Backward<T>& c) const {
     if (input < role) dx.write = kernels::Write::add;  // An earlier role has written it.
     through(role, c.input(input).data(), gradients.of[role], dx);
   }
+  if (!options_.mask) return;
+  const auto dmask = c.input_grad(c.input_count() - 1);
+  if (dmask && dmask.first()) std::fill_n(dmask.data(), dmask.size(), T{0});
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <string>
 #include <string_view>
 
@@ -47,6 +48,24 @@ inline std::size_t size_of_axes(const Shape& shape, std::size_t first, std::size
 /// How many rows an array has, taking its last axis as the columns.
 inline std::size_t rows_of(const Shape& shape) { return size_of_axes(shape, 0, shape.rank() - 1); }
 
+/// An array as [blocks, size, run], around one of its axes.
+struct AroundAxis {
+  AroundAxis(const Shape& shape, int axis)
+      : position(shape.axis(axis)),
+        blocks(size_of_axes(shape, 0, position)),
+        size(shape[position]),
+        run(size_of_axes(shape, position + 1, shape.rank())) {}
+
+  std::size_t position;
+  std::size_t blocks;
+  std::size_t size;
+  std::size_t run;
+};
+
+/// `T` holds every whole number up to this one.
+template <class T>
+inline constexpr std::size_t exact_indices = std::size_t{1} << std::numeric_limits<T>::digits;
+
 /// Throws unless a setting such as "units" is a count of at least 1.
 inline void require_positive(std::string_view setting, std::size_t count) {
   if (count == 0 || count == any) throw Error(setting, " must be at least 1, got ", Size(count));
@@ -57,13 +76,17 @@ inline void require_an_axis(const Shape& shape) {
   if (shape.rank() == 0) throw Error("the input must have at least one axis, got shape ", shape);
 }
 
-/// Throws unless every value is a whole number below `count`. `what` is, say, "a label".
-template <class T>
-void require_indices(std::string_view what, View<const T> values, std::size_t count) {
+/// Throws unless every value is a whole number below `count`, or is exempt. `what` is, say, "a
+/// label".
+template <class T, class Exempt = bool (*)(T)>
+void require_indices(
+    std::string_view what, View<const T> values, std::size_t count,
+    Exempt is_exempt = [](T) { return false; }) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double value = values[i];
     const bool in_range = value >= 0 && value < static_cast<double>(count);
     if (in_range && static_cast<double>(static_cast<std::ptrdiff_t>(value)) == value) continue;
+    if (is_exempt(values[i])) continue;
     throw Error(what, " must be a whole number from 0 to ", static_cast<std::ptrdiff_t>(count) - 1,
                 ", got ", values[i], " at position ", i);
   }

@@ -1,5 +1,6 @@
 sources += files(
   'activation.cpp',
+  'argmax.cpp',
   'arithmetic.cpp',
   'attention.cpp',
   'axes.cpp',
@@ -10,6 +11,7 @@ sources += files(
   'conv.cpp',
   'copy.cpp',
   'cross_entropy.cpp',
+  'cumsum.cpp',
   'dropout.cpp',
   'elementwise.cpp',
   'embedding.cpp',

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <numeric>
 
 #include "common.hpp"
@@ -11,9 +10,7 @@
 namespace tickgraph::nn {
 namespace {
 
-/// `T` holds every whole number up to this one.
-template <class T>
-constexpr std::size_t exact_indices = std::size_t{1} << std::numeric_limits<T>::digits;
+using detail::exact_indices;
 
 /// The position that an index stands for, along an axis of this size.
 template <class T>
@@ -32,13 +29,10 @@ std::size_t position_of(T index, std::size_t size) {
 /// Calls `visit(from, to, count)` for each run of values that goes from x to the output.
 template <class T, class Visit>
 void for_each_run(const Context<T>& c, int axis, const Visit& visit) {
-  const Shape shape = c.input(0).shape();
-  const std::size_t along = shape.axis(axis);
-  const std::size_t blocks = detail::size_of_axes(shape, 0, along);
-  const std::size_t run = detail::size_of_axes(shape, along + 1, shape.rank());
+  const auto [along, blocks, size, run] = detail::AroundAxis(c.input(0).shape(), axis);
   for (std::size_t block = 0, to = 0; block < blocks; ++block) {
     for (const T index : c.input(1)) {
-      visit((block * shape[along] + position_of(index, shape[along])) * run, to, run);
+      visit((block * size + position_of(index, size)) * run, to, run);
       to += run;
     }
   }

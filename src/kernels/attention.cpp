@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "kernels/dispatch.hpp"
 #include "kernels/parallel.hpp"
@@ -17,6 +18,7 @@ constexpr std::size_t block_rows = 48;
 
 /// Some queries of one head of one sequence, and the keys that they need.
 struct Block {
+  std::size_t sequence = 0;
   std::size_t first = 0;  ///< the time of the first query
   std::size_t rows = 0;
   std::size_t columns = 0;
@@ -38,7 +40,8 @@ void for_each_block(const Attention& s, const Body& body) {
       const std::size_t column = i % s.heads * s.head_size;
       for (std::size_t first = 0; first < s.queries; first += block_rows) {
         const std::size_t rows = std::min(block_rows, s.queries - first);
-        body(Block{.first = first,
+        body(Block{.sequence = sequence,
+                   .first = first,
                    .rows = rows,
                    .columns = s.causal ? std::min(s.keys, first + rows) : s.keys,
                    .query = (sequence * s.queries + first) * s.width() + column,
@@ -88,26 +91,41 @@ T scale_of(const Attention& sizes) {
   return static_cast<T>(1 / std::sqrt(static_cast<double>(sizes.head_size)));
 }
 
-/// Turns each query's scores into probabilities, which are zero for the keys after it.
+/// Gives the hidden keys a score of minus infinity. Returns whether any key is shown.
 template <class T>
-void causal_softmax(const Block& block, T* scores) {
-  for (std::size_t row = 0; row < block.rows; ++row, scores += block.columns) {
-    const std::size_t seen = std::min(block.columns, block.first + row + 1);
+bool hide_keys(const T* shown, T* scores, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    scores[i] = shown[i] == 0 ? -std::numeric_limits<T>::infinity() : scores[i];
+  }
+  return std::any_of(shown, shown + count, [](T value) { return value != 0; });
+}
+
+/// Turns each query's scores into probabilities, which are zero for the keys that it does not see.
+template <class T>
+void softmax_of_seen(const Attention& sizes, const Block& block, KeyMask<T> mask, T* scores) {
+  for (std::size_t query = block.first; query < block.first + block.rows; ++query) {
+    std::size_t seen = sizes.causal ? std::min(block.columns, query + 1) : block.columns;
+    if (mask.data != nullptr) {
+      const std::size_t row =
+          mask.by_query ? block.sequence * sizes.queries + query : block.sequence;
+      if (!hide_keys(mask.data + row * sizes.keys, scores, seen)) seen = 0;
+    }
     softmax(scores, scores, 1, seen);
     std::fill(scores + seen, scores + block.columns, T{0});
+    scores += block.columns;
   }
 }
 
 }  // namespace
 
 template <class T>
-void attend(const Attention& sizes, Projections<const T> x, T* saved, T* y) {
+void attend(const Attention& sizes, Projections<const T> x, T* saved, T* y, KeyMask<T> mask) {
   for_each_block(sizes, [&](const Block& block, std::size_t /*worker*/) {
     const BlockProducts<T> products{sizes, block};
     T* scores = saved + block.scores;
     products.to_scores(x.q, x.k, scores, scale_of<T>(sizes));
-    if (sizes.causal) {
-      causal_softmax(block, scores);
+    if (sizes.causal || mask.data != nullptr) {
+      softmax_of_seen(sizes, block, mask, scores);
     } else {
       softmax(scores, scores, block.rows, block.columns);
     }

@@ -7,7 +7,7 @@ namespace tickgraph::kernels {
 /// The sizes of y = softmax(q k^T / sqrt(head_size)) v, for each head of each sequence.
 ///
 /// q and y are [batch, queries, heads, head_size]; k and v are [batch, keys, heads, head_size].
-/// A query without keys gives zeros.
+/// A query that sees no key gives zeros.
 struct Attention {
   std::size_t batch = 0;
   std::size_t queries = 0;
@@ -28,9 +28,16 @@ struct Projections {
   T* v = nullptr;
 };
 
+/// The keys that a query may see: those whose value here is not 0. Without data, all.
+template <class T>
+struct KeyMask {
+  const T* data = nullptr;
+  bool by_query = false;  ///< It is [batch, queries, keys], and not [batch, keys].
+};
+
 /// `saved` receives [batch, heads, queries, keys] values for backward, in an order of its own.
 template <class T>
-void attend(const Attention& sizes, Projections<const T> x, T* saved, T* y);
+void attend(const Attention& sizes, Projections<const T> x, T* saved, T* y, KeyMask<T> mask = {});
 
 /// How many values of scratch backward needs.
 std::size_t attention_scratch(const Attention& sizes);

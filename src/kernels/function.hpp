@@ -18,6 +18,11 @@ enum class Reads : std::uint8_t {
   output_if_rising,  ///< The output, unless a negative argument hides the sign of the input.
 };
 
+struct Interval {
+  double low;
+  double high;
+};
+
 /// All of a row but its vector code.
 struct Facts {
   std::string_view name;       ///< As an activation.
@@ -26,9 +31,9 @@ struct Facts {
   Reads reads = Reads::input;
   std::size_t argument_count = 0;
   std::optional<double> default_argument = {};
-  bool positive = false;  ///< Samples of it must be positive.
+  std::optional<Interval> samples = {};  ///< Where they must lie, if not just anywhere.
 
-  /// The same function in <cmath>, if there is one: for constants, and as the tests' reference.
+  /// The same function of one number, mostly <cmath>'s: for constants, and as the tests' reference.
   long double (*exact)(long double) = nullptr;
 
   std::string_view slope = {};  ///< The row's member of that name.

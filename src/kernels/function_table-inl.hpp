@@ -20,7 +20,10 @@
 
 #include <cmath>
 #include <numbers>
+#include <type_traits>
 
+#include "kernels/angles-inl.hpp"
+#include "kernels/exact_math-inl.hpp"
 #include "kernels/function.hpp"
 #include "kernels/math-inl.hpp"
 
@@ -52,6 +55,9 @@ struct Rows {
 };
 
 // A function gives y from x, and dx from dy and whichever of x and y it `reads`.
+
+inline constexpr Interval positive{0.5, 3};
+inline constexpr Interval within_one{-0.9, 0.9};
 
 struct Arguments {
   double first = 0;
@@ -211,7 +217,7 @@ struct Exp : Arguments {
 template <class V>
 struct Log : Arguments {
   static constexpr Facts facts{
-      .name = "log", .type = "Log", .onnx = "Log", .positive = true, .exact = ::logl};
+      .name = "log", .type = "Log", .onnx = "Log", .samples = positive, .exact = ::logl};
   static constexpr auto slope = "1 / x";
 
   HWY_INLINE V forward(V x) const { return log(x); }
@@ -224,7 +230,7 @@ struct Sqrt : Arguments {
                                .type = "Sqrt",
                                .onnx = "Sqrt",
                                .reads = Reads::output,
-                               .positive = true,
+                               .samples = positive,
                                .exact = ::sqrtl};
   static constexpr auto slope = "0.5 / y";
 
@@ -247,7 +253,7 @@ struct Abs : Arguments {
 template <class V>
 struct Power : Arguments {
   static constexpr Facts facts{
-      .name = "power", .type = "Power", .argument_count = 1, .positive = true};
+      .name = "power", .type = "Power", .argument_count = 1, .samples = positive};
   static constexpr auto slope = "p * power(x, p - 1)";
 
   static HWY_INLINE V raise(V x, double power) {
@@ -260,9 +266,7 @@ struct Power : Arguments {
     if (power == -2) return hn::Div(hn::Div(one, x), x);
     if (power == 0.5) return hn::Sqrt(x);
     if (power == -0.5) return hn::Div(one, hn::Sqrt(x));
-    // exp(power log(x)) would lose digits in proportion to the logarithm.
-    return lane_by_lane(x,
-                        [=](auto value) { return std::pow(value, static_cast<Lane<V>>(power)); });
+    return pow(x, constant<V>(power));
   }
 
   HWY_INLINE V forward(V x) const { return raise(x, first); }
@@ -305,20 +309,265 @@ struct Cos : Arguments {
 };
 
 template <class V>
-struct Trunc : Arguments {
+struct Tan : Arguments {
+  static constexpr Facts facts{.name = "tan",
+                               .type = "Tan",
+                               .onnx = "Tan",
+                               .reads = Reads::output,
+                               .samples = within_one,
+                               .exact = ::tanl};
+  static constexpr auto slope = "1 + y * y";
+
+  HWY_INLINE V forward(V x) const { return tan(x); }
+  HWY_INLINE V backward(V y, V dy) const { return hn::Mul(dy, hn::MulAdd(y, y, constant<V>(1))); }
+};
+
+template <class V>
+struct Asin : Arguments {
   static constexpr Facts facts{
-      .name = "trunc", .type = "Trunc", .reads = Reads::output, .exact = ::truncl};
+      .name = "asin", .type = "Asin", .onnx = "Asin", .samples = within_one, .exact = ::asinl};
+  static constexpr auto slope = "1 / sqrt((1 - x) * (1 + x))";
+
+  HWY_INLINE V forward(V x) const { return asin(x); }
+  HWY_INLINE V backward(V x, V dy) const {
+    return hn::Div(dy, hn::Sqrt(math::one_minus_square(x)));
+  }
+};
+
+template <class V>
+struct Acos : Arguments {
+  static constexpr Facts facts{
+      .name = "acos", .type = "Acos", .onnx = "Acos", .samples = within_one, .exact = ::acosl};
+  static constexpr auto slope = "-1 / sqrt((1 - x) * (1 + x))";
+
+  HWY_INLINE V forward(V x) const { return acos(x); }
+  HWY_INLINE V backward(V x, V dy) const { return Asin<V>().backward(x, hn::Neg(dy)); }
+};
+
+template <class V>
+struct Atan : Arguments {
+  static constexpr Facts facts{.name = "atan", .type = "Atan", .onnx = "Atan", .exact = ::atanl};
+  static constexpr auto slope = "1 / (1 + x * x)";
+
+  HWY_INLINE V forward(V x) const { return atan(x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Div(dy, hn::MulAdd(x, x, constant<V>(1))); }
+};
+
+template <class V>
+struct Sinh : Arguments {
+  static constexpr Facts facts{.name = "sinh", .type = "Sinh", .onnx = "Sinh", .exact = ::sinhl};
+  static constexpr auto slope = "cosh(x)";
+
+  HWY_INLINE V forward(V x) const { return sinh(x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Mul(dy, cosh(x)); }
+};
+
+template <class V>
+struct Cosh : Arguments {
+  static constexpr Facts facts{.name = "cosh", .type = "Cosh", .onnx = "Cosh", .exact = ::coshl};
+  static constexpr auto slope = "sinh(x)";
+
+  HWY_INLINE V forward(V x) const { return cosh(x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Mul(dy, sinh(x)); }
+};
+
+template <class V>
+struct Asinh : Arguments {
+  static constexpr Facts facts{
+      .name = "asinh", .type = "Asinh", .onnx = "Asinh", .exact = ::asinhl};
+  static constexpr auto slope = "1 / sqrt(1 + x * x)";
+
+  HWY_INLINE V forward(V x) const { return asinh(x); }
+  HWY_INLINE V backward(V x, V dy) const {
+    return hn::Div(dy, hn::Sqrt(hn::MulAdd(x, x, constant<V>(1))));
+  }
+};
+
+template <class V>
+struct Acosh : Arguments {
+  static constexpr Facts facts{.name = "acosh",
+                               .type = "Acosh",
+                               .onnx = "Acosh",
+                               .samples = Interval{1.25, 4},
+                               .exact = ::acoshl};
+  static constexpr auto slope = "1 / sqrt((x - 1) * (x + 1))";
+
+  HWY_INLINE V forward(V x) const { return acosh(x); }
+  HWY_INLINE V backward(V x, V dy) const {
+    return hn::Div(dy, hn::Sqrt(hn::Sub(constant<V>(0), math::one_minus_square(x))));
+  }
+};
+
+template <class V>
+struct Atanh : Arguments {
+  static constexpr Facts facts{
+      .name = "atanh", .type = "Atanh", .onnx = "Atanh", .samples = within_one, .exact = ::atanhl};
+  static constexpr auto slope = "1 / ((1 - x) * (1 + x))";
+
+  HWY_INLINE V forward(V x) const { return atanh(x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Div(dy, math::one_minus_square(x)); }
+};
+
+template <class V>
+struct Erf : Arguments {
+  static constexpr Facts facts{.name = "erf", .type = "Erf", .onnx = "Erf", .exact = ::erfl};
+  static constexpr auto slope = "1.1283791670955126 * exp(-x * x)";
+
+  HWY_INLINE V forward(V x) const { return erf(x); }
+  HWY_INLINE V backward(V x, V dy) const {
+    const V bell = exp(hn::Neg(hn::Mul(x, x)));
+    return hn::Mul(dy, hn::Mul(bell, constant<V>(2 * std::numbers::inv_sqrtpi)));
+  }
+};
+
+template <class V>
+struct Erfc : Arguments {
+  static constexpr Facts facts{.name = "erfc", .type = "Erfc", .exact = ::erfcl};
+  static constexpr auto slope = "-1.1283791670955126 * exp(-x * x)";
+
+  HWY_INLINE V forward(V x) const { return erfc(x); }
+  HWY_INLINE V backward(V x, V dy) const { return Erf<V>().backward(x, hn::Neg(dy)); }
+};
+
+template <class V>
+struct Log1p : Arguments {
+  static constexpr Facts facts{
+      .name = "log1p", .type = "Log1p", .samples = within_one, .exact = ::log1pl};
+  static constexpr auto slope = "1 / (1 + x)";
+
+  HWY_INLINE V forward(V x) const { return hn::CopySign(log1p(x), x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Div(dy, hn::Add(x, constant<V>(1))); }
+};
+
+template <class V>
+struct Expm1 : Arguments {
+  static constexpr Facts facts{.name = "expm1", .type = "Expm1", .exact = ::expm1l};
+  static constexpr auto slope = "exp(x)";
+
+  HWY_INLINE V forward(V x) const { return hn::CopySign(expm1(x), x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Mul(dy, exp(x)); }
+};
+
+template <class V>
+struct Log2 : Arguments {
+  static constexpr Facts facts{
+      .name = "log2", .type = "Log2", .samples = positive, .exact = ::log2l};
+  static constexpr auto slope = "1.4426950408889634 / x";
+
+  HWY_INLINE V forward(V x) const { return log2(x); }
+  HWY_INLINE V backward(V x, V dy) const {
+    return hn::Div(hn::Mul(dy, constant<V>(std::numbers::log2e)), x);
+  }
+};
+
+template <class V>
+struct Log10 : Arguments {
+  static constexpr Facts facts{
+      .name = "log10", .type = "Log10", .samples = positive, .exact = ::log10l};
+  static constexpr auto slope = "0.4342944819032518 / x";
+
+  HWY_INLINE V forward(V x) const { return log10(x); }
+  HWY_INLINE V backward(V x, V dy) const {
+    return hn::Div(hn::Mul(dy, constant<V>(std::numbers::log10e)), x);
+  }
+};
+
+template <class V>
+struct Exp2 : Arguments {
+  static constexpr Facts facts{
+      .name = "exp2", .type = "Exp2", .reads = Reads::output, .exact = ::exp2l};
+  static constexpr auto slope = "0.6931471805599453 * y";
+
+  HWY_INLINE V forward(V x) const { return exp2(x); }
+  HWY_INLINE V backward(V y, V dy) const {
+    return hn::Mul(dy, hn::Mul(y, constant<V>(std::numbers::ln2)));
+  }
+};
+
+template <class V>
+struct Cbrt : Arguments {
+  static constexpr Facts facts{.name = "cbrt",
+                               .type = "Cbrt",
+                               .reads = Reads::output,
+                               .samples = positive,
+                               .exact = ::cbrtl};
+  static constexpr auto slope = "1 / (3 * y * y)";
+
+  HWY_INLINE V forward(V x) const { return cbrt(x); }
+  HWY_INLINE V backward(V y, V dy) const {
+    return hn::Div(dy, hn::Mul(hn::Mul(y, y), constant<V>(3)));
+  }
+};
+
+template <class V>
+struct Square : Arguments {
+  static long double of_number(long double x) { return x * x; }
+  static constexpr Facts facts{.name = "square", .type = "Square", .exact = of_number};
+  static constexpr auto slope = "2 * x";
+
+  HWY_INLINE V forward(V x) const { return hn::Mul(x, x); }
+  HWY_INLINE V backward(V x, V dy) const { return hn::Mul(dy, hn::Add(x, x)); }
+};
+
+/// A function that is constant between its jumps.
+template <class V>
+struct Stepped : Arguments {
   static constexpr auto slope = "0";
 
-  HWY_INLINE V forward(V x) const { return hn::CopySign(hn::Trunc(x), x); }
   HWY_INLINE V backward(V /*y*/, V /*dy*/) const { return constant<V>(0); }
+};
+
+template <class V>
+struct Sign : Stepped<V> {
+  static long double of_number(long double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
+  static constexpr Facts facts{
+      .name = "sign", .type = "Sign", .onnx = "Sign", .reads = Reads::output, .exact = of_number};
+
+  HWY_INLINE V forward(V x) const {
+    return hn::IfThenElse(hn::Gt(hn::Abs(x), constant<V>(0)), hn::CopySign(constant<V>(1), x), x);
+  }
+};
+
+template <class V>
+struct Trunc : Stepped<V> {
+  static constexpr Facts facts{
+      .name = "trunc", .type = "Trunc", .reads = Reads::output, .exact = ::truncl};
+
+  HWY_INLINE V forward(V x) const { return hn::CopySign(hn::Trunc(x), x); }
+};
+
+template <class V>
+struct Floor : Stepped<V> {
+  static constexpr Facts facts{
+      .name = "floor", .type = "Floor", .onnx = "Floor", .reads = Reads::output, .exact = ::floorl};
+
+  HWY_INLINE V forward(V x) const { return hn::CopySign(hn::Floor(x), x); }
+};
+
+template <class V>
+struct Ceil : Stepped<V> {
+  static constexpr Facts facts{
+      .name = "ceil", .type = "Ceil", .onnx = "Ceil", .reads = Reads::output, .exact = ::ceill};
+
+  HWY_INLINE V forward(V x) const { return hn::CopySign(hn::Ceil(x), x); }
+};
+
+template <class V>
+struct Round : Stepped<V> {
+  static constexpr Facts facts{
+      .name = "round", .type = "Round", .reads = Reads::output, .exact = ::roundl};
+
+  HWY_INLINE V forward(V x) const { return round(x); }
 };
 
 /// It starts with the rows that `Function::Kind` names.
 template <class V>
-using Functions = Rows<Identity<V>, Relu<V>, LeakyRelu<V>, Tanh<V>, Sigmoid<V>, Softplus<V>, Abs<V>,
-                       Clamp<V>, Gelu<V>, GeluTanh<V>, Silu<V>, Elu<V>, Exp<V>, Log<V>, Sqrt<V>,
-                       Power<V>, Sin<V>, Cos<V>, Trunc<V>>;
+using Functions =
+    Rows<Identity<V>, Relu<V>, LeakyRelu<V>, Tanh<V>, Sigmoid<V>, Softplus<V>, Abs<V>, Clamp<V>,
+         Gelu<V>, GeluTanh<V>, Silu<V>, Elu<V>, Exp<V>, Log<V>, Sqrt<V>, Power<V>, Sin<V>, Cos<V>,
+         Trunc<V>, Tan<V>, Asin<V>, Acos<V>, Atan<V>, Sinh<V>, Cosh<V>, Asinh<V>, Acosh<V>,
+         Atanh<V>, Erf<V>, Erfc<V>, Log1p<V>, Expm1<V>, Log2<V>, Log10<V>, Exp2<V>, Cbrt<V>,
+         Square<V>, Sign<V>, Floor<V>, Ceil<V>, Round<V>>;
 
 // An operator gives y from a and b, and the gradient of a, which is the left side, or of b.
 
@@ -390,9 +639,86 @@ struct Minimum {
   }
 };
 
+/// An operator whose code is long, and exists only for whole vectors. A chain also has V of one
+/// lane.
+template <class V, template <class> class Row>
+struct Long {
+  HWY_INLINE V forward(V a, V b) const {
+    using Whole = Vector<Lane<V>>;
+    if constexpr (std::is_same_v<V, Whole>) {
+      return Row<V>::of(a, b);
+    } else {
+      const Whole y = Row<Whole>::of(splat(hn::GetLane(a)), splat(hn::GetLane(b)));
+      return hn::Set(hn::DFromV<V>(), hn::GetLane(y));
+    }
+  }
+};
+
+template <class V>
+struct Pow : Long<V, Pow> {
+  static constexpr Facts facts{"pow", "Pow", "Pow"};
+  static constexpr auto slope =
+      "b * pow(a, b - 1 + (a == 0) * (b == 0)); y * log(a + (a == 0) * (b >= 0))";
+
+  static HWY_INLINE V of(V a, V b) { return pow(a, b); }
+  static HWY_NOINLINE V backward(bool left, V a, V b, V dy) {
+    const V zero = constant<V>(0);
+    const V one = constant<V>(1);
+    if (left) {
+      return hn::Mul(dy, hn::IfThenZeroElse(hn::Eq(b, zero), hn::Mul(b, pow(a, hn::Sub(b, one)))));
+    }
+    const V base = hn::IfThenElse(hn::And(hn::Eq(a, zero), hn::Ge(b, zero)), one, a);
+    return hn::Mul(dy, hn::Mul(pow(a, b), log(base)));
+  }
+};
+
+/// hypot(a, b), but 1 at the origin, where the next two rows have derivatives of 0.
+template <class V>
+HWY_INLINE V radius_or_one(V a, V b) {
+  const V radius = hypot(a, b);
+  return hn::IfThenElse(hn::Eq(radius, constant<V>(0)), constant<V>(1), radius);
+}
+
+template <class V>
+struct Atan2 : Long<V, Atan2> {
+  static constexpr Facts facts{"atan2", "Atan2"};
+  static constexpr auto slope =
+      "b / (a * a + b * b + (a == 0) * (b == 0)); -a / (a * a + b * b + (a == 0) * (b == 0))";
+
+  static HWY_INLINE V of(V a, V b) { return atan2(a, b); }
+  static HWY_NOINLINE V backward(bool left, V a, V b, V dy) {
+    const V radius = radius_or_one(a, b);
+    return hn::Mul(dy, hn::Div(hn::Div(left ? b : hn::Neg(a), radius), radius));
+  }
+};
+
+template <class V>
+struct Hypot : Long<V, Hypot> {
+  static constexpr Facts facts{"hypot", "Hypot"};
+  static constexpr auto slope = "a / (y + (y == 0)); b / (y + (y == 0))";
+
+  static HWY_INLINE V of(V a, V b) { return hypot(a, b); }
+  static HWY_NOINLINE V backward(bool left, V a, V b, V dy) {
+    return hn::Mul(dy, hn::Div(left ? a : b, radius_or_one(a, b)));
+  }
+};
+
+template <class V>
+struct Fmod : Long<V, Fmod> {
+  static constexpr Facts facts{"fmod", "Fmod"};
+  // trunc(a / b) would be one too large where the division rounds up to a whole number.
+  static constexpr auto slope = "1; round((y - a) / b)";
+
+  static HWY_INLINE V of(V a, V b) { return fmod(a, b); }
+  static HWY_NOINLINE V backward(bool left, V a, V b, V dy) {
+    return left ? dy : hn::Mul(dy, round(hn::Div(hn::Sub(fmod(a, b), a), b)));
+  }
+};
+
 /// It starts with the rows that `Operator` names.
 template <class V>
-using Operators = Rows<Add<V>, Subtract<V>, Multiply<V>, Divide<V>, Maximum<V>, Minimum<V>>;
+using Operators = Rows<Add<V>, Subtract<V>, Multiply<V>, Divide<V>, Maximum<V>, Minimum<V>, Pow<V>,
+                       Atan2<V>, Hypot<V>, Fmod<V>>;
 
 }  // namespace tickgraph::kernels::HWY_NAMESPACE::table
 HWY_AFTER_NAMESPACE();

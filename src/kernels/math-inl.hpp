@@ -1,5 +1,7 @@
 // Elementary functions of vectors, good to a few units in the last place. NaN and infinity come
 // out as from the scalar functions, which Highway's own do not promise.
+//
+// Here are those that layers inline. "angles-inl.hpp" and "exact_math-inl.hpp" build on them.
 
 #if defined(TICKGRAPH_KERNELS_MATH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TICKGRAPH_KERNELS_MATH_INL
@@ -39,7 +41,18 @@ HWY_NOINLINE V lane_by_lane(V x, Scalar function) {
   return load(values.data());
 }
 
+template <class V, class Scalar>
+HWY_NOINLINE V lane_by_lane(V a, V b, Scalar function) {
+  std::array<Lane<V>, lanes<Lane<V>>> others{};
+  store(b, others.data());
+  return lane_by_lane(
+      a, [&, next = others.begin()](Lane<V> value) mutable { return function(value, *next++); });
+}
+
 namespace math {
+
+/// Whether MulAdd rounds once. Only the baseline of x86 lacks that, and it has no vectors to lose.
+inline constexpr bool has_fma = HWY_NATIVE_FMA != 0;
 
 template <class V>
 inline constexpr int mantissa_bits = std::numeric_limits<Lane<V>>::digits - 1;
@@ -77,8 +90,6 @@ constexpr auto series(double (*term)(int)) {
 constexpr double factorial(int n) { return n == 0 ? 1 : n * factorial(n - 1); }
 constexpr double exp_term(int n) { return 1 / factorial(n + 2); }
 constexpr double atanh_term(int n) { return 2.0 / (2 * n + 3); }
-constexpr double sin_term(int n) { return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 3); }
-constexpr double cos_term(int n) { return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 2); }
 constexpr double erf_term(int n) {
   return (n % 2 == 0 ? 2 : -2) * std::numbers::inv_sqrtpi / (factorial(n) * (2 * n + 1));
 }
@@ -136,62 +147,73 @@ HWY_INLINE Fraction<V> tanh_near_zero(V x, double step) {
   }
 }
 
-/// Whether `shifted_sine` can take every lane. It needs exact products with multiples of pi / 2.
+/// x, limited to just beyond where exp(x) underflows and exp(x) / 2 overflows.
 template <class V>
-HWY_INLINE bool is_moderate(V x) {
-  const auto large = hn::Gt(hn::Abs(x), constant<V>(by_type<V>(0x1p16, 0x1p30)));
-  return HWY_NATIVE_FMA != 0 && hn::AllFalse(hn::DFromV<V>(), large);
+HWY_INLINE V within_exp_range(V x) {
+  return at_most(at_least(x, constant<V>(by_type<V>(-105, -746))),
+                 constant<V>(by_type<V>(90, 711)));
 }
 
-/// sin(x + quarters pi / 2), for x >= 0.
+/// Two factors of 2^k, so that a product with them can overflow and underflow as it should.
+/// `biased` holds k plus twice the bias in its low bits.
 template <class V>
-HWY_INLINE V shifted_sine(V x, int quarters) {
-  // x = k pi / 2 + rest, with pi / 2 in three parts that each fill V's type.
-  const V offset = constant<V>(rounder<V> + quarters);
-  const V biased = hn::MulAdd(x, constant<V>(2 * std::numbers::inv_pi), offset);
-  const V k = hn::Sub(biased, offset);
-  V rest = hn::NegMulAdd(k, constant<V>(std::numbers::pi / 2), x);
-  rest = hn::NegMulAdd(k, constant<V>(by_type<V>(-0x1.777a5cp-25, 0x1.1a62633145c07p-54)), rest);
-  rest = hn::NegMulAdd(k, constant<V>(by_type<V>(-0x1.ee59dap-50, -0x1.f1976b7ed8fbcp-110)), rest);
+HWY_INLINE std::array<V, 2> factors_of_power(V biased) {
+  const auto half = hn::ShiftRight<1>(bits_of(biased));
+  return {power_of_two<V>(half), power_of_two<V>(hn::Sub(bits_of(biased), half))};
+}
 
-  static constexpr auto odd_terms = series<V, 4, 8>(sin_term);
-  static constexpr auto even_terms = series<V, 5, 8>(cos_term);
-  const V square = hn::Mul(rest, rest);
-  const V sine = hn::MulAdd(hn::Mul(rest, square), polynomial(square, odd_terms), rest);
-  const V cosine = hn::MulAdd(square, polynomial(square, even_terms), constant<V>(1));
+/// 2^k exp(rest), with k biased as for `factors_of_power`.
+template <class V>
+HWY_INLINE V exp_of_parts(Reduced<V> x) {
+  const auto [first, second] = factors_of_power(x.biased);
+  return hn::Mul(hn::MulAdd(expm1_near_zero(x.rest), first, first), second);
+}
 
-  // The lowest bit of the quadrant chooses between the two, and the next gives the sign.
-  const hn::DFromV<V> tag;
-  constexpr int last_bit = 8 * sizeof(Lane<V>) - 1;
-  const auto odd = hn::TestBit(bits_of(biased), hn::Set(hn::RebindToUnsigned<hn::DFromV<V>>(), 1));
-  const V sign =
-      hn::And(hn::BitCast(tag, hn::ShiftLeft<last_bit - 1>(bits_of(biased))), hn::SignBit(tag));
-  return hn::Xor(hn::IfThenElse(hn::RebindMask(tag, odd), cosine, sine), sign);
+/// x = 2^k (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
+template <class V>
+struct Normalized {
+  V k;
+  V f;
+};
+
+template <class V>
+HWY_INLINE Normalized<V> normalize(V x) {
+  const auto denormal = hn::Lt(x, splat(std::numeric_limits<Lane<V>>::min()));
+  const V normal = hn::IfThenElse(denormal, hn::Mul(x, constant<V>(0x1p54)), x);
+  const V one = constant<V>(1);
+  const auto low = bits_of(constant<V>(std::numbers::sqrt2 / 2));
+  const auto exponent =
+      hn::ShiftRight<mantissa_bits<V>>(hn::Add(bits_of(normal), hn::Sub(bits_of(one), low)));
+  const auto mantissa =
+      hn::Sub(hn::Add(bits_of(normal), bits_of(one)), hn::ShiftLeft<mantissa_bits<V>>(exponent));
+  const V biased = hn::Or(hn::BitCast(hn::DFromV<V>(), exponent), constant<V>(rounder<V>));
+  return {hn::Sub(hn::Sub(biased, constant<V>(rounder<V> + exponent_bias<V>)),
+                  hn::IfThenElseZero(denormal, constant<V>(54))),
+          hn::Sub(hn::BitCast(hn::DFromV<V>(), mantissa), one)};
+}
+
+/// `result` where x is positive and finite, and elsewhere what every logarithm gives.
+template <class V>
+HWY_INLINE V with_log_limits(V x, V result) {
+  using Limits = std::numeric_limits<Lane<V>>;
+  const V zero = constant<V>(0);
+  const V infinity = splat(Limits::infinity());
+  const V outside = hn::IfThenElse(hn::Eq(x, zero), hn::Neg(infinity), splat(Limits::quiet_NaN()));
+  return hn::IfThenElse(hn::Gt(x, zero), hn::IfThenElse(hn::Eq(x, infinity), x, result), outside);
+}
+
+/// erf(x) for |x| <= 0.75.
+template <class V>
+HWY_INLINE V erf_near_zero(V x) {
+  static constexpr auto terms = series<V, 9, 16>(erf_term);
+  return hn::Mul(x, polynomial(hn::Mul(x, x), terms));
 }
 
 }  // namespace math
 
 template <class V>
-HWY_INLINE V sin(V x) {
-  if (!math::is_moderate(x)) return lane_by_lane(x, [](auto value) { return std::sin(value); });
-  return hn::Xor(math::shifted_sine(hn::Abs(x), 0), hn::And(x, hn::SignBit(hn::DFromV<V>())));
-}
-
-template <class V>
-HWY_INLINE V cos(V x) {
-  if (!math::is_moderate(x)) return lane_by_lane(x, [](auto value) { return std::cos(value); });
-  return math::shifted_sine(hn::Abs(x), 1);
-}
-
-template <class V>
 HWY_INLINE V exp(V x) {
-  x = at_most(at_least(x, constant<V>(by_type<V>(-105, -746))), constant<V>(by_type<V>(89, 710)));
-  const auto [rest, biased] = math::reduce(x, 2 * math::exponent_bias<V>);
-  // 2^k comes in two factors, so that the product can overflow and underflow as it should.
-  const auto half = hn::ShiftRight<1>(math::bits_of(biased));
-  const V first = math::power_of_two<V>(half);
-  const V second = math::power_of_two<V>(hn::Sub(math::bits_of(biased), half));
-  return hn::Mul(hn::MulAdd(math::expm1_near_zero(rest), first, first), second);
+  return math::exp_of_parts(math::reduce(math::within_exp_range(x), 2 * math::exponent_bias<V>));
 }
 
 /// exp(x) - 1.
@@ -207,34 +229,14 @@ HWY_INLINE V expm1(V x) {
 
 template <class V>
 HWY_INLINE V log(V x) {
-  using Limits = std::numeric_limits<Lane<V>>;
-  const auto denormal = hn::Lt(x, splat(Limits::min()));
-  const V normal = hn::IfThenElse(denormal, hn::Mul(x, constant<V>(0x1p54)), x);
-
-  // x = 2^k (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
-  const V one = constant<V>(1);
-  const auto low = math::bits_of(constant<V>(std::numbers::sqrt2 / 2));
-  const auto exponent = hn::ShiftRight<math::mantissa_bits<V>>(
-      hn::Add(math::bits_of(normal), hn::Sub(math::bits_of(one), low)));
-  const auto mantissa = hn::Sub(hn::Add(math::bits_of(normal), math::bits_of(one)),
-                                hn::ShiftLeft<math::mantissa_bits<V>>(exponent));
-  const V f = hn::Sub(hn::BitCast(hn::DFromV<V>(), mantissa), one);
-  const V biased = hn::Or(hn::BitCast(hn::DFromV<V>(), exponent), constant<V>(math::rounder<V>));
-  const V k = hn::Sub(hn::Sub(biased, constant<V>(math::rounder<V> + math::exponent_bias<V>)),
-                      hn::IfThenElseZero(denormal, constant<V>(54)));
-
+  const auto [k, f] = math::normalize(x);
   // log(1 + f) = 2 atanh(s) = f - s (f - the series' tail).
   static constexpr auto terms = math::series<V, 4, 10>(math::atanh_term);
   const V s = hn::Div(f, hn::Add(f, constant<V>(2)));
   const V square = hn::Mul(s, s);
   const V small = hn::NegMulAdd(s, hn::NegMulAdd(square, math::polynomial(square, terms), f),
                                 hn::MulAdd(k, constant<V>(math::ln2_low), f));
-  const V result = hn::MulAdd(k, constant<V>(math::ln2_high), small);
-
-  const V zero = constant<V>(0);
-  const V infinity = splat(Limits::infinity());
-  const V outside = hn::IfThenElse(hn::Eq(x, zero), hn::Neg(infinity), splat(Limits::quiet_NaN()));
-  return hn::IfThenElse(hn::Gt(x, zero), hn::IfThenElse(hn::Eq(x, infinity), x, result), outside);
+  return math::with_log_limits(x, hn::MulAdd(k, constant<V>(math::ln2_high), small));
 }
 
 /// log(1 + x).
@@ -299,13 +301,11 @@ HWY_INLINE V scaled_erfc(V x) {
 }
 
 template <class V>
-HWY_INLINE V erf(V x) {
-  static constexpr auto terms = math::series<V, 9, 16>(math::erf_term);
+HWY_NOINLINE V erf(V x) {
   const V size = hn::Abs(x);
-  const V square = hn::Mul(x, x);
-  const V near_zero = hn::Mul(size, math::polynomial(square, terms));
-  const V elsewhere = hn::NegMulAdd(exp(hn::Neg(square)), scaled_erfc(size), constant<V>(1));
-  return hn::CopySign(hn::IfThenElse(hn::Lt(size, constant<V>(0.75)), near_zero, elsewhere), x);
+  const V far = hn::NegMulAdd(exp(hn::Neg(hn::Mul(x, x))), scaled_erfc(size), constant<V>(1));
+  const auto is_near = hn::Lt(size, constant<V>(0.75));
+  return hn::CopySign(hn::IfThenElse(is_near, math::erf_near_zero(size), far), x);
 }
 
 }  // namespace tickgraph::kernels::HWY_NAMESPACE

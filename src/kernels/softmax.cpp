@@ -1,5 +1,6 @@
 #include "kernels/softmax.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -91,15 +92,17 @@ void log_softmax_row_backward(const T* y, const T* dy, T* dx, std::size_t size, 
 }
 
 template <class T>
-double cross_entropy_rows(const T* logits, const T* labels, T* probabilities, Part rows,
-                          std::size_t columns) {
+double cross_entropy_rows(const T* logits, const T* labels, const T* weights, T* probabilities,
+                          Part rows, std::size_t columns) {
   double loss = 0;
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    const T weight = weights == nullptr ? 1 : weights[row];
+    if (weight == 0) continue;
     const T* x = logits + row * columns;
     const T top = largest(x, columns);
     const double margin = static_cast<double>(top) - x[static_cast<std::size_t>(labels[row])];
     T* y = probabilities == nullptr ? nullptr : probabilities + row * columns;
-    loss += margin + std::log(static_cast<T>(normalize(x, top, y, columns)));
+    loss += weight * (margin + std::log(static_cast<T>(normalize(x, top, y, columns))));
   }
   return loss;
 }
@@ -174,20 +177,26 @@ TICKGRAPH_INSTANTIATE(log_softmax_backward);
 
 template <class T>
 double cross_entropy(const T* logits, const T* labels, Given<T>* probabilities, std::size_t rows,
-                     std::size_t columns) {
+                     std::size_t columns, const Given<T>* weights) {
   return parallel_sum(rows, rows_per_thread(columns), [=](Part part) {
-    TICKGRAPH_DISPATCH(cross_entropy_rows(logits, labels, probabilities, part, columns));
+    TICKGRAPH_DISPATCH(cross_entropy_rows(logits, labels, weights, probabilities, part, columns));
   });
 }
 TICKGRAPH_INSTANTIATE(cross_entropy);
 
 template <class T>
 void cross_entropy_backward(Given<T> factor, const T* probabilities, const T* labels, T* dlogits,
-                            std::size_t rows, std::size_t columns, Write write) {
+                            std::size_t rows, std::size_t columns, Write write,
+                            const Given<T>* weights) {
   for_each_row(rows, columns, [=](std::size_t row, std::size_t i) {
+    const T weight = weights == nullptr ? 1 : weights[row];
+    if (weight == 0) {
+      if (write == Write::store) std::fill_n(dlogits + i, columns, T{0});
+      return;
+    }
     const auto label = static_cast<std::size_t>(labels[row]);
-    TICKGRAPH_DISPATCH(
-        cross_entropy_row_backward(factor, probabilities + i, label, dlogits + i, columns, write));
+    TICKGRAPH_DISPATCH(cross_entropy_row_backward(factor * weight, probabilities + i, label,
+                                                  dlogits + i, columns, write));
   });
 }
 TICKGRAPH_INSTANTIATE(cross_entropy_backward);

@@ -11,6 +11,7 @@
 #include "tickgraph/modules/pad.hpp"
 #include "tickgraph/modules/pool.hpp"
 #include "tickgraph/nn/recurrent.hpp"
+#include "tickgraph/nn/registry.hpp"
 
 namespace tickgraph::testing {
 namespace {
@@ -31,7 +32,8 @@ TEST_CASE("every module, delay and Scan is exported, and gives its results when 
   for (const ExportSample& sample : export_samples()) {
     CAPTURE(sample.name);
     const std::string bytes = file_of(sample.graph, sample.inputs, sample.outputs);
-    if (has_operator(bytes, "Scan")) continue;  // It is not imported.
+    const auto has = [&](const char* type) { return has_operator(bytes, type); };
+    if (has("Scan") || has("CumSum") || has("ArgMax") || has("ArgMin")) continue;  // not imported
     const Arrays given = sample.given();
     formats::onnx::Budget budget({});
     const auto declared = formats::onnx::decode(bytes, {}, budget).body.inputs;
@@ -55,6 +57,26 @@ TEST_CASE("every module, delay and Scan is exported, and gives its results when 
     }
   }
   CHECK(returned > 100);
+}
+
+TEST_CASE("a function that ONNX could only approximate is refused by name") {
+  const nn::Registry registry;
+  for (const std::string_view type : unexported_types) {
+    const Graph g;
+    const Var x = g.input("x", {3});
+    const auto y =
+        g.apply(registry.make(type), std::vector(registry.sample(type).inputs.size(), x));
+    check_error([&] { file_of(g, {x}, y); }, {std::string(type), "ONNX has no operator"});
+  }
+}
+
+TEST_CASE("an exported round takes halves away from zero") {
+  const Graph g;
+  const Var x = g.input("x", {4});
+  const auto y = g.apply(nn::Registry().make("Round"), {x});
+  const OnnxGraph again = graph_of<float>(file_of(g, {x}, y));
+  again.inputs[0].set({0.5F, -2.5F, 0.49999997F, 8388609.0F});
+  CHECK(copy_of(again.outputs[0].view()).values == std::vector<double>{1, -3, 0, 8388609});
 }
 
 TEST_CASE("an imported model is exported, and comes back with a free batch") {

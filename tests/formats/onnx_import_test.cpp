@@ -102,22 +102,22 @@ TEST_CASE("layouts that are only recorded give what moving a constant's numbers 
 TEST_CASE("one error lists every unsupported operator, attribute and type, with the nodes' names") {
   Sketch m;
   const std::string x = m.input("x", {1, 1, 4, 4});
-  std::string h = m.node("Tan", {m.node("Tan", {x})});
+  std::string h = m.node("Round", {m.node("Round", {x})});
   h = m.node("Relu", {h}, {integer_attribute("leak", 1)});
   h = m.node("Resize", {h}, {text_attribute("mode", "cubic")});
   h = m.node("FusedAdd", {h, m.input("half", {1}, static_cast<Type>(10))});
   m.file.body.nodes.back().domain = "com.example";
-  const std::string other = m.node("Pow", {x, x});
+  const std::string other = m.node("ReduceProd", {x});
   m.node("Det", {x});
   check_error(
       [&] {
         m.import({h, other});
       },
-      {"Tan nodes 'n0', 'n1': the operator is not supported",
+      {"Round nodes 'n0', 'n1': the operator is not supported",
        "Relu node 'n2': the attribute 'leak'",
        "'n3': the attribute mode must be nearest|linear, got 'cubic'",
        "'n4': the operators of 'com.example'", "input 'half': the type float16",
-       "Pow node 'n5': the exponent"});
+       "ReduceProd node 'n5'"});
   m.file.body.inputs.pop_back();
   CHECK(m.import({x}).outputs.size() == 1);  // What no output needs does not count.
 }

@@ -155,6 +155,7 @@ Samples export_samples() {
     const auto is_function = [](const auto& setting) { return setting.second.index() == 0; };
     if (rig.module.type() == "Lambda" || std::ranges::any_of(rig.module.settings(), is_function))
       continue;
+    if (std::ranges::count(unexported_types, rig.module.type()) > 0) continue;
     rig.graph.set_training(false);
     samples.push_back({row.family + '.' + row.name, rig.graph, rig.inputs, rig.outputs});
   }

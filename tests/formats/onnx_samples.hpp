@@ -1,12 +1,18 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "modules/table/array.hpp"
 #include "tickgraph/graph/graph.hpp"
 
 namespace tickgraph::testing {
+
+/// The modules whose export is refused.
+inline constexpr std::array<std::string_view, 6> unexported_types{"Atan2", "Cbrt",  "Erfc",
+                                                                  "Expm1", "Hypot", "Log1p"};
 
 /// A graph to export. Its inputs are set, and it has ticked if it has delays.
 struct ExportSample {

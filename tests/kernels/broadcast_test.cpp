@@ -24,6 +24,7 @@ struct Combined {
   long double value;
   long double by_a;
   long double by_b;
+  double roundings = 0.5;  ///< of the value
 };
 
 Combined evaluate(Operator op, long double a, long double b) {
@@ -32,6 +33,13 @@ Combined evaluate(Operator op, long double a, long double b) {
   if (op == Operator::multiply) return {a * b, b, a};
   if (op == Operator::divide) return {a / b, 1 / b, -a / (b * b)};
   const std::string_view name = operators[static_cast<std::size_t>(op)].name;
+  const long double square = a * a + b * b;
+  if (name == "pow")
+    return {std::pow(a, b), b * std::pow(a, b - 1), std::pow(a, b) * std::log(a), 1};
+  if (name == "atan2") return {std::atan2(a, b), b / square, -a / square, 2};
+  if (name == "hypot")
+    return {std::sqrt(square), a / std::sqrt(square), b / std::sqrt(square), 1.5};
+  if (name == "fmod") return {std::fmod(a, b), 1, -std::trunc(a / b)};
   REQUIRE_MESSAGE((name == "maximum" || name == "minimum"), name, " has no reference");
   return (a > b) == (name == "maximum") ? Combined{a, 1, 0} : Combined{b, 0, 1};
 }
@@ -40,7 +48,8 @@ template <class T>
 void check_shapes(const Shape& a_shape, const Shape& b_shape) {
   const Shape shape = tickgraph::broadcast(a_shape, b_shape);
   // Positive values keep the sums from cancelling, so that relative errors stay small.
-  const auto a = random_values<T>(a_shape.size(), 1, 0.5, 2);
+  // For the logarithm in a power's derivative, that takes a base above 1.
+  const auto a = random_values<T>(a_shape.size(), 1, 1, 2.5);
   const auto b = random_values<T>(b_shape.size(), 2, 0.5, 2);
   const auto dy = random_values<T>(shape.size(), 3, 0.5, 2);
   const Operand<T> left{a.data(), a_shape};
@@ -62,7 +71,7 @@ void check_shapes(const Shape& a_shape, const Shape& b_shape) {
     for_each_instruction_set([&] {
       Guarded<T> output(y.size());
       broadcast(op, left, right, output.data());
-      check_close(output.values(), y, 0.5);
+      check_close(output.values(), y, evaluate(op, 1, 1).roundings);
     });
     for (const Side side : {Side::left, Side::right}) {
       check_writes<T>(side == Side::left ? da : db, 4, [&](T* dx, Write write) {

@@ -37,7 +37,7 @@ Reference power() {
           1.5};
 }
 
-/// A row that has an `exact` form needs an entry here only for a tighter bound.
+/// A row that has an `exact` form needs an entry here only for another bound than 2 roundings.
 std::vector<Reference> references() {
   std::vector<Reference> list{
       {{Function::identity}, [](Exact x) { return x; }},
@@ -66,8 +66,21 @@ std::vector<Reference> references() {
       power<4>(),
       power<5>(),
       power<6>(),
-      {{named("trunc")}, [](Exact x) { return std::trunc(x); }},
   };
+  for (const auto& [name, roundings] : {std::pair{"trunc", 0.0},
+                                        {"floor", 0.0},
+                                        {"ceil", 0.0},
+                                        {"round", 0.0},
+                                        {"sign", 0.0},
+                                        {"square", 0.0},
+                                        {"cbrt", 1.0},
+                                        {"erf", 3.0},
+                                        {"expm1", 3.0},
+                                        {"log1p", 3.0},
+                                        {"erfc", 4.0},
+                                        {"tan", 3.0}}) {
+    list.push_back({{named(name)}, functions[named(name)].exact, roundings});
+  }
   for (const Facts& row : functions) {
     const auto is_row = [&](const Reference& known) { return &known.function.facts() == &row; };
     if (std::ranges::any_of(list, is_row)) continue;
@@ -112,10 +125,10 @@ TEST_CASE_TEMPLATE("functions are good to a few roundings, and exact on NaN and 
 TEST_CASE_TEMPLATE("functions and their derivatives are right at every length", T, float, double) {
   for (const Reference& reference : references()) {
     const Function function = reference.function;
-    const bool positive = function.facts().positive;
+    const Interval samples = function.facts().samples.value_or(Interval{-3, 3});
     for (const std::size_t size : sizes_up_to(35)) {
       INFO("function ", function.facts().name, " of ", function.first, ", size ", size);
-      auto x = random_values<T>(size, size, positive ? 0.5 : -3, 3);
+      auto x = random_values<T>(size, size, samples.low, samples.high);
       for (T& value : x) value = (std::floor(value * 256) + T{0.5}) / 256;  // clear of any kink
       const auto dy = random_values<T>(size, 50);
       std::vector<Exact> y(size);
@@ -142,13 +155,14 @@ TEST_CASE_TEMPLATE("functions and their derivatives are right at every length", 
   }
 }
 
-TEST_CASE_TEMPLATE("sin and cos are good to a few roundings beside their zeros", T, float, double) {
+TEST_CASE_TEMPLATE("sin, cos and tan are good to a few roundings beside their zeros", T, float,
+                   double) {
   // In order of size, so that the largest, which take another path, share no vector with the rest.
   std::vector<T> x;
   for (Exact quarters = 1; quarters < 1e12; quarters = std::ceil(quarters * 1.002L)) {
     x.push_back(static_cast<T>(quarters * std::numbers::pi_v<Exact> / 2));
   }
-  for (const char* name : {"sin", "cos"}) {
+  for (const char* name : {"sin", "cos", "tan"}) {
     const Function function{named(name)};
     std::vector<Exact> expected(x.size());
     std::ranges::transform(x, expected.begin(), function.facts().exact);
@@ -158,6 +172,32 @@ TEST_CASE_TEMPLATE("sin and cos are good to a few roundings beside their zeros",
     CHECK(applied<T>({named("cos")}, {0})[0] == 1);
     CHECK(std::signbit(applied<T>({named("sin")}, {-T{0}})[0]));
     CHECK(std::signbit(applied<T>({named("trunc")}, {T{-0.5}})[0]));
+  });
+}
+
+TEST_CASE_TEMPLATE("a function's zero has the sign that <cmath> gives it", T, float, double) {
+  const std::vector<T> x{0, -T{0}, 1, -1, T{0.25}, T{-0.25}, -2000};
+  for (const Facts& row : functions) {
+    if (row.exact == nullptr) continue;
+    for_each_instruction_set([&] {
+      const std::vector<T> y = applied({named(row.name)}, x);
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        const auto expected = static_cast<T>(row.exact(x[i]));
+        if (expected != 0) continue;
+        INFO(row.name, " of ", x[i]);
+        CHECK((y[i] == 0 && std::signbit(y[i]) == std::signbit(expected)));
+      }
+    });
+  }
+}
+
+TEST_CASE_TEMPLATE("whole powers, roots and logarithms come out exactly", T, float, double) {
+  for_each_instruction_set([] {
+    CHECK(applied<T>({named("power"), 4}, {3, -7, 10}) == std::vector<T>{81, 2401, 10000});
+    CHECK(applied<T>({named("cbrt")}, {27, -343, 0.125}) == std::vector<T>{3, -7, 0.5});
+    CHECK(applied<T>({named("log10")}, {10, 1000, 1e10}) == std::vector<T>{1, 3, 10});
+    CHECK(applied<T>({named("log2")}, {8, 0x1p-140, 0x1p127}) == std::vector<T>{3, -140, 127});
+    CHECK(applied<T>({named("exp2")}, {3, -140, 127}) == std::vector<T>{8, 0x1p-140, 0x1p127});
   });
 }
 

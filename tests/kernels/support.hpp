@@ -78,6 +78,12 @@ std::vector<T> hard_inputs() {
                                                      Limits::max_exponent)) {
     x.push_back(static_cast<T>(std::exp2(exponent)));
   }
+  // Beside 1, the halves that `round` decides, and where sinh and cosh are last finite.
+  for (int bits = 1; bits <= Limits::digits; ++bits) {
+    const T step = std::ldexp(T{1}, -bits);
+    x.insert(x.end(), {1 - step, 1 + step, T{0.5} - step / 2, 1 / step + T{0.5}, 1 / step - 1});
+  }
+  x.push_back(std::log(Limits::max()) + T{0.5});
   for (std::size_t i = 0, size = x.size(); i < size; ++i) x.push_back(-x[i]);
   return x;
 }

@@ -137,6 +137,55 @@ TEST_CASE("a class that is ruled out costs nothing") {
   }
 }
 
+TEST_CASE("an ignored row has no effect whatever it holds, and no rows leave a gradient of zeros") {
+  const Graph g;
+  const Var logits = g.parameter("logits", {{nan, infinity}, {0, 0}});
+  const Var label = g.input("label", {2});
+  const Var loss = nn::cross_entropy(logits, label, {.ignored_labels = {-100}});
+  label.set({-100, 1});
+  g.backward(loss);
+  check_values(loss.view(), {std::log(2)});
+  check_values(logits.grad_view(), {0, 0, 0.5, -0.5});
+  label.set(-100);
+  g.backward(loss);
+  CHECK(std::isnan(loss.item()));
+  check_values(logits.grad_view(), {0, 0, 0, 0});
+}
+
+TEST_CASE("powers, angles and lengths have finite derivatives at zero") {
+  const Graph g;
+  const Var a = g.parameter("a", {0, 0, 0});
+  const Var b = g.parameter("b", {2, 1, 0});
+  const auto check = [&](const Var<>& y, const std::vector<double>& by_a,
+                         const std::vector<double>& by_b) {
+    g.backward(nn::sum(y));
+    check_values(a.grad_view(), by_a);
+    check_values(b.grad_view(), by_b);
+  };
+  check_values(nn::power(a, b).view(), {0, 0, 1});
+  check(nn::power(a, b), {0, 1, 0}, {0, 0, 0});
+  check(nn::atan2(a, b), {0.5, 1, 0}, {0, 0, 0});
+  check(nn::hypot(a, b), {0, 0, 0}, {1, 1, 0});
+}
+
+TEST_CASE("the derivative of fmod counts the multiples that were taken away") {
+  const Graph g;
+  const Var tenth = g.parameter("tenth", {0.1F});  // A little more, so only 9 fit into 1.
+  g.backward(nn::sum(nn::fmod(1, tenth)));
+  CHECK(tenth.grad_view()[0] == -9);
+}
+
+TEST_CASE("the first NaN wins in argmax and argmin") {
+  const Var x = Graph().constant({{1, nan, 5, nan}, {nan, 9, -9, 0}});
+  check_values(nn::argmax(x).view(), {1, 0});
+  check_values(nn::argmin(x).view(), {1, 0});
+}
+
+TEST_CASE("a running sum in float goes on counting past 2^24") {
+  const Var sums = nn::cumsum(Graph().constant({0x1p24F, 1.0F, 1.0F}));
+  CHECK(sums.view()[2] == 0x1p24F + 2);
+}
+
 TEST_CASE("NaN passes through functions and reductions") {
   const Graph g;
   const Var x = g.constant({1, nan, -1});

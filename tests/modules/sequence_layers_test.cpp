@@ -66,6 +66,25 @@ TEST_CASE("causal attention on the start of a sequence gives the start of its ou
   }
 }
 
+TEST_CASE("over several blocks of queries, a triangular mask is causal attention") {
+  constexpr std::size_t time = 110;
+  const Graph<double> graph;
+  const auto x = graph.input("x", {2, time, 4});
+  const auto mask = graph.input("mask", {2, time, time});
+  const nn::MultiHeadAttention<double> causal(2, {.causal = true, .bias = false});
+  const nn::MultiHeadAttention<double> masked(2, {.bias = false, .mask = true});
+  const auto expected = causal(x);
+  const auto y = masked(x, mask);
+  for (std::size_t i = 0; i < 4; ++i)
+    masked.weights()[i].weight.set(causal.weights()[i].weight.view());
+  Array triangle{{2, time, time}};
+  for (std::size_t i = 0; i < triangle.shape.size(); ++i)
+    triangle.values.push_back(i % time <= i / time % time ? 1 : 0);
+  assign(mask, triangle);
+  assign(x, draw({reals({2, time, 4})})[0]);
+  check_close("output", copy_of(y.view()), copy_of(expected.view()), 1e-14);
+}
+
 TEST_CASE("layer norm and attention hold to the features of their first use") {
   const Graph graph;
   const auto narrow = graph.input("narrow", {any, any, 4});

@@ -1,6 +1,7 @@
 suites += {
   'nn': {
     'sources': files(
+      'cmath_test.cpp',
       'extremes_test.cpp',
       'operators_test.cpp',
       'registry_test.cpp',

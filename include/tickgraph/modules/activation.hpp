@@ -26,8 +26,10 @@ namespace tickgraph::nn {
 ///     .activation = {[](double x) { return x * x; }, [](double x) { return 2 * x; }}
 ///
 /// The names are identity (the default), relu, leaky_relu(slope = 0.01), tanh, sigmoid, gelu,
-/// gelu_tanh, silu, elu(alpha = 1), softplus, exp, log, sqrt, abs, sin, cos, trunc,
-/// power(exponent) and clamp(low, high). "elementwise.hpp" gives their formulas.
+/// gelu_tanh, silu, elu(alpha = 1), softplus, exp, log, sqrt, abs, sin, cos, tan, asin, acos, atan,
+/// sinh, cosh, asinh, acosh, atanh, erf, erfc, log1p, expm1, log2, log10, exp2, cbrt, square, sign,
+/// trunc, floor, ceil, round, power(exponent) and clamp(low, high). "elementwise.hpp" gives their
+/// formulas.
 class Activation {
  public:
   using Function = std::function<double(double)>;

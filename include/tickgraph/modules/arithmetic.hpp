@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string_view>
 
@@ -32,11 +33,11 @@ class Arithmetic : public Module<Derived, T> {
   std::uint8_t row_ = ArithmeticCode<T>::row_of(Derived::type);
 };
 
-/// Applies a module to two operands, of which at least one is a Var.
-template <template <class> class M, class A, class B>
-auto apply_to_pair(const A& a, const B& b) {
+/// Applies a module, made from `arguments`, to two operands, of which at least one is a Var.
+template <template <class> class M, class A, class B, class... Argument>
+auto apply_to_pair(const A& a, const B& b, const Argument&... arguments) {
   using T = typename std::conditional_t<IsVar<A>, A, B>::value_type;
-  return Wiring<T>::apply(M<T>(), a, b);
+  return Wiring<T>::apply(M<T>(arguments...), a, b);
 }
 
 }  // namespace tickgraph::detail
@@ -92,12 +93,58 @@ auto minimum(const A& a, const B& b) {
   return detail::apply_to_pair<Minimum>(a, b);
 }
 
+/// a to the power b, as `std::pow`. At a = 0 the derivative by b is 0, unless b is negative. If b
+/// is a number, the function applies `Power` of "elementwise.hpp" instead.
+template <class T = float>
+struct Pow : detail::Arithmetic<Pow<T>, T> {
+  static constexpr auto type = "Pow";
+};
+template <class A, class B>
+  requires IsVar<B> || (IsVar<A> && !std::convertible_to<B, double>)
+auto power(const A& a, const B& b) {
+  return detail::apply_to_pair<Pow>(a, b);
+}
+
+/// The angle of the point (b, a), from -pi to pi. Its derivatives at the origin are 0.
+template <class T = float>
+struct Atan2 : detail::Arithmetic<Atan2<T>, T> {
+  static constexpr auto type = "Atan2";
+};
+template <class A, class B>
+  requires IsVar<A> || IsVar<B>
+auto atan2(const A& a, const B& b) {
+  return detail::apply_to_pair<Atan2>(a, b);
+}
+
+/// sqrt(a^2 + b^2), without overflow on the way. Its derivatives at the origin are 0.
+template <class T = float>
+struct Hypot : detail::Arithmetic<Hypot<T>, T> {
+  static constexpr auto type = "Hypot";
+};
+template <class A, class B>
+  requires IsVar<A> || IsVar<B>
+auto hypot(const A& a, const B& b) {
+  return detail::apply_to_pair<Hypot>(a, b);
+}
+
+/// The exact remainder of a / b, with the sign of a.
+template <class T = float>
+struct Fmod : detail::Arithmetic<Fmod<T>, T> {
+  static constexpr auto type = "Fmod";
+};
+template <class A, class B>
+  requires IsVar<A> || IsVar<B>
+auto fmod(const A& a, const B& b) {
+  return detail::apply_to_pair<Fmod>(a, b);
+}
+
 }  // namespace tickgraph::nn
 
 namespace tickgraph::detail {
 
 /// Those above, for the registry.
 template <template <template <class> class...> class List>
-using ArithmeticModules = List<nn::Add, nn::Sub, nn::Mul, nn::Div, nn::Maximum, nn::Minimum>;
+using ArithmeticModules = List<nn::Add, nn::Sub, nn::Mul, nn::Div, nn::Maximum, nn::Minimum,
+                               nn::Pow, nn::Atan2, nn::Hypot, nn::Fmod>;
 
 }  // namespace tickgraph::detail

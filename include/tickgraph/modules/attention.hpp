@@ -14,6 +14,7 @@ struct MultiHeadAttentionOptions {
   Size head_size = any;  ///< With `any`, the query's features divided by the number of heads.
   Initializer weight_initializer = {};
   Initializer bias_initializer = "zeros";
+  bool mask = false;  ///< The node takes a mask as a further, last input.
 };
 
 /// Scaled dot-product attention in several heads, between four affine maps.
@@ -24,6 +25,11 @@ struct MultiHeadAttentionOptions {
 ///
 /// The inputs are [..., time, features], with the same leading axes. Key and value have one length
 /// in time, and the first use fixes each input's features. The output has the query's shape.
+///
+/// With the option `mask`, each form takes a mask last, as in `attention(x, mask)`. It is
+/// [..., keys] or [..., queries, keys], with the query's leading axes, and gets no gradient. A 0
+/// hides a key, whose values must still be finite, and anything else shows it. `causal` hides more.
+/// A query that sees no key has heads of zeros, so it gives the output bias.
 ///
 ///     q = query Wq + bq,  k = key Wk + bk,  v = value Wv + bv
 ///     head[h] = softmax(q[h] k[h]^T / sqrt(head_size)) v[h]
@@ -78,9 +84,14 @@ class MultiHeadAttention : public Module<MultiHeadAttention<T>, T> {
     visit("head_size", options_.head_size);
     visit("weight_initializer", options_.weight_initializer);
     visit("bias_initializer", options_.bias_initializer);
+    visit("mask", options_.mask);
   }
 
-  bool row_wise(std::size_t rank) const { return rank >= 3; }
+  /// Only a fourth input is sure to be a mask. One in an earlier place gets a gradient of zeros.
+  bool passes_gradient(std::size_t input) const { return input < 3; }
+
+  /// A mask of [..., keys] has fewer axes than the query, and yet differs from row to row.
+  bool row_wise(std::size_t rank) const { return rank >= 3 && !options_.mask; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;
@@ -88,6 +99,9 @@ class MultiHeadAttention : public Module<MultiHeadAttention<T>, T> {
 
  private:
   const Parameter<T>& bias(std::size_t map) const;
+
+  /// The input that is the query (role 0), the key or the value.
+  std::size_t input_for(std::size_t role, std::size_t input_count) const;
 
   Size heads_;
   MultiHeadAttentionOptions options_;

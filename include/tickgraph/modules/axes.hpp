@@ -41,3 +41,13 @@ class Axes {
 };
 
 }  // namespace tickgraph::nn
+
+namespace tickgraph::detail {
+
+/// Whether `axis` is one of `rank` axes, and not the first.
+constexpr bool is_after_rows(int axis, std::size_t rank) {
+  const auto count = static_cast<int>(rank);
+  return axis != 0 && axis > -count && axis < count;
+}
+
+}  // namespace tickgraph::detail

@@ -23,6 +23,7 @@ class Compare : public Module<Compare<T>, T> {
   void settings(auto&& visit) { visit("relation", relation_); }
 
   bool passes_gradient(std::size_t /*input*/) const { return false; }
+  bool row_wise(std::size_t rank) const { return rank >= 1; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
 
@@ -38,6 +39,7 @@ struct Where : Module<Where<T>, T> {
   static constexpr std::size_t input_count = 3;
 
   bool passes_gradient(std::size_t input) const { return input != 0; }
+  bool row_wise(std::size_t rank) const { return rank >= 1; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

@@ -180,7 +180,7 @@ Var<T> abs(const Var<T>& x) {
   return Abs<T>()(x);
 }
 
-/// x to a fixed power
+/// x to a fixed power. "arithmetic.hpp" has `power` for other exponents.
 template <class T = float>
 struct Power : detail::Elementwise<Power<T>, T> {
   static constexpr auto type = "Power";
@@ -241,6 +241,248 @@ V trunc(const V& x) {
   return Trunc<typename V::value_type>()(x);
 }
 
+/// The tangent
+template <class T = float>
+struct Tan : detail::Elementwise<Tan<T>, T> {
+  static constexpr auto type = "Tan";
+  Tan() : Tan::Elementwise("tan") {}
+};
+template <IsVar V>
+V tan(const V& x) {
+  return Tan<typename V::value_type>()(x);
+}
+
+/// The inverse of sin, from -pi / 2 to pi / 2
+template <class T = float>
+struct Asin : detail::Elementwise<Asin<T>, T> {
+  static constexpr auto type = "Asin";
+  Asin() : Asin::Elementwise("asin") {}
+};
+template <IsVar V>
+V asin(const V& x) {
+  return Asin<typename V::value_type>()(x);
+}
+
+/// The inverse of cos, from 0 to pi
+template <class T = float>
+struct Acos : detail::Elementwise<Acos<T>, T> {
+  static constexpr auto type = "Acos";
+  Acos() : Acos::Elementwise("acos") {}
+};
+template <IsVar V>
+V acos(const V& x) {
+  return Acos<typename V::value_type>()(x);
+}
+
+/// The inverse of tan, from -pi / 2 to pi / 2
+template <class T = float>
+struct Atan : detail::Elementwise<Atan<T>, T> {
+  static constexpr auto type = "Atan";
+  Atan() : Atan::Elementwise("atan") {}
+};
+template <IsVar V>
+V atan(const V& x) {
+  return Atan<typename V::value_type>()(x);
+}
+
+/// The hyperbolic sine
+template <class T = float>
+struct Sinh : detail::Elementwise<Sinh<T>, T> {
+  static constexpr auto type = "Sinh";
+  Sinh() : Sinh::Elementwise("sinh") {}
+};
+template <IsVar V>
+V sinh(const V& x) {
+  return Sinh<typename V::value_type>()(x);
+}
+
+/// The hyperbolic cosine
+template <class T = float>
+struct Cosh : detail::Elementwise<Cosh<T>, T> {
+  static constexpr auto type = "Cosh";
+  Cosh() : Cosh::Elementwise("cosh") {}
+};
+template <IsVar V>
+V cosh(const V& x) {
+  return Cosh<typename V::value_type>()(x);
+}
+
+/// The inverse of sinh
+template <class T = float>
+struct Asinh : detail::Elementwise<Asinh<T>, T> {
+  static constexpr auto type = "Asinh";
+  Asinh() : Asinh::Elementwise("asinh") {}
+};
+template <IsVar V>
+V asinh(const V& x) {
+  return Asinh<typename V::value_type>()(x);
+}
+
+/// The inverse of cosh, from 0 up
+template <class T = float>
+struct Acosh : detail::Elementwise<Acosh<T>, T> {
+  static constexpr auto type = "Acosh";
+  Acosh() : Acosh::Elementwise("acosh") {}
+};
+template <IsVar V>
+V acosh(const V& x) {
+  return Acosh<typename V::value_type>()(x);
+}
+
+/// The inverse of tanh
+template <class T = float>
+struct Atanh : detail::Elementwise<Atanh<T>, T> {
+  static constexpr auto type = "Atanh";
+  Atanh() : Atanh::Elementwise("atanh") {}
+};
+template <IsVar V>
+V atanh(const V& x) {
+  return Atanh<typename V::value_type>()(x);
+}
+
+/// The error function
+template <class T = float>
+struct Erf : detail::Elementwise<Erf<T>, T> {
+  static constexpr auto type = "Erf";
+  Erf() : Erf::Elementwise("erf") {}
+};
+template <IsVar V>
+V erf(const V& x) {
+  return Erf<typename V::value_type>()(x);
+}
+
+/// 1 - erf(x), with all its digits for large x
+template <class T = float>
+struct Erfc : detail::Elementwise<Erfc<T>, T> {
+  static constexpr auto type = "Erfc";
+  Erfc() : Erfc::Elementwise("erfc") {}
+};
+template <IsVar V>
+V erfc(const V& x) {
+  return Erfc<typename V::value_type>()(x);
+}
+
+/// log(1 + x), with all its digits for small x
+template <class T = float>
+struct Log1p : detail::Elementwise<Log1p<T>, T> {
+  static constexpr auto type = "Log1p";
+  Log1p() : Log1p::Elementwise("log1p") {}
+};
+template <IsVar V>
+V log1p(const V& x) {
+  return Log1p<typename V::value_type>()(x);
+}
+
+/// exp(x) - 1, with all its digits for small x
+template <class T = float>
+struct Expm1 : detail::Elementwise<Expm1<T>, T> {
+  static constexpr auto type = "Expm1";
+  Expm1() : Expm1::Elementwise("expm1") {}
+};
+template <IsVar V>
+V expm1(const V& x) {
+  return Expm1<typename V::value_type>()(x);
+}
+
+/// The logarithm to base 2
+template <class T = float>
+struct Log2 : detail::Elementwise<Log2<T>, T> {
+  static constexpr auto type = "Log2";
+  Log2() : Log2::Elementwise("log2") {}
+};
+template <IsVar V>
+V log2(const V& x) {
+  return Log2<typename V::value_type>()(x);
+}
+
+/// The logarithm to base 10
+template <class T = float>
+struct Log10 : detail::Elementwise<Log10<T>, T> {
+  static constexpr auto type = "Log10";
+  Log10() : Log10::Elementwise("log10") {}
+};
+template <IsVar V>
+V log10(const V& x) {
+  return Log10<typename V::value_type>()(x);
+}
+
+/// 2 to the power x
+template <class T = float>
+struct Exp2 : detail::Elementwise<Exp2<T>, T> {
+  static constexpr auto type = "Exp2";
+  Exp2() : Exp2::Elementwise("exp2") {}
+};
+template <IsVar V>
+V exp2(const V& x) {
+  return Exp2<typename V::value_type>()(x);
+}
+
+/// The cube root, also of negative numbers
+template <class T = float>
+struct Cbrt : detail::Elementwise<Cbrt<T>, T> {
+  static constexpr auto type = "Cbrt";
+  Cbrt() : Cbrt::Elementwise("cbrt") {}
+};
+template <IsVar V>
+V cbrt(const V& x) {
+  return Cbrt<typename V::value_type>()(x);
+}
+
+/// x times x
+template <class T = float>
+struct Square : detail::Elementwise<Square<T>, T> {
+  static constexpr auto type = "Square";
+  Square() : Square::Elementwise("square") {}
+};
+template <IsVar V>
+V square(const V& x) {
+  return Square<typename V::value_type>()(x);
+}
+
+/// 1 above 0, -1 below 0, else x. Its derivative is 0.
+template <class T = float>
+struct Sign : detail::Elementwise<Sign<T>, T> {
+  static constexpr auto type = "Sign";
+  Sign() : Sign::Elementwise("sign") {}
+};
+template <IsVar V>
+V sign(const V& x) {
+  return Sign<typename V::value_type>()(x);
+}
+
+/// x rounded down. Its derivative is 0.
+template <class T = float>
+struct Floor : detail::Elementwise<Floor<T>, T> {
+  static constexpr auto type = "Floor";
+  Floor() : Floor::Elementwise("floor") {}
+};
+template <IsVar V>
+V floor(const V& x) {
+  return Floor<typename V::value_type>()(x);
+}
+
+/// x rounded up. Its derivative is 0.
+template <class T = float>
+struct Ceil : detail::Elementwise<Ceil<T>, T> {
+  static constexpr auto type = "Ceil";
+  Ceil() : Ceil::Elementwise("ceil") {}
+};
+template <IsVar V>
+V ceil(const V& x) {
+  return Ceil<typename V::value_type>()(x);
+}
+
+/// The nearest whole number, with halves away from zero. Its derivative is 0.
+template <class T = float>
+struct Round : detail::Elementwise<Round<T>, T> {
+  static constexpr auto type = "Round";
+  Round() : Round::Elementwise("round") {}
+};
+template <IsVar V>
+V round(const V& x) {
+  return Round<typename V::value_type>()(x);
+}
+
 /// Any `Activation`, by name or as your own function, as a node of its own.
 template <class T = float>
 struct Activate : detail::Elementwise<Activate<T>, T> {
@@ -261,6 +503,9 @@ namespace tickgraph::detail {
 template <template <template <class> class...> class List>
 using ElementwiseModules =
     List<nn::ReLU, nn::LeakyReLU, nn::Tanh, nn::Sigmoid, nn::GELU, nn::SiLU, nn::ELU, nn::Softplus,
-         nn::Exp, nn::Log, nn::Sqrt, nn::Abs, nn::Power, nn::Clamp, nn::Sin, nn::Cos, nn::Trunc>;
+         nn::Exp, nn::Log, nn::Sqrt, nn::Abs, nn::Power, nn::Clamp, nn::Sin, nn::Cos, nn::Trunc,
+         nn::Tan, nn::Asin, nn::Acos, nn::Atan, nn::Sinh, nn::Cosh, nn::Asinh, nn::Acosh, nn::Atanh,
+         nn::Erf, nn::Erfc, nn::Log1p, nn::Expm1, nn::Log2, nn::Log10, nn::Exp2, nn::Cbrt,
+         nn::Square, nn::Sign, nn::Floor, nn::Ceil, nn::Round>;
 
 }  // namespace tickgraph::detail

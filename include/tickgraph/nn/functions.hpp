@@ -4,13 +4,17 @@
 // header says what it computes. "elementwise.hpp" and "arithmetic.hpp" have their own functions.
 
 #include <initializer_list>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "tickgraph/graph/var.hpp"
+#include "tickgraph/modules/argmax.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
+#include "tickgraph/modules/choice.hpp"
 #include "tickgraph/modules/concatenate.hpp"
 #include "tickgraph/modules/cross_entropy.hpp"
+#include "tickgraph/modules/cumsum.hpp"
 #include "tickgraph/modules/elementwise.hpp"
 #include "tickgraph/modules/losses.hpp"
 #include "tickgraph/modules/matmul.hpp"
@@ -20,7 +24,9 @@
 #include "tickgraph/modules/softmax.hpp"
 #include "tickgraph/modules/split.hpp"
 #include "tickgraph/modules/stop_gradient.hpp"
+#include "tickgraph/modules/take.hpp"
 #include "tickgraph/modules/transpose.hpp"
+#include "tickgraph/nn/cmath.hpp"
 
 namespace tickgraph::nn {
 
@@ -57,6 +63,66 @@ Var<T> max(const Var<T>& x, const Axes& axes = {}, const ReduceOptions& options 
 template <class T>
 Var<T> min(const Var<T>& x, const Axes& axes = {}, const ReduceOptions& options = {}) {
   return Min<T>(axes, options)(x);
+}
+
+// Along one axis.
+
+template <IsVar V>
+V cumsum(const V& x, int axis = -1) {
+  return CumSum<typename V::value_type>(axis)(x);
+}
+template <IsVar V>
+V argmax(const V& x, int axis = -1) {
+  return ArgMax<typename V::value_type>(axis)(x);
+}
+template <IsVar V>
+V argmin(const V& x, int axis = -1) {
+  return ArgMin<typename V::value_type>(axis)(x);
+}
+
+// Conditions and choices. One argument is a Var, and the others may be numbers or arrays.
+
+template <class A, class B>
+  requires IsVar<A> || IsVar<B>
+auto less(const A& a, const B& b) {
+  return detail::apply_to_pair<Compare>(a, b, "less");
+}
+template <class A, class B>
+  requires IsVar<A> || IsVar<B>
+auto less_equal(const A& a, const B& b) {
+  return detail::apply_to_pair<Compare>(a, b, "less_equal");
+}
+template <class A, class B>
+  requires IsVar<A> || IsVar<B>
+auto greater(const A& a, const B& b) {
+  return detail::apply_to_pair<Compare>(b, a, "less");
+}
+template <class A, class B>
+  requires IsVar<A> || IsVar<B>
+auto greater_equal(const A& a, const B& b) {
+  return detail::apply_to_pair<Compare>(b, a, "less_equal");
+}
+template <class A, class B>
+  requires IsVar<A> || IsVar<B>
+auto equal(const A& a, const B& b) {
+  return detail::apply_to_pair<Compare>(a, b, "equal");
+}
+template <class A, class B>
+  requires IsVar<A> || IsVar<B>
+auto not_equal(const A& a, const B& b) {
+  return detail::apply_to_pair<Compare>(a, b, "not_equal");
+}
+template <class C, class A, class B>
+  requires IsVar<C> || IsVar<A> || IsVar<B>
+auto where(const C& condition, const A& a, const B& b) {
+  using T =
+      typename std::conditional_t<IsVar<C>, C, std::conditional_t<IsVar<A>, A, B>>::value_type;
+  return detail::Wiring<T>::apply(Where<T>(), condition, a, b);
+}
+template <class X, class Indices>
+  requires IsVar<X> || IsVar<Indices>
+auto take(const X& x, const Indices& indices, int axis = 0) {
+  return detail::apply_to_pair<Take>(x, indices, axis);
 }
 
 // Shapes.
@@ -123,6 +189,10 @@ Var<T> binary_cross_entropy(const Var<T>& logits, const auto& targets) {
 template <class T>
 Var<T> cross_entropy(const Var<T>& logits, const auto& targets) {
   return CrossEntropy<T>()(logits, targets);
+}
+template <IsVar V>
+V cross_entropy(const V& logits, const auto& targets, const CrossEntropyOptions& options) {
+  return CrossEntropy<typename V::value_type>(options)(logits, targets);
 }
 
 }  // namespace tickgraph::nn

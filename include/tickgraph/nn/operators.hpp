@@ -3,6 +3,7 @@
 #include <concepts>
 #include <type_traits>
 
+#include "tickgraph/core/is_var.hpp"
 #include "tickgraph/graph/var.hpp"
 
 namespace tickgraph {
@@ -63,6 +64,29 @@ auto operator/(A&& a, B&& b) {
 template <class T>
 Var<T> operator-(const Var<T>& x) {
   return x * -1;
+}
+
+// `a += b` is `a = a + b`: the handle moves on to the new node, and its copies stay where they
+// were.
+
+template <IsVar V>
+V& operator+=(V& a, const detail::Operand<typename V::value_type>& b) {
+  return a = detail::add_arithmetic<typename V::value_type>('+', a, b);
+}
+
+template <IsVar V>
+V& operator-=(V& a, const detail::Operand<typename V::value_type>& b) {
+  return a = detail::add_arithmetic<typename V::value_type>('-', a, b);
+}
+
+template <IsVar V>
+V& operator*=(V& a, const detail::Operand<typename V::value_type>& b) {
+  return a = detail::add_arithmetic<typename V::value_type>('*', a, b);
+}
+
+template <IsVar V>
+V& operator/=(V& a, const detail::Operand<typename V::value_type>& b) {
+  return a = detail::add_arithmetic<typename V::value_type>('/', a, b);
 }
 
 }  // namespace tickgraph

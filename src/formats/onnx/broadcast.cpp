@@ -254,6 +254,10 @@ Value Builder::combine(Operation operation, const Value& a, double b) {
   return combine(operation, a, number(b, a.type));
 }
 
+Value Builder::combine(const char* type, const Value& a, const Value& b) {
+  return broadcast(type, {}, {a, b}, a.type);
+}
+
 Value Builder::where(const Value& condition, const Value& a, const Value& b) {
   if (a.type != b.type)
     throw Error("its choices must have one type, got ", a.type, " and ", b.type);

@@ -175,6 +175,8 @@ class Builder {
   Dims broadcast_dims(const Dims& a, const Dims& b);
   Value combine(Operation operation, const Value& a, const Value& b);
   Value combine(Operation operation, const Value& a, double b);
+  /// A module of two real inputs that broadcast.
+  Value combine(const char* type, const Value& a, const Value& b);
   Value where(const Value& condition, const Value& a, const Value& b);
 
   Plan& plan;

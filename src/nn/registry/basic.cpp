@@ -1,5 +1,7 @@
 #include "nn/registry/families.hpp"
+#include "tickgraph/modules/argmax.hpp"
 #include "tickgraph/modules/concatenate.hpp"
+#include "tickgraph/modules/cumsum.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/modules/reductions.hpp"
 #include "tickgraph/modules/reshape.hpp"
@@ -37,6 +39,9 @@ void add_basic(Registry<T>& registry) {
   registry.template add<Mean<T>>({{x}});
   registry.template add<Max<T>>({{x}, {{"axes", 1}}});
   registry.template add<Min<T>>({{x}, {{"axes", 0}}});
+  registry.template add<ArgMax<T>>({{x}});
+  registry.template add<ArgMin<T>>({{x}});
+  registry.template add<CumSum<T>>({{x}});
   registry.template add<Reshape<T>>({{x}});
   registry.template add<Flatten<T>>({{reals({128, 4, 4, 16})}});
   registry.template add<Transpose<T>>({{x}});

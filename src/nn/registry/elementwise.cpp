@@ -17,7 +17,8 @@ template <class M, class T>
 void add_function(Registry<T>& registry, const SampleInput& x) {
   const kernels::Facts& facts =
       *std::ranges::find(kernels::functions, M::type, &kernels::Facts::type);
-  Sample sample{{facts.positive ? positive(x.shape) : x}};
+  Sample sample{
+      {facts.samples ? SampleInput::reals(x.shape, facts.samples->low, facts.samples->high) : x}};
   if (facts.argument_count == 1 && !facts.default_argument) {
     sample.settings = {{AnyModule<T>(M()).settings()[0].first, 1.5}};
   }
@@ -28,9 +29,10 @@ template <class T, template <class> class... Functions, template <class> class..
 void add_rows(Registry<T>& registry, const SampleInput& x, ModuleList<Functions...> /*functions*/,
               ModuleList<Operators...> /*operators*/) {
   (add_function<Functions<T>>(registry, x), ...);
-  // Add shows a bias, and the others a second array that is safe to divide by.
+  // Add shows a bias, and the others a second array that is safe to divide by. Pow needs a base.
   (registry.template add<Operators<T>>(
-       {{x, std::is_same_v<Operators<T>, Add<T>> ? reals({256}) : positive(x.shape)}}),
+       {{std::is_same_v<Operators<T>, Pow<T>> ? positive(x.shape) : x,
+         std::is_same_v<Operators<T>, Add<T>> ? reals({256}) : positive(x.shape)}}),
    ...);
 }
 

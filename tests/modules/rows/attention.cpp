@@ -70,6 +70,22 @@ Rows attention_rows() {
        attention(2, {.causal = true}),
        {reals({any, 3, 4}), reals({any, 5, 3}), reals({any, 5, 2})}},
       {"attention_with_head_size", attention(2, {.head_size = 3}), {reals({any, 2, 2, 3})}},
+      {.name = "attention_with_key_mask",
+       .module = attention(2, {.mask = true}),
+       .inputs = {reals({any, 3, 4}), reals({any, 2, 3}), reals({any, 2, 2}), labels({any, 2}, 2)},
+       .refusals = {{"must be 2, 3 or 4 with the mask, got 1", {sequence}},
+                    {"the mask must have shape [2, 3] or [2, 3, 3], got [3, 3]",
+                     {sequence, reals({3, 3})}}}},
+      {"causal_attention_with_query_mask",
+       attention(2, {.causal = true, .mask = true}),
+       {reals({any, 3, 4}), reals({any, 4, 3}), reals({any, 4, 2}), labels({any, 3, 4}, 2)}},
+      // Differences would move these masks, so only their fixtures have zeros.
+      {"masked_self_attention",
+       attention(2, {.mask = true}),
+       {reals({any, 3, 4}), positive({any, 3})}},
+      {"masked_cross_attention_unbatched",
+       attention(2, {.mask = true}),
+       {reals({3, 4}), reals({2, 4}), reals({3, 2}, -2, -1)}},
   };
 }
 

@@ -2,7 +2,9 @@
 
 #include "modules/table/row.hpp"
 #include "modules/table/xtensor_reference.hpp"
+#include "tickgraph/modules/argmax.hpp"
 #include "tickgraph/modules/concatenate.hpp"
+#include "tickgraph/modules/cumsum.hpp"
 #include "tickgraph/modules/lambda.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/modules/reductions.hpp"
@@ -171,6 +173,18 @@ Rows basic_rows() {
        .module = make<nn::Min>(nn::Axes{0, 2}),
        .inputs = {reals({any, 2, 3, 2})},
        .least_batch = 1},
+      {.name = "argmax",
+       .module = make<nn::ArgMax>(),
+       .inputs = {labels({any, 2, 5}, 3)},
+       .refusals = {{"axis -1 must have from 1 to", {reals({2, 0})}}}},
+      {"argmin", make<nn::ArgMin>(1), {reals({any, 4, 3})}},
+      {.name = "argmax_of_the_batch",
+       .module = make<nn::ArgMax>(-2),
+       .inputs = {reals({any, 4})},
+       .least_batch = 1},
+      {"cumsum", make<nn::CumSum>(), {reals({any, 5})}},
+      {"cumsum_inner", make<nn::CumSum>(1), {reals({any, 4, 3})}},
+      {"cumsum_of_the_batch", make<nn::CumSum>(-2), {reals({any, 3})}},
 
       {.name = "reshape",
        .module = make<nn::Reshape>(Shape{any, 3}),

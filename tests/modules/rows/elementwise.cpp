@@ -80,6 +80,11 @@ Rows elementwise_rows() {
       {"div_by_a_column", make<nn::Div>(), {x[0], positive({any, 1})}, combined<std::divides<>>},
       {"maximum", make<nn::Maximum>(), {x[0], reals({5})}, combined<Larger>},
       {"minimum", make<nn::Minimum>(), {reals({}), x[0]}, combined<Smaller>},
+      {"pow", make<nn::Pow>(), {above_zero[0], reals({5}, -3, 3)}},
+      {"pow_of_a_number", make<nn::Pow>(), {positive({}), x[0]}},
+      {"atan2", make<nn::Atan2>(), {x[0], reals({5})}},
+      {"hypot", make<nn::Hypot>(), {x[0], x[0]}},
+      {"fmod", make<nn::Fmod>(), {x[0], positive({5})}},
       comparison<std::equal_to<>>("equal"),
       comparison<std::not_equal_to<>>("not_equal"),
       comparison<std::less<>>("less"),
@@ -116,10 +121,11 @@ Rows elementwise_rows() {
   // The rest follow from the table of functions.
   for (const kernels::Facts& facts : kernels::functions) {
     if (facts.exact == nullptr || std::ranges::count(rows, facts.name, &Row::name) > 0) continue;
-    rows.push_back({std::string(facts.name),
-                    Maker([&facts]<class T>(T) { return nn::Registry<T>().make(facts.type); }),
-                    facts.positive ? above_zero : x,
-                    each([&facts](double v) { return static_cast<double>(facts.exact(v)); })});
+    rows.push_back(
+        {std::string(facts.name),
+         Maker([&facts]<class T>(T) { return nn::Registry<T>().make(facts.type); }),
+         facts.samples ? Inputs{reals({any, 5}, facts.samples->low, facts.samples->high)} : x,
+         each([&facts](double v) { return static_cast<double>(facts.exact(v)); })});
   }
   return rows;
 }

@@ -33,6 +33,7 @@ Arrays naive_cross_entropy(const Arrays& inputs, const Arrays& /*weights*/) {
 Rows loss_rows() {
   const nn::SampleInput x = reals({any, 4}, -3, 3);
   const nn::SampleInput probabilities = reals({any, 4}, 0.05, 0.95);
+  const std::vector<double> weights{0.5, 2, 1, 3};
   const Refusal never_broadcasts = {"the target must have the prediction's shape [3, 1], got [3]",
                                     {reals({3, 1}), reals({3})}};
   return {
@@ -73,6 +74,28 @@ Rows loss_rows() {
        .module = make<nn::CrossEntropy>(),
        .inputs = {x, probabilities},
        .refusals = {{"from 0 to 1, got 2 at position 0", {x, filled({any, 4}, 2)}}}},
+      {.name = "cross_entropy_ignoring",
+       .module = make<nn::CrossEntropy>(nn::CrossEntropyOptions{.ignored_labels = {-1, 2}}),
+       .inputs = {reals({any, 6, 4}), {{any, 6}, -1, 4, true}},
+       .refusals = {{"from 0 to 3, got -2 at position 0", {x, filled({any}, -2)}},
+                    {"to ignore the label 2, the second input must be labels",
+                     {x, probabilities}}}},
+      {.name = "cross_entropy_weighted",
+       .module = make<nn::CrossEntropy>(nn::CrossEntropyOptions{.class_weights = weights}),
+       .inputs = {x, labels({any}, 4)},
+       .refusals = {{"for each class, got 4 for logits of shape [2, 3]",
+                     {reals({2, 3}), labels({2}, 3)}},
+                    {"a class weight must be finite and at least 0, got -1",
+                     {},
+                     {{"class_weights", std::vector<double>{1, 1, -1, 1}}}}}},
+      {"cross_entropy_weighted_ignoring",
+       make<nn::CrossEntropy>(
+           nn::CrossEntropyOptions{.ignored_labels = {4}, .class_weights = weights}),
+       {reals({any, 6, 4}), labels({any, 6}, 5)}},
+      {"cross_entropy_weighted_soft",
+       make<nn::CrossEntropy>(
+           nn::CrossEntropyOptions{.ignored_labels = {-100}, .class_weights = weights}),
+       {x, probabilities}},
   };
 }
 

@@ -34,24 +34,64 @@ std::string gelu(Writer& w, const std::string& x, bool approximate) {
   return w.node("Mul", {w.node("Mul", {x, w.node("Add", {curve, w.number(1)})}), w.number(0.5)});
 }
 
+/// ONNX's own Round takes halves to the even side.
+std::string round_away(Writer& w, const std::string& x) {
+  const std::string size = w.node("Abs", {x});
+  const std::string whole = w.node("Floor", {size});
+  const std::string up = w.node("GreaterOrEqual", {w.node("Sub", {size, whole}), w.number(0.5)});
+  return w.node("Mul", {w.node("Sign", {x}), w.node("Add", {whole, w.cast(up, w.real)})});
+}
+
+/// A row of the table of operators.
+std::string combination(Writer& w, const Use& use, const kernels::Facts& row) {
+  if (!row.onnx.empty()) return w.node(std::string(row.onnx), use.inputs);
+  if (row.name == "fmod") return w.node("Mod", use.inputs, {integer_attribute("fmod", 1)});
+  throw Error("ONNX has no operator for ", row.name);
+}
+
 std::string mean_of(Writer& w, const std::string& x) {
   return w.node("ReduceMean", {x}, {integer_attribute("keepdims", 0)});
 }
 
+std::string sum_of(Writer& w, const std::string& x) {
+  return w.node("ReduceSum", {x}, {integer_attribute("keepdims", 0)});
+}
+
+/// x times its weights, where a weight of 0 counts for nothing even if x is minus infinity.
+std::string weighted(Writer& w, const std::string& x, const std::string& weights) {
+  return w.node("Where",
+                {w.cast(weights, Type::boolean), w.node("Mul", {x, weights}), w.number(0)});
+}
+
 std::string cross_entropy(Writer& w, const Use& use) {
   const std::string logs = w.node("LogSoftmax", {use.inputs[0]});
-  std::string picked;
+  const std::vector<double> reals = detail::read_reals(use.setting("class_weights"));
+  Tensor class_weights{w.real, {reals.size()}};
+  for (const double weight : reals) class_weights.append(weight);
   if (use.shapes[1].rank() == use.shapes[0].rank()) {
-    // A class without weight counts for nothing, even if its logit is minus infinity.
-    const std::string terms = w.node("Where", {w.cast(use.inputs[1], Type::boolean),
-                                               w.node("Mul", {logs, use.inputs[1]}), w.number(0)});
-    picked = w.node("ReduceSum", {terms, w.list({-1})});
-  } else {
-    const std::string labels =
-        w.cast(w.node("Unsqueeze", {use.inputs[1], w.list({-1})}), Type::int64);
-    picked = w.node("GatherElements", {logs, labels}, {integer_attribute("axis", -1)});
+    std::string targets = use.inputs[1];
+    if (!reals.empty()) targets = w.node("Mul", {targets, w.constant(class_weights)});
+    return w.node("Neg",
+                  {mean_of(w, w.node("ReduceSum", {weighted(w, logs, targets), w.list({-1})}))});
   }
-  return w.node("Neg", {mean_of(w, picked)});
+
+  std::string labels = w.node("Unsqueeze", {use.inputs[1], w.list({-1})});
+  std::string weights;
+  const auto weigh_by = [&](const std::string& factor) {
+    weights = weights.empty() ? factor : w.node("Mul", {weights, factor});
+  };
+  for (const std::int64_t label : use.integers("ignored_labels")) {
+    const std::string ignored = w.node("Equal", {labels, w.number(static_cast<double>(label))});
+    weigh_by(w.cast(w.node("Not", {ignored}), w.real));
+  }
+  // Ignored rows read class 0.
+  labels = w.cast(weights.empty() ? labels : w.node("Mul", {labels, weights}), Type::int64);
+  if (!reals.empty()) weigh_by(w.node("Gather", {w.constant(class_weights), labels}));
+  const std::string picked =
+      w.node("GatherElements", {logs, labels}, {integer_attribute("axis", -1)});
+  if (weights.empty()) return w.node("Neg", {mean_of(w, picked)});
+  return w.node("Neg",
+                {w.node("Div", {sum_of(w, weighted(w, picked, weights)), sum_of(w, weights)})});
 }
 
 std::string loss(Writer& w, const Use& use) {
@@ -124,6 +164,16 @@ std::string transpose(Writer& w, const Use& use) {
   return order.empty() ? w.node("Transpose", use.inputs) : w.transposed(use.inputs[0], order);
 }
 
+std::string along_axis(Writer& w, const Use& use) {
+  const std::int64_t axis = use.integer("axis");
+  if (use.step.type == "CumSum") {
+    const Tensor position = Tensor::of(Type::int64, {}, {static_cast<double>(axis)});
+    return w.node("CumSum", {use.inputs[0], w.constant(position)});
+  }
+  const Attributes attributes{integer_attribute("axis", axis), integer_attribute("keepdims", 0)};
+  return w.cast(w.node(use.step.type, use.inputs, attributes), w.real);
+}
+
 std::string reduction(Writer& w, const Use& use) {
   Names inputs = use.inputs;
   Integers axes = use.integers("axes");
@@ -148,11 +198,19 @@ std::string activated(Writer& w, const std::string& x, const std::string& activa
     return w.node("Where",
                   {w.node("Less", {x, w.number(0)}), w.node("Ceil", {x}), w.node("Floor", {x})});
   }
+  if (name == "round") return round_away(w, x);
+  if (name == "square") return w.node("Mul", {x, x});
+  if (name == "exp2") return w.node("Pow", {w.number(2), x});
+  if (name == "log2" || name == "log10") {
+    const double divisor = name == "log2" ? std::numbers::ln2 : std::numbers::ln10;
+    return w.node("Div", {w.node("Log", {x}), w.number(divisor)});
+  }
   if (name == "leaky_relu")
     return w.node("LeakyRelu", {x}, {real_attribute("alpha", arguments[0])});
   if (name == "elu") return w.node("Elu", {x}, {real_attribute("alpha", arguments[0])});
   if (name == "power") return w.node("Pow", {x, w.number(arguments[0])});
   if (name == "clamp") return w.node("Clip", {x, w.number(arguments[0]), w.number(arguments[1])});
+  // Formulas for erfc, log1p, expm1 and cbrt would lose the digits that these exist to keep.
   throw Error("ONNX has no operator for the activation ", activation);
 }
 
@@ -175,7 +233,7 @@ Names raise_array(Writer& w, const Use& use) {
     return {w.node(type, use.inputs)};
   }
   const auto row = std::ranges::find(kernels::operators, type, &kernels::Facts::type);
-  if (row != kernels::operators.end()) return {w.node(std::string(row->onnx), use.inputs)};
+  if (row != kernels::operators.end()) return {combination(w, use, *row)};
   if (among({"Sum", "Mean", "Max", "Min"})) return {reduction(w, use)};
   if (among({"MSE", "L1", "Huber", "BinaryCrossEntropy"})) return {loss(w, use)};
   if (type == "CrossEntropy") return {cross_entropy(w, use)};
@@ -188,6 +246,7 @@ Names raise_array(Writer& w, const Use& use) {
   }
   if (type == "TakeAt")
     return {w.node("GatherND", {use.inputs[0], w.cast(use.inputs[1], Type::int64)})};
+  if (among({"CumSum", "ArgMax", "ArgMin"})) return {along_axis(w, use)};
   if (type == "Positions") return {shortest_positions(w, use)};
   if (type == "Reshape") return {reshape(w, use)};
   if (type == "Transpose") return {transpose(w, use)};

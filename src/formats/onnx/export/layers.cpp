@@ -92,6 +92,21 @@ std::string batch_norm_layer(Writer& w, const Use& use) {
                    use.text("activation"));
 }
 
+/// Which of the scores, of [..., heads, queries, keys], count. Empty if all do.
+std::string seen_keys(Writer& w, const Use& use, const std::string& scores) {
+  std::string seen;
+  if (use.flag("causal")) {
+    const std::string square = w.node("Shape", {scores}, {integer_attribute("start", -2)});
+    const std::string ones = w.node("Expand", {w.number(1), square});
+    seen = w.cast(w.node("Trilu", {ones}, {integer_attribute("upper", 0)}), Type::boolean);
+  }
+  if (!use.flag("mask")) return seen;
+  const bool by_query = use.shapes.back().rank() == use.shapes[0].rank();
+  const std::string added = w.list(by_query ? Integers{-3} : Integers{-3, -2});
+  const std::string shown = w.cast(w.node("Unsqueeze", {use.inputs.back(), added}), Type::boolean);
+  return seen.empty() ? shown : w.node("And", {seen, shown});
+}
+
 std::string attention_layer(Writer& w, const Use& use) {
   const std::size_t time = use.shapes[0].rank() - 2;
   const std::int64_t heads = use.integer("heads");
@@ -108,20 +123,19 @@ std::string attention_layer(Writer& w, const Use& use) {
     return w.reshaped(x, shape);
   };
   const auto project = [&](std::size_t index, const char* prefix, const Order& last) {
-    const std::string& x = use.inputs[std::min(index, use.inputs.size() - 1)];
+    const std::string& x =
+        use.inputs[std::min(index, use.inputs.size() - (use.flag("mask") ? 2 : 1))];
     return w.transposed(with_features(affine(w, use, x, prefix), {heads, size}), ending(last));
   };
   const std::string query = project(0, "query_", {1, 0, 2});
   std::string scores = w.node("MatMul", {query, project(1, "key_", {1, 2, 0})});
   scores = w.node("Mul", {scores, w.number(1 / std::sqrt(static_cast<double>(size)))});
-  if (use.flag("causal")) {
-    const std::string square = w.node("Shape", {scores}, {integer_attribute("start", -2)});
-    const std::string ones = w.node("Expand", {w.number(1), square});
-    const std::string seen = w.node("Trilu", {ones}, {integer_attribute("upper", 0)});
-    scores = w.node("Where", {w.cast(seen, Type::boolean), scores, w.number(-HUGE_VAL)});
-  }
-  const std::string mixed =
-      w.node("MatMul", {w.node("Softmax", {scores}), project(2, "value_", {1, 0, 2})});
+  const std::string seen = seen_keys(w, use, scores);
+  if (!seen.empty()) scores = w.node("Where", {seen, scores, w.number(-HUGE_VAL)});
+  std::string shares = w.node("Softmax", {scores});
+  // They are NaN for a query that sees no key.
+  if (use.flag("mask")) shares = w.node("Where", {seen, shares, w.number(0)});
+  const std::string mixed = w.node("MatMul", {shares, project(2, "value_", {1, 0, 2})});
   return affine(w, use, with_features(w.transposed(mixed, ending({1, 0, 2})), {width}), "output_");
 }
 

@@ -94,7 +94,7 @@ Value mapped(Call& c, const std::function<double(double)>& function, const char*
 
 Value power(Call& c) {
   if (!c.is_number(1) || c.input(1).rank() > c.input(0).rank()) {
-    throw Error("the exponent must be one constant");
+    return c.builder.combine("Pow", c.real(0), c.input(1));
   }
   const double exponent = c.number(1);
   return mapped(c, [=](double x) { return std::pow(x, exponent); }, "Power",
@@ -102,6 +102,8 @@ Value power(Call& c) {
 }
 
 Value modulo(Call& c) {
+  if (is_real(c.input(0).type) && c.flag("fmod"))
+    return c.builder.combine("Fmod", c.real(0), c.real(1));
   const Shape shape = tickgraph::broadcast(c.known(0).shape, c.known(1).shape);
   const Tensor a = expanded(c.known(0), shape, c.builder.budget);
   const Tensor b = expanded(c.known(1), shape, c.builder.budget);
@@ -128,23 +130,6 @@ Value tabled(Call& c) {
   if (row.exact == nullptr) return applied(c, type.c_str());
   const auto exact = [&](double x) { return static_cast<double>(row.exact(x)); };
   return mapped(c, exact, type.c_str());
-}
-
-/// One further than rounding towards zero, where that went the other way.
-template <bool Up>
-Value rounded(Call& c) {
-  if (c.input(0).known)
-    return mapped(c, [](double x) { return Up ? std::ceil(x) : std::floor(x); });
-  const Value& x = c.real(0);
-  const Value whole = applied(c, "Trunc");
-  Value further = c.builder.combine(less, Up ? whole : x, Up ? x : whole);
-  further.type = x.type;
-  return c.builder.combine(Up ? add : sub, whole, further);
-}
-
-Value error_function(Call& c) {
-  if (!c.input(0).known) throw Error("it is supported only in GELU, and for constants");
-  return mapped(c, [](double x) { return std::erf(x); });
 }
 
 Value gelu(Call& c) {
@@ -254,10 +239,6 @@ constexpr auto arithmetic = std::to_array<Operator>({
     {"Or", logical_or, 2},
     {"Xor", binary<not_equal>, 2},
     {"Where", choose, 3},
-
-    {"Ceil", rounded<true>, 1},
-    {"Floor", rounded<false>, 1},
-    {"Erf", error_function, 1},
 
     {"Elu", [](Call& c) { return applied(c, "ELU", {{"alpha", c.number("alpha", 1)}}); }, 1, "alpha"},
     {"LeakyRelu", [](Call& c) { return applied(c, "LeakyReLU", {{"slope", c.number("alpha", 0.01)}}); },
