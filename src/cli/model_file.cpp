@@ -1,12 +1,14 @@
 #include "cli/model_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "cli/run/files.hpp"
 #include "cli/yaml/value.hpp"
 #include "core/text.hpp"
 #include "formats/source.hpp"
 #include "formats/text/encoding.hpp"
+#include "nn/schedule/layers.hpp"
 #include "tickgraph/formats/model.hpp"
 #include "tickgraph/train/folder.hpp"
 #include "tickgraph/transform/node.hpp"
@@ -136,13 +138,21 @@ std::vector<std::size_t> Ends::predicted(std::span<const float> scores) const {
   return found;
 }
 
-std::vector<std::size_t> Ends::true_classes(std::span<const float> targets,
-                                            std::size_t predictions) const {
+std::vector<std::int64_t> Ends::ignored_labels() const {
+  for (const Node<>& reader : consumers(output)) {
+    if (reader.type() != "CrossEntropy") continue;
+    return detail::read_integers(detail::setting_of(reader.module(), "ignored_labels"));
+  }
+  return {};
+}
+
+std::vector<std::int64_t> Ends::true_classes(std::span<const float> targets,
+                                             std::size_t predictions) const {
   const std::size_t count = classes();
-  std::vector<std::size_t> found;
+  std::vector<std::int64_t> found;
   if (targets.size() == predictions * count) {
     for (std::size_t at = 0; at < targets.size(); at += count) {
-      found.push_back(largest(targets.subspan(at, count)));
+      found.push_back(static_cast<std::int64_t>(largest(targets.subspan(at, count))));
     }
     return found;
   }
@@ -151,12 +161,18 @@ std::vector<std::size_t> Ends::true_classes(std::span<const float> targets,
                 ", got ", targets.size(), " numbers a row");
   }
   for (const float label : targets) {
-    const bool in_range = label >= 0 && label < static_cast<float>(count);
-    if (in_range) found.push_back(static_cast<std::size_t>(label));
-    if (!in_range || static_cast<float>(found.back()) != label) {
+    if (label >= 0 && label < static_cast<float>(count) && label == std::floor(label)) {
+      found.push_back(static_cast<std::int64_t>(label));
+      continue;
+    }
+    const std::vector<std::int64_t> ignored = ignored_labels();
+    const auto same = std::ranges::find(
+        ignored, label, [](std::int64_t other) { return static_cast<float>(other); });
+    if (same == ignored.end()) {
       throw Error("the model's output tells ", count, " classes apart, so a label must be a whole ",
                   "number from 0 to ", count - 1, ", got ", label);
     }
+    found.push_back(*same);
   }
   return found;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -53,9 +54,13 @@ struct Ends {
   /// The class that each row of scores stands for.
   std::vector<std::size_t> predicted(std::span<const float> scores) const;
 
-  /// The classes of one row's targets, which are labels or one-hot.
-  std::vector<std::size_t> true_classes(std::span<const float> targets,
-                                        std::size_t predictions) const;
+  /// The labels that a cross-entropy of the output ignores.
+  std::vector<std::int64_t> ignored_labels() const;
+
+  /// The classes of one row's targets, which are labels or one-hot. An ignored label stays as it
+  /// is.
+  std::vector<std::int64_t> true_classes(std::span<const float> targets,
+                                         std::size_t predictions) const;
 };
 
 /// The Vars that the choice names, else those named as these members, else the first output that

@@ -14,7 +14,7 @@ namespace {
 /// Adds the number of rows whose class is predicted to `sums[0]`, and that of all to `sums[1]`.
 template <class T>
 void count_hits(View<const T> scores, View<const T> targets, double threshold,
-                std::span<double> sums) {
+                const std::vector<std::int64_t>& ignored_labels, std::span<double> sums) {
   const std::size_t classes = scores.shape().rank() < 2 ? 1 : scores.shape().back();
   const std::size_t rows = classes == 0 ? 0 : scores.size() / classes;
   const bool labels = targets.size() == rows;
@@ -26,6 +26,11 @@ void count_hits(View<const T> scores, View<const T> targets, double threshold,
     return std::max_element(row, row + classes) - row;
   };
   for (std::size_t row = 0; row < rows; ++row) {
+    const auto is_its_label = [&](std::int64_t label) {
+      return static_cast<T>(label) == targets[row];
+    };
+    if (labels && std::ranges::any_of(ignored_labels, is_its_label)) continue;
+    sums[1] += 1;
     const T* own = scores.data() + row * classes;
     if (std::any_of(own, own + classes, [](T score) { return std::isnan(score); })) continue;
     if (classes == 1) {
@@ -36,7 +41,6 @@ void count_hits(View<const T> scores, View<const T> targets, double threshold,
       sums[0] += highest(own) == highest(targets.data() + row * classes);
     }
   }
-  sums[1] += static_cast<double>(rows);
 }
 
 }  // namespace
@@ -63,17 +67,19 @@ Channel gauge(std::string name, std::function<double()> value) {
 }
 
 template <class T>
-Channel accuracy(const Var<T>& scores, const Var<T>& targets, double threshold) {
+Channel accuracy(const Var<T>& scores, const Var<T>& targets, double threshold,
+                 const std::vector<std::int64_t>& ignored_labels) {
   return {"accuracy",
           [=](std::span<double> sums, double /*share*/) {
-            count_hits(scores.view(), targets.view(), threshold, sums);
+            count_hits(scores.view(), targets.view(), threshold, ignored_labels, sums);
           },
           [](std::span<const double> sums) { return sums[0] / sums[1]; }, 2};
 }
 
 template <class T>
-Channel error_rate(const Var<T>& scores, const Var<T>& targets, double threshold) {
-  Channel channel = accuracy(scores, targets, threshold);
+Channel error_rate(const Var<T>& scores, const Var<T>& targets, double threshold,
+                   const std::vector<std::int64_t>& ignored_labels) {
+  Channel channel = accuracy(scores, targets, threshold, ignored_labels);
   channel.name = "error_rate";
   channel.finish = [](std::span<const double> sums) { return (sums[1] - sums[0]) / sums[1]; };
   return channel;
@@ -158,8 +164,10 @@ std::vector<double> evaluate(const Graph<T>& graph, const std::type_identity_t<S
 }
 
 template Channel mean(std::string, const Var<float>&);
-template Channel accuracy(const Var<float>&, const Var<float>&, double);
-template Channel error_rate(const Var<float>&, const Var<float>&, double);
+template Channel accuracy(const Var<float>&, const Var<float>&, double,
+                          const std::vector<std::int64_t>&);
+template Channel error_rate(const Var<float>&, const Var<float>&, double,
+                            const std::vector<std::int64_t>&);
 template Channel gradient_norm(const Var<float>&);
 template void for_each_batch(const Graph<float>&, const Samples<float>&,
                              const std::function<void(std::span<const std::size_t>)>&,
@@ -167,8 +175,10 @@ template void for_each_batch(const Graph<float>&, const Samples<float>&,
 template std::vector<double> evaluate(const Graph<float>&, const Samples<float>&,
                                       const std::vector<Channel>&, const EvaluateOptions&);
 template Channel mean(std::string, const Var<double>&);
-template Channel accuracy(const Var<double>&, const Var<double>&, double);
-template Channel error_rate(const Var<double>&, const Var<double>&, double);
+template Channel accuracy(const Var<double>&, const Var<double>&, double,
+                          const std::vector<std::int64_t>&);
+template Channel error_rate(const Var<double>&, const Var<double>&, double,
+                            const std::vector<std::int64_t>&);
 template Channel gradient_norm(const Var<double>&);
 template void for_each_batch(const Graph<double>&, const Samples<double>&,
                              const std::function<void(std::span<const std::size_t>)>&,

@@ -229,6 +229,20 @@ class Values(Tables):
         Path("new.csv").write_text("a\n1\n-1\n")
         self.refused(["predict", "run", "new.csv"], "NaN", "row of index 1")
 
+    def test_rows_with_an_ignored_label_count_for_nothing(self) -> None:
+        kept = "a,y\n1,0\n2,1\n-3,1\n"
+        Path("x.csv").write_text(kept + "4,-1\n")
+        Path("kept.csv").write_text(kept)
+        loss = "loss: {CrossEntropy: {ignored_labels: [-1], class_weights: [1, 2.5]}}"
+        self.train(self.experiment("target_columns: y", 2) + loss)
+        whole, part = (self.json("evaluate", "run", name) for name in ("x.csv", "kept.csv"))
+        for channel in ("loss", "accuracy"):
+            self.assertAlmostEqual(whole["channels"][channel], part["channels"][channel], 5)
+        rows = table(self.output("predict", "run", "x.csv"))
+        self.assertEqual([row["true"] for row in rows], ["0", "1", "1", "-1"])
+        Path("new.csv").write_text("a,y\n1,-2\n")
+        self.refused(["predict", "run", "new.csv"], "from 0 to 1, got -2")
+
     def test_a_pipe_gets_the_same_answers_as_a_file(self) -> None:
         self.fit("a,y\n1,2\n2,4\n", "target_columns: y, missing: 0")
         for text, status, part in [("a\n1\n", 0, "output"), ("a,y\n1,\n", 1, "--no-targets")]:

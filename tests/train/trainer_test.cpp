@@ -133,6 +133,17 @@ TEST_CASE("accuracy takes labels, one-hot targets and single scores") {
   check_error([&] { measure(scores, Array(Numbers(12), {4, 3})); }, {"accuracy", "[3, 3]"});
 }
 
+TEST_CASE("accuracy leaves out the rows with an ignored label") {
+  const Graph<double> g;
+  const auto s = g.input("s", {any, 2});
+  const auto t = g.input("t", {any});
+  const Data data{{"s", Array({1, 2, 1, 2, 1, 2, 1, 2, 1, 2}, {5, 2})},
+                  {"t", Array({1, -100, 0, 1, 1}, {5})}};
+  CHECK(train::evaluate(
+            g, data, {train::accuracy(s, t, 0, {-100}), train::error_rate(s, t, 0, {-100, 0})}) ==
+        Numbers{0.75, 0});
+}
+
 TEST_CASE("a hook alters one batch and skips another") {
   const Level model;
   Trainer trainer(model.loss, model.sgd, Data{{"y", Numbers{100, 100, 4}}},

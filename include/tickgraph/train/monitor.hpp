@@ -50,10 +50,13 @@ Channel gauge(std::string name, std::function<double()> value);
 ///
 /// `scores` is [..., classes], and `targets` holds labels of [...] or is one-hot. One score a row
 /// stands for class 1 if it is above `threshold`, which suits a logit; a probability needs 0.5.
+/// Rows with one of the `ignored_labels` do not count.
 template <class T>
-Channel accuracy(const Var<T>& scores, const Var<T>& targets, double threshold = 0);
+Channel accuracy(const Var<T>& scores, const Var<T>& targets, double threshold = 0,
+                 const std::vector<std::int64_t>& ignored_labels = {});
 template <class T>
-Channel error_rate(const Var<T>& scores, const Var<T>& targets, double threshold = 0);
+Channel error_rate(const Var<T>& scores, const Var<T>& targets, double threshold = 0,
+                   const std::vector<std::int64_t>& ignored_labels = {});
 
 /// "gradient_norm": the Euclidean norm of the gradient of the data set's mean loss. Measuring it
 /// overwrites the graph's gradients.

@@ -47,8 +47,8 @@ Part outputs_of(const Job& job) {
   return outputs;
 }
 
-void append(Part& part, const std::vector<std::size_t>& classes) {
-  for (const std::size_t label : classes) part.values.push_back(static_cast<float>(label));
+void append(Part& part, const auto& classes) {
+  for (const auto label : classes) part.values.push_back(static_cast<float>(label));
 }
 
 std::vector<Part> parts_of(const Job& job) {

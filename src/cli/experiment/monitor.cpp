@@ -57,8 +57,8 @@ train::Channel make_channel(const Value& name, const Ends& ends) {
       return train::mean(chosen, graph.var(chosen));
     if (!ends.target)
       throw Error(chosen, " needs targets, such as the columns of 'target_columns'");
-    return chosen == "accuracy" ? train::accuracy(ends.output, ends.target, ends.threshold())
-                                : train::error_rate(ends.output, ends.target, ends.threshold());
+    const auto measure = chosen == "accuracy" ? train::accuracy<float> : train::error_rate<float>;
+    return measure(ends.output, ends.target, ends.threshold(), ends.ignored_labels());
   });
 }
 

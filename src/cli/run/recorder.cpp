@@ -1,5 +1,7 @@
 #include "cli/run/recorder.hpp"
 
+#include <algorithm>
+
 #include "cli/run/files.hpp"
 #include "cli/text.hpp"
 #include "cli/yaml/file.hpp"
@@ -113,12 +115,16 @@ std::optional<Confusion> Recorder::confusion(const train::Trainer<>& trainer) co
   for (std::size_t label = 0; label < ends.classes(); ++label) {
     confusion.classes.push_back(experiment_.recipe.class_name(label));
   }
+  const std::vector<std::int64_t> ignored = ends.ignored_labels();
   const auto count = [&](std::span<const std::size_t> /*rows*/) {
     const View<const float> scores = ends.output.view();
     const View<const float> targets = ends.target.view();
     const auto predicted = ends.predicted({scores.data(), scores.size()});
     const auto truth = ends.true_classes({targets.data(), targets.size()}, predicted.size());
-    for (std::size_t i = 0; i < truth.size(); ++i) ++confusion.counts[{truth[i], predicted[i]}];
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+      if (std::ranges::count(ignored, truth[i]) > 0) continue;
+      ++confusion.counts[{static_cast<std::size_t>(truth[i]), predicted[i]}];
+    }
   };
   const train::TrainerOptions<>& options = trainer.options();
   train::for_each_batch(graph, data_for(ends, set.rows), count,
