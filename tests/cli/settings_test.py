@@ -115,7 +115,7 @@ class Mistakes(ProgramTest):
             ("target_columns", "targets", 6, "did you mean 'target_columns'"),
             ("validation:", "valid:", 7, "did you mean 'validation'"),
             ("activation", "activaton", 10, "did you mean 'activation'"),
-            ("tanh", "tan", 10, "no activation 'tan'"),
+            ("tanh", "tahn", 10, "no activation 'tahn'"),
             ("Linear: {name: head", "linear: {name: head", 11, "did you mean 'Linear'"),
             ("Adam", "Adan", 13, "did you mean 'Adam'"),
             ("learning_rate", "rate", 13, "did you mean 'learning_rate'"),
