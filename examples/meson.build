@@ -14,7 +14,7 @@ foreach name, libraries : examples
 endforeach
 
 # These check what they find, so they are tests too.
-fits = {'oscillator': []}
+fits = {'oscillator': [], 'poisson': [], 'potential': []}
 if with_train
   fits += {'pretrain': [], 'trials': []}
 endif

@@ -11,6 +11,10 @@ int Axes::whole(double axis) {
               "; to compare values with a number, use maximum or minimum");
 }
 
+bool Axes::has_first(std::size_t rank) const {
+  return std::ranges::any_of(axes_, [&](int axis) { return is_first(axis, rank); });
+}
+
 Shape Axes::positions_in(const Shape& shape) const {
   Shape positions;
   for (const int axis : axes_) {

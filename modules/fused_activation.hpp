@@ -82,6 +82,15 @@ class FusedActivation {
 
   bool has_derivative() const { return !activation_.custom_ || activation_.custom_->derivative; }
 
+  bool is_custom() const { return activation_.custom_ != nullptr; }
+
+  /// The derivative of a user's function, as a function without one. Throws if there is none.
+  nn::Activation derivative() const {
+    if (has_derivative()) return activation_.custom_->derivative;
+    throw Error("this needs a derivative that the activation was not given; {function, ",
+                "derivative} gives the first, and a module with `tangents` gives them all");
+  }
+
   bool is_identity() const {
     return !activation_.custom_ && named().kind == kernels::Function::identity;
   }

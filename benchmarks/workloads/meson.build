@@ -3,6 +3,7 @@
 
 native = cpp.get_supported_arguments('-march=' + get_option('peer_march'))
 peers = {
+  'casadi': cpp.find_library('dl', required: false),
   'loop': declare_dependency(compile_args: native),
   'eigen': declare_dependency(
     # GCC 12 takes its own AVX-512 intrinsics for uninitialized.

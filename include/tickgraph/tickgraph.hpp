@@ -39,6 +39,7 @@
 #include "tickgraph/transform/check.hpp"
 #include "tickgraph/transform/compile.hpp"
 #include "tickgraph/transform/cut.hpp"
+#include "tickgraph/transform/derivatives.hpp"
 #include "tickgraph/transform/edit.hpp"
 #include "tickgraph/transform/nan_trap.hpp"
 #include "tickgraph/transform/observer.hpp"

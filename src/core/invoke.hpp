@@ -46,6 +46,7 @@ struct Needs {
 template <class T>
 struct ContextAccess {
   static Call<T>& call(const Context<T>& context) { return context.call_; }
+  static Call<T>& call(const Setup<T>& setup) { return setup.call_; }
   static Needs<T>& needs(const Setup<T>& setup) { return setup.needs_; }
 };
 

@@ -21,6 +21,7 @@ kernel_sources += files(
   'product.cpp',
   'reduce.cpp',
   'resample.cpp',
+  'scaled.cpp',
   'softmax.cpp',
   'sparse.cpp',
   'update.cpp',

@@ -19,4 +19,5 @@ sources += files(
   'subgraph.cpp',
 )
 
+subdir('derivative')
 subdir('schedule')

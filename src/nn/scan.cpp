@@ -30,7 +30,10 @@ Draft<T> ScanAccess<T>::draft(const nn::Scan<T>& scan, bool backward, bool train
                  .scanned = true,
                  .sequences = inputs - options.fixed_inputs};
   // A step's noise goes by its place before any rewrite, so compiling does not change it.
-  for (std::uint64_t i = 0; Step<T> & step : draft.blueprint.steps) step.noise_draws = i++;
+  // In a derivative, the steps bring the places that they had in the first Scan.
+  if (scan.tangent_states_ == any) {
+    for (std::uint64_t i = 0; Step<T> & step : draft.blueprint.steps) step.noise_draws = i++;
+  }
   return rewritten(std::move(draft));
 }
 
@@ -70,13 +73,15 @@ template <class T>
 Scan<T>::Scan(const Scan& other)
     : Module<Scan, T>(other),
       options_(other.options_),
-      body_(std::make_unique<Blueprint<T>>(*other.body_)) {}
+      body_(std::make_unique<Blueprint<T>>(*other.body_)),
+      tangent_states_(other.tangent_states_) {}
 
 template <class T>
 Scan<T>& Scan<T>::operator=(const Scan& other) {
   if (this == &other) return *this;
   body_ = std::make_unique<Blueprint<T>>(*other.body_);
   options_ = other.options_;
+  tangent_states_ = other.tangent_states_;
   Module<Scan, T>::operator=(other);
   return *this;
 }
@@ -135,6 +140,7 @@ void Scan<T>::setup(Setup<T>& s) const {
   const bool training = s.training() || s.backward_follows();
   if (!plan)
     plan.emplace(detail::ScanAccess<T>::draft(*this, s.backward_follows(), training), options_);
+  plan->tangent_states = tangent_states_ == any ? 0 : std::size_t{tangent_states_};
   plan->setup(s);
 }
 

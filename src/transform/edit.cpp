@@ -5,6 +5,7 @@
 #include <optional>
 #include <unordered_set>
 
+#include "transform/edit_derivatives.hpp"
 #include "transform/edit_plan.hpp"
 #include "transform/handles.hpp"
 
@@ -22,6 +23,7 @@ class Editor {
 
   void run(typename Engine<T>::Transaction& transaction) {
     const std::size_t first_stand_in = engine_.nodes.size();
+    guard_.check_wiring();
     withdraw_names();
     add_stand_ins();
     check_delays();
@@ -131,6 +133,8 @@ class Editor {
     for (std::uint32_t i = 0; i < node.call.output_count; ++i) {
       engine_.differentiator.track({&stand_in, i}, node.outputs()[i].tracked);
     }
+    guard_.check_stand_in(node, stand_in);
+    engine_.give_roles(stand_in, node.roles);
     stand_ins_.emplace(&node, &stand_in);
     retired_.push_back(&node);
     return true;
@@ -220,6 +224,7 @@ class Editor {
 
   Engine<T>& engine_;
   EditPlan<T>& plan_;
+  const DerivativeGuard<T> guard_{engine_, plan_};
   std::vector<typename WeightTable<T>::Withdrawn> withdrawn_;
   std::vector<Node<T>*> retired_;  ///< Those with stand-ins, producers first.
   std::unordered_map<const Node<T>*, Node<T>*> stand_ins_;

@@ -14,3 +14,4 @@ sources += files(
 )
 
 subdir('compile')
+subdir('derivative')

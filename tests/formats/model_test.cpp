@@ -8,11 +8,12 @@
 #include "formats/model/format.hpp"
 #include "formats/sample_models.hpp"
 #include "formats/support.hpp"
-#include "modules/table/rig.hpp"
+#include "modules/table/derived_rig.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
 #include "tickgraph/modules/lambda.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/nn/scan.hpp"
+#include "tickgraph/transform/edit.hpp"
 
 namespace tickgraph::testing {
 namespace {
@@ -84,9 +85,7 @@ TEST_CASE_TEMPLATE("every module comes back with the same outputs", T, float, do
   const nn::Registry<T> registry;
   for_each_row([&](const Row& row) {
     Rig<T> rig(row);
-    const Settings settings = rig.module.settings();
-    const auto is_function = [](const auto& setting) { return setting.second.index() == 0; };
-    if (rig.module.type() == "Lambda" || std::ranges::any_of(settings, is_function)) {
+    if (holds_function(rig.module)) {
       check_error([&] { archive_of(rig.graph, registry); }, {"'tested'"});
       return;
     }
@@ -100,6 +99,25 @@ TEST_CASE_TEMPLATE("every module comes back with the same outputs", T, float, do
       const Array output = copy_of(loaded.var(detail::join("output", i)).view());
       check_close("output", output, copy_of(rig.outputs[i].view()), 0);
     }
+  });
+}
+
+TEST_CASE("every module's derivatives come back, and still refuse an edit") {
+  const nn::Registry<double> registry;
+  for_each_row([&](const Row& row) {
+    DerivedRig<double> rig(row);
+    if (rig.variables.empty() || holds_function(rig.module)) return;
+    rig.set_directions();
+    const Var<double> slope = rig.along(grad(rig.root, rig.variables));
+    const Var<double> second = jacobian(slope, rig.variables.back()).named("second");
+    const Graph<double> loaded = reloaded(rig.graph, registry);
+    CHECK(archive_of(loaded, registry) == archive_of(rig.graph, registry));
+    loaded.set_training(row.training);
+    for (const auto& inputs : {rig.inputs, rig.directions}) {
+      for (const Var<double>& input : inputs) loaded.var(input.name()).set(input.view());
+    }
+    check_close("second", copy_of(loaded.var("second").view()), copy_of(second.view()), 0);
+    check_error([&] { replace(loaded.var("output0"), loaded.constant(0)); }, {"derivative untrue"});
   });
 }
 

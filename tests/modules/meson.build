@@ -33,4 +33,5 @@ suites += {
     ),
     'dependencies': module_table,
   },
+  'rules': {'sources': files('derivatives_test.cpp'), 'dependencies': module_table},
 }

@@ -18,6 +18,7 @@
 #include "tickgraph/optim/rules.hpp"
 #include "tickgraph/transform/compile.hpp"
 #include "tickgraph/transform/cut.hpp"
+#include "tickgraph/transform/derivatives.hpp"
 #include "tickgraph/transform/edit.hpp"
 
 namespace tickgraph::testing {
@@ -262,6 +263,25 @@ TEST_CASE("a graph survives any failed allocation in flattening, copying and edi
     const Substitution<> report = substitute<nn::BatchNorm<>>(m.g, make);
     if (report.applied == 0) throw std::bad_alloc();
   });
+}
+
+TEST_CASE("a derivative survives any failed allocation") {
+  struct Curve {
+    Graph<> g;
+    Var<> x = g.input("x", {any, 2});
+    Var<> loss = nn::sum(nn::slice(nn::Linear(2, {.activation = "tanh"})(x), 1, 1));
+
+    explicit Curve(bool derived) {
+      x.set({0.5, -1});
+      if (derived) loss = nn::sum(hessian(loss, x));
+    }
+    std::string results() const { return behaviour_of(g, loss); }
+  };
+  constexpr Leaves all = Leaves::all_as_it_was;
+  check_every_failure<Curve>(
+      "grad", [](Curve& m) { grad(m.loss, m.x); }, all, false);
+  check_every_failure<Curve>(
+      "backward", [](Curve& m) { m.g.backward(m.loss); }, all, true);
 }
 
 TEST_CASE("a Scan survives any failed allocation") {

@@ -1,4 +1,5 @@
 suites += {
+  'derivatives': {'sources': files('derivatives_test.cpp')},
   'editing': {
     'sources': files(
       'cut_test.cpp',

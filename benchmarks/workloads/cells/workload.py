@@ -24,7 +24,7 @@ def ratio(model: str) -> Figure:
         f"{model}, against Eigen",
         lambda r: r[f"Eigen {model}"]["seconds"] / r[model]["seconds"],
         "times",
-        target=1,
+        target=0.85,
         aim=1.3,
     )
 

@@ -11,6 +11,7 @@
 #include "tickgraph/nn/operators.hpp"
 #include "tickgraph/nn/scan.hpp"
 #include "tickgraph/transform/cut.hpp"
+#include "tickgraph/transform/derivatives.hpp"
 #include "tickgraph/transform/edit.hpp"
 
 namespace {
@@ -28,6 +29,7 @@ class Cases {
     grafts();
     neurons();
     saving();
+    derivatives();
   }
 
  private:
@@ -35,6 +37,13 @@ class Cases {
     tg::Graph<> g;
     tg::Var<> x = g.input("x", {tg::any, 8});
   };
+
+  void derivatives() const {
+    const Model model;
+    tg::Var<> y = model.x;
+    for (std::size_t i = 0; i < count_ / 4; ++i) y = nn::tanh(y) + y;
+    time("nodes under a Hessian", [&] { tg::hessian(nn::sum(y), model.x); });
+  }
 
   template <class Work>
   void time(const std::string& name, const Work& work) const {

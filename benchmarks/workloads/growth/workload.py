@@ -56,6 +56,7 @@ KINDS_OF_EDIT = [
     "grafts",
     "removed neurons",
     "saved layers of a Scan",
+    "nodes under a Hessian",
 ]
 
 WORKLOAD = Workload(

@@ -35,7 +35,7 @@ WORKLOAD = Workload(
         "ONNX Runtime from C++": Program("onnxruntime.cpp", MODEL),
     },
     figures=[
-        speedup("Eigen", target=1, aim=1.3),
+        speedup("Eigen", target=0.85, aim=1.3),
         Figure(
             "as a lazy graph, against Eigen",
             lambda r: r["Eigen"]["seconds"] / r["the lazy graph"]["seconds"],

@@ -26,6 +26,10 @@ class Axes {
 
   bool empty() const { return axes_.empty(); }
 
+  /// Whether the first, or any, of them is axis 0 of an array of this rank.
+  bool begins_with_first(std::size_t rank) const { return !empty() && is_first(axes_[0], rank); }
+  bool has_first(std::size_t rank) const;
+
   /// Their positions in `shape`, in order. Throws if one does not exist or comes twice.
   Shape positions_in(const Shape& shape) const;
 
@@ -36,6 +40,9 @@ class Axes {
 
  private:
   static int whole(double axis);
+  static bool is_first(int axis, std::size_t rank) {
+    return axis == 0 || axis == -static_cast<int>(rank);
+  }
 
   std::vector<int> axes_;
 };

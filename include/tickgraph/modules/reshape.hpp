@@ -36,6 +36,7 @@ struct Flatten : Module<Flatten<T>, T> {
   static constexpr bool stores_gradients = true;
 
   bool overwrites(std::size_t /*input*/) const { return true; }
+  bool row_wise(std::size_t rank) const { return rank >= 1; }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

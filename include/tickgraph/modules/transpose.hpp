@@ -20,6 +20,7 @@ class Transpose : public Module<Transpose<T>, T> {
 
   void settings(auto&& visit) { visit("axes", axes_); }
 
+  bool row_wise(std::size_t rank) const { return rank == 1 || axes_.begins_with_first(rank); }
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

@@ -110,6 +110,7 @@ class Scan : public Module<Scan<T>, T> {
     visit("final_state", options_.final_state);
     visit("fixed_inputs", options_.fixed_inputs);
     visit("steps", options_.steps);
+    visit("tangent_states", tangent_states_);
   }
 
   bool draws_noise() const;
@@ -131,6 +132,10 @@ class Scan : public Module<Scan<T>, T> {
 
   ScanOptions options_;  ///< Without the name, which the base has.
   std::unique_ptr<detail::Blueprint<T>> body_;
+
+  /// It is `any` unless this Scan is the derivative of another. Then so many delays, the last ones,
+  /// hold tangents, which truncation clears as it does gradients.
+  Size tangent_states_ = any;
 };
 
 template <class Vars, class T = detail::ValueTypeOf<Vars>>

@@ -31,7 +31,8 @@ class Edit {
 
   /// Applies the changes and empties the edit. Throws, and leaves the graph as it was, if shapes
   /// would not fit, if there would be a cycle without a delay, if a flat vector in use would gain
-  /// or lose a parameter, or if an observer refuses. It visits only the nodes around the changes.
+  /// or lose a parameter, if a derivative would become untrue, or if an observer refuses. In a
+  /// graph without derivatives it visits only the nodes around the changes.
   void commit();
 
  private:

@@ -55,7 +55,8 @@ void check_name(std::string_view name) {
 }
 
 void check_depth(std::size_t depth) {
-  if (depth > max_depth) throw Error("at most ", max_depth, " Scans may lie inside one another");
+  if (depth > max_depth)
+    throw Error("at most ", max_depth, " Scans or derivatives may lie inside one another");
 }
 
 void seal(Archive& archive, std::string graph) {

@@ -11,6 +11,7 @@
 #include "formats/model/value.hpp"
 #include "graph/access.hpp"
 #include "graph/blueprint.hpp"
+#include "nn/derivative/catalogue.hpp"
 #include "nn/registry/access.hpp"
 #include "tickgraph/nn/scan.hpp"
 
@@ -149,6 +150,10 @@ class Reader {
       output.allow({"name", "tracked"});
       step.outputs.push_back({{}, name_in(output), flag_in(output, "tracked")});
     }
+    if (const auto roles = node.find("roles")) {
+      roles->require(roles->count() <= detail::Roles::all, "a set of roles");
+      step.roles = static_cast<std::uint8_t>(roles->count());
+    }
     if (step.kind == NodeKind::module) {
       read_module(node, step, depth);
       return step;
@@ -156,15 +161,15 @@ class Reader {
     outputs.require(step.outputs.size() == 1, "a list of one");
     Shape& shape = step.outputs[0].shape;
     if (step.kind == NodeKind::input) {
-      node.allow({"kind", "shape", "outputs"});
+      node.allow({"kind", "shape", "outputs", "roles"});
       shape = node.at("shape").shape();
     } else if (step.kind == NodeKind::constant) {
-      node.allow({"kind", "value", "outputs"});
+      node.allow({"kind", "value", "outputs", "roles"});
       const NamedArray array = take(node.at("value").name());
       shape = array.shape;
       step.values = array.values<T>();
     } else if (step.kind == NodeKind::parameter) {
-      node.allow({"kind", "name", "weight", "outputs"});
+      node.allow({"kind", "name", "weight", "outputs", "roles"});
       step.parameter = {node.at("name").name(), Parameter<T>()};
       bind(step.parameter->weight, node.at("weight").name());
     } else {
@@ -174,7 +179,8 @@ class Reader {
   }
 
   void read_delay(const Value& node, Step& step, std::size_t depth) {
-    node.allow({"kind", "shape", "steps", "initial", "batch", "state", "inputs", "outputs"});
+    node.allow(
+        {"kind", "shape", "steps", "initial", "batch", "state", "inputs", "outputs", "roles"});
     const Value declared = node.at("shape");
     Shape shape = step.outputs[0].shape = declared.shape();
     const bool batched = shape.rank() > 0 && shape[0] == any;
@@ -198,27 +204,40 @@ class Reader {
 
   void read_module(const Value& node, Step& step, std::size_t depth) {
     node.allow({"kind", "type", "name", "settings", "mode", "seed", "draws", "weights", "body",
-                "inputs", "outputs"});
+                "inner", "inputs", "outputs", "roles"});
+    step.module = module_in(node, depth);
+    if (const auto mode = node.find("mode")) step.mode = static_cast<Mode>(mode->choice(modes));
+    step.noise_seed = count_in(node, "seed");
+    step.noise_draws = count_in(node, "draws");
+  }
+
+  AnyModule<T> module_in(const Value& node, std::size_t depth) {
     const std::string type = node.at("type").name();
     Settings settings;
     for (const Value& setting : members_in(node, "settings")) {
       settings.emplace_back(setting.key(), setting.setting());
     }
-    if (type == nn::Scan<T>::type) {
-      step.module = read_scan(node.at("body"), depth).with(settings).named(name_in(node));
-    } else {
-      const AnyModule<T> made = detail::RegistryAccess<T>::make_stored(registry_, type);
-      if (!made) {
-        throw Error("there is no module of type ", excerpt(type),
-                    type.starts_with("tg.") ? "; the file comes from a later release"
-                                            : "; add it to a Registry, and pass that to load");
-      }
-      step.module = made.with(settings).named(name_in(node));
-      at_place(detail::place_of(step.module), [&] { bind_all(step.module, node); });
+    if (type == nn::Scan<T>::type)
+      return read_scan(node.at("body"), depth).with(settings).named(name_in(node));
+    AnyModule<T> inner;
+    if (const auto wrapped = node.find("inner")) {
+      check_depth(depth + 1);
+      wrapped->allow({"type", "name", "settings", "weights", "body", "inner"});
+      inner = module_in(*wrapped, depth + 1);
     }
-    if (const auto mode = node.find("mode")) step.mode = static_cast<Mode>(mode->choice(modes));
-    step.noise_seed = count_in(node, "seed");
-    step.noise_draws = count_in(node, "draws");
+    AnyModule<T> made =
+        inner ? AnyModule<T>() : detail::RegistryAccess<T>::make_stored(registry_, type);
+    const bool is_later = type.starts_with(detail::later_prefix);
+    if (!made && is_later)
+      made = detail::DerivativeModules<T>::make(type.substr(detail::later_prefix.size()), inner);
+    if (!made) {
+      throw Error("there is no module of type ", excerpt(type),
+                  is_later ? "; the file comes from a later release"
+                           : "; add it to a Registry, and pass that to load");
+    }
+    made = made.with(settings).named(name_in(node));
+    if (!inner) at_place(detail::place_of(made), [&] { bind_all(made, node); });
+    return made;
   }
 
   void bind_all(const AnyModule<T>& module, const Value& node) {

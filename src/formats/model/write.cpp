@@ -9,6 +9,7 @@
 #include "formats/model/model.hpp"
 #include "formats/text/encoding.hpp"
 #include "graph/access.hpp"
+#include "nn/derivative/catalogue.hpp"
 #include "nn/registry/access.hpp"
 #include "nn/scan/access.hpp"
 
@@ -17,6 +18,7 @@ namespace formats::model {
 namespace {
 
 using detail::join;
+using detail::later_prefix;
 
 using Json = nlohmann::json;
 
@@ -86,6 +88,7 @@ class Writer {
 
  private:
   using Step = detail::Step<T>;
+  using Derivatives = detail::DerivativeModules<T>;
 
   void add_weight(Json& weights, const std::string& name, const Weight<T>& weight) {
     check_name(name);
@@ -125,8 +128,12 @@ class Writer {
     node["kind"] = kinds[static_cast<std::size_t>(step.kind)];
     const Shape& shape = step.outputs[0].shape;
     if (step.module) {
-      if (step.module.template as<nn::Scan<T>>() == nullptr) registry_.check(step.module);
-      at_place(detail::place_of(step.module), [&] { add_module(node, step, depth); });
+      add_module(node, step.module, depth);
+      if (step.mode != Mode::follow) node["mode"] = modes[static_cast<std::size_t>(step.mode)];
+      if (detail::erased(step.module).draws_noise()) {
+        node["seed"] = std::uint64_t{step.noise_seed};
+        node["draws"] = step.noise_draws;
+      }
     } else if (step.parameter) {
       node["name"] = checked(step.parameter->name);
       node["weight"] = reference_to(step.parameter->weight);
@@ -136,6 +143,7 @@ class Writer {
       SettingWriter{node["shape"]}(std::vector<std::int64_t>(shape.begin(), shape.end()));
       if (step.kind == detail::NodeKind::delay) add_delay(node, step, depth);
     }
+    if (step.roles != 0) node["roles"] = step.roles;
     if (!step.inputs.empty()) add_ports(node, "inputs", step.inputs);
     Json& outputs = add_list(node, "outputs");
     for (const typename Step::Result& result : step.outputs) {
@@ -159,11 +167,19 @@ class Writer {
     node["state"] = store({held.size()}, held);
   }
 
-  void add_module(Json& node, const Step& step, std::size_t depth) {
-    const AnyModule<T>& module = step.module;
-    node["type"] = checked(module.template as<nn::Scan<T>>() != nullptr
-                               ? nn::Scan<T>::type
-                               : detail::RegistryAccess<T>::stored_type(registry_, module));
+  void add_module(Json& node, const AnyModule<T>& module, std::size_t depth) {
+    const bool of_derivative = Derivatives::is_helper(module) || Derivatives::inner_of(module);
+    const bool is_scan = module.template as<nn::Scan<T>>() != nullptr;
+    if (!of_derivative && !is_scan) registry_.check(module);
+    at_place(detail::place_of(module), [&] {
+      node["type"] = checked(of_derivative ? join(later_prefix, module.type())
+                             : is_scan     ? nn::Scan<T>::type
+                                       : detail::RegistryAccess<T>::stored_type(registry_, module));
+      describe_module(node, module, depth);
+    });
+  }
+
+  void describe_module(Json& node, const AnyModule<T>& module, std::size_t depth) {
     if (!module.name().empty()) node["name"] = checked(module.name());
     if (const Settings settings = module.settings(); !settings.empty()) {
       Json& object = add_object(node, "settings");
@@ -171,12 +187,10 @@ class Writer {
         std::visit(SettingWriter{object[checked(key)]}, setting);
       }
     }
-    if (step.mode != Mode::follow) node["mode"] = modes[static_cast<std::size_t>(step.mode)];
-    if (detail::erased(module).draws_noise()) {
-      node["seed"] = std::uint64_t{step.noise_seed};
-      node["draws"] = step.noise_draws;
-    }
-    if (const auto* scan = module.template as<nn::Scan<T>>()) {
+    if (const AnyModule<T>* inner = Derivatives::inner_of(module)) {
+      check_depth(depth + 1);
+      add_module(add_object(node, "inner"), *inner, depth + 1);
+    } else if (const auto* scan = module.template as<nn::Scan<T>>()) {
       const detail::Blueprint<T>& blueprint = detail::ScanAccess<T>::body(*scan);
       Json& body = add_object(node, "body");
       add_nodes(body, blueprint, depth + 1);

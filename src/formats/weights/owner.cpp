@@ -51,8 +51,9 @@ class OwnerSearch {
       const auto* use = dynamic_cast<const detail::WeightUse<T>*>(watcher);
       if (use == nullptr) continue;
       claims.push_back({{}, use->name, detail::WeightAccess<T>::origin(use->weight())});
-      const auto reader =
-          std::ranges::find(use->readers, detail::NodeKind::module, &detail::Node<T>::kind);
+      const auto reader = std::ranges::find_if(use->readers, [](const detail::Node<T>* node) {
+        return node->module && (node->roles & detail::Roles::derivative) == 0;
+      });
       if (reader == use->readers.end()) continue;
       const auto [of_node, is_unseen] = by_node_.try_emplace(*reader);
       if (is_unseen) gather((*reader)->module, {}, of_node->second);

@@ -9,7 +9,6 @@
 namespace tickgraph::detail {
 namespace {
 
-constexpr std::string_view later_prefix = "tg.";
 constexpr std::string_view user_prefix = "user.";
 
 /// The types that the first release saved. Files rely on this list, so it never changes.

@@ -9,6 +9,8 @@
 
 namespace tickgraph::detail {
 
+inline constexpr std::string_view later_prefix = "tg.";
+
 template <class T>
 struct RegistryAccess {
   /// Whether the module's class is one of the library's that a registry holds.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "nn/derivative/axes.hpp"
+
 namespace tickgraph::detail {
 namespace {
 
@@ -54,14 +56,6 @@ void join_delays(ScanPlan<T>& plan) {
     taken[value] = plan.units[index].holds_source = true;
     plan.schedule.values[plan.schedule.index_of({index})].placed = false;
   }
-}
-
-/// `shape` with one more axis, at `position`.
-Shape with_axis(const Shape& shape, std::size_t position, std::size_t size) {
-  Shape longer = shape.axes(0, position);
-  longer.push_back(size);
-  for (std::size_t axis = position; axis < shape.rank(); ++axis) longer.push_back(shape[axis]);
-  return longer;
 }
 
 /// Gives the body the shapes of one moment of the node's inputs, and declares the node's outputs.

@@ -46,6 +46,7 @@ struct ScanPlan {
   std::vector<Unit> units;
   std::vector<Stage> stages;
   Indices delays;
+  std::size_t tangent_states = 0;  ///< So many of the delays, the last ones, hold tangents.
   std::size_t batch = 0;
 };
 

@@ -39,6 +39,7 @@ class Pass {
  public:
   Pass(ScanPlan<T>& plan, Call<T>& outer) : plan_(plan), outer_(outer) {
     schedule_.environment.hold_statistics = outer.environment->hold_statistics;
+    schedule_.environment.learns = outer.environment->learns;
     schedule_.follow_weights();
     schedule_.bind(outer.saved, outer.environment->scratch);
     for (std::size_t i = sequences_; i < body_.inputs.size(); ++i) {
@@ -124,7 +125,8 @@ class Pass {
   /// Marks the steps behind which something wants a gradient.
   void find_flows() {
     for (Unit& unit : plan_.units) {
-      unit.flows = std::ranges::any_of(unit.weights, &Weight<T>::trainable);
+      unit.flows =
+          schedule_.environment.learns && std::ranges::any_of(unit.weights, &Weight<T>::trainable);
     }
     for (std::size_t i = 0; i < body_.inputs.size(); ++i) {
       plan_.units[body_.inputs[i].step].flows = outer_.inputs[i]->gradient != nullptr;
@@ -180,6 +182,7 @@ class Pass {
     if (task.code == nullptr) return link_delay(index, moment);
     task.call.saved = schedule_.saved_of(task) + moment * task.saved_stride;
     schedule_.environment.scratch = task.scratch;
+    schedule_.environment.moment = moment;
     const AnyModule<T>& module = body_.steps[index].module;
     if (const auto* site = static_cast<const Site<T>*>(outer_.environment->site)) {
       return Site<T>{{}, site->probes, site->node, module, task.call, !forward, site, &body_, index}
@@ -266,12 +269,16 @@ class Pass {
     const Unit& delay = plan_.units[index];
     const std::size_t steps = body_.steps[index].delay_steps;
     const std::size_t rows = delay.by_sequence ? plan_.batch : 1;
+    const bool holds_tangent = plan_.delays.size() - delay.state <= plan_.tangent_states;
     for (std::size_t row = 0; row < rows; ++row) {
       const std::size_t width = schedule_.slot({index}).size / rows;
       const std::size_t length = delay.by_sequence ? length_of(row) : time_;
       const std::size_t ticks = ticks_for(length);
       const std::size_t fed_at = ticks < steps ? 0 : ticks - steps;
-      if (!forward && is_cut(fed_at, std::min(ticks, last_of(length)), length)) continue;
+      if ((!forward || holds_tangent) && is_cut(fed_at, std::min(ticks, last_of(length)), length)) {
+        if (forward) std::fill_n(to.data + row * width, width, T{0});
+        continue;
+      }
       const Place<T> from = ticks < steps ? initial_row(index, ticks, row, width)
                                           : at(source_of(index), fed_at) + row * width;
       link(from, to + row * width, width);

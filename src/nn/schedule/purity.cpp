@@ -4,17 +4,24 @@
 
 #include "core/invoke.hpp"
 #include "core/weight_state.hpp"
+#include "nn/derivative/catalogue.hpp"
 #include "nn/registry/access.hpp"
 
 namespace tickgraph::detail {
 
 template <class T>
-bool is_pure(const AnyModule<T>& module) {
+const nn::Registry<T>& built_ins() {
   static const nn::Registry<T> registry;
+  return registry;
+}
+
+template <class T>
+bool is_pure(const AnyModule<T>& module) {
+  if (DerivativeModules<T>::is_helper(module)) return true;
   const auto is_function = [](const Settings::value_type& entry) {
     return std::holds_alternative<Opaque>(entry.second);
   };
-  return module && RegistryAccess<T>::is_built_in(registry, module) &&
+  return module && RegistryAccess<T>::is_built_in(built_ins<T>(), module) &&
          !erased(module).draws_noise() && std::ranges::none_of(module.settings(), is_function);
 }
 
@@ -29,6 +36,8 @@ std::string signature_of(const AnyModule<T>& module) {
   return text;
 }
 
+template const nn::Registry<float>& built_ins();
+template const nn::Registry<double>& built_ins();
 template std::string signature_of(const AnyModule<float>&);
 template std::string signature_of(const AnyModule<double>&);
 template bool is_pure(const AnyModule<float>&);

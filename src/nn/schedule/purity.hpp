@@ -2,9 +2,13 @@
 
 #include <string>
 
-#include "tickgraph/core/any_module.hpp"
+#include "tickgraph/nn/registry.hpp"
 
 namespace tickgraph::detail {
+
+/// A registry of just the library's modules.
+template <class T>
+const nn::Registry<T>& built_ins();
 
 /// Whether a module's outputs follow from its type, settings, weights, inputs and mode alone. That
 /// is known only of the library's own, since a user's may read anything.

@@ -1,0 +1,1 @@
+sources += files('adjoint.cpp', 'catalogue.cpp', 'each.cpp', 'helpers.cpp', 'wrappers.cpp')

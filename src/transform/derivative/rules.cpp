@@ -1,0 +1,197 @@
+#include "transform/derivative/rules.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "nn/derivative/helpers.hpp"
+#include "nn/derivative/wrappers.hpp"
+#include "nn/registry/access.hpp"
+#include "nn/schedule/layers.hpp"
+#include "nn/schedule/purity.hpp"
+#include "tickgraph/modules/choice.hpp"
+#include "tickgraph/modules/take.hpp"
+#include "tickgraph/nn/functions.hpp"
+#include "tickgraph/nn/operators.hpp"
+
+namespace tickgraph::detail {
+namespace {
+
+constexpr auto linear_types = std::to_array<std::string_view>(
+    {"AveragePool1d", "AveragePool2d", "Concatenate", "CumSum", "Flatten", "GlobalAveragePool1d",
+     "GlobalAveragePool2d", "Mean", "Reshape", "Slice", "Split", "Sum", "Take", "TakeAt",
+     "Transpose", "Upsample1d", "Upsample2d", "Where"});
+
+/// The rules of the modules without weights.
+template <class T>
+struct PlainRules {
+  using Table = std::map<std::string_view, void (PlainRules::*)() const>;
+
+  static const Table& table() {
+    static const Table rules{{"Pad1d", &PlainRules::pad},
+                             {"Pad2d", &PlainRules::pad},
+                             {"MaxPool1d", &PlainRules::max_pool},
+                             {"MaxPool2d", &PlainRules::max_pool},
+                             {"GlobalMaxPool1d", &PlainRules::max_pool},
+                             {"GlobalMaxPool2d", &PlainRules::max_pool},
+                             {"Max", &PlainRules::extreme},
+                             {"Min", &PlainRules::extreme},
+                             {"MatMul", &PlainRules::product},
+                             {"Softmax", &PlainRules::softmax},
+                             {"LogSoftmax", &PlainRules::log_softmax},
+                             {"Dropout", &PlainRules::dropout},
+                             {"GaussianNoise", &PlainRules::noise},
+                             {"MSE", &PlainRules::mse},
+                             {"L1", &PlainRules::l1},
+                             {"Huber", &PlainRules::huber},
+                             {"BinaryCrossEntropy", &PlainRules::binary_cross_entropy},
+                             {"CrossEntropy", &PlainRules::cross_entropy}};
+    return rules;
+  }
+
+  void pad() const { t.give(0, apply(module.with({{"value", 0.0}}), {t.of(0)})); }
+  void max_pool() const { t.give(0, apply(AtMaximum<T>(module), {x, t.of(0)})); }
+
+  void extreme() const {
+    const Var<T> won = nn::Compare<T>("equal")(x, apply(module.with({{"keep_dims", true}}), {x}));
+    const AnyModule<T> sum = AnyModule<T>(nn::Sum<T>())
+                                 .with({{"axes", setting_of(module, "axes")},
+                                        {"keep_dims", setting_of(module, "keep_dims")}});
+    t.give(0, apply(sum, {Scaled<T>()(won, t.of(0))}) / nn::maximum(apply(sum, {won}), 1));
+  }
+
+  void product() const {
+    if (t.varies(0)) t.give(0, nn::matmul(t.of(0), t.input(1)));
+    if (t.varies(1)) t.give(0, nn::matmul(x, t.of(1)));
+  }
+
+  /// The tangent less its mean under these probabilities.
+  Var<T> centered(const Var<T>& probabilities) const {
+    return t.of(0) - nn::sum(Scaled<T>()(probabilities, t.of(0)), -1, {.keep_dims = true});
+  }
+  void softmax() const { t.give(0, Scaled<T>()(y, centered(y))); }
+  void log_softmax() const { t.give(0, centered(nn::exp(y))); }
+
+  void dropout() const {
+    const Var<T> mask = t.again(module, {session.filled(1, session.lengths_of(x))})[0];
+    t.give(0, Scaled<T>()(mask, t.of(0)));
+  }
+  void noise() const { t.give(0, t.of(0)); }
+
+  void mse() const { t.same_as({nn::mean(nn::power(x - t.input(1), 2))}); }
+  void l1() const { t.same_as({nn::mean(nn::abs(x - t.input(1)))}); }
+  void huber() const {
+    const double delta = read_real(setting_of(module, "delta"));
+    const Var<T> error = x - t.input(1);
+    const Var<T> slope = nn::clamp(error, -delta, delta);
+    t.same_as({nn::mean(slope * (error - slope / 2))});
+  }
+  void binary_cross_entropy() const { t.same_as({nn::mean(nn::softplus(x) - x * t.input(1))}); }
+
+  void cross_entropy() const {
+    const Var<T> targets = t.input(1);
+    const bool labelled = targets.shape().rank() < x.shape().rank();
+    Var<T> shares = targets;
+    if (labelled) {
+      const Var<T> labels = session.reshaped(targets, joined(session.lengths_of(targets), {{1}}));
+      shares = nn::Compare<T>("equal")(labels, nn::Positions<T>(-1)(x));
+      for (const std::int64_t ignored : read_integers(setting_of(module, "ignored_labels")))
+        shares = shares * nn::Compare<T>("not_equal")(labels, static_cast<T>(ignored));
+    }
+    if (const auto weights = read_reals(setting_of(module, "class_weights")); !weights.empty())
+      shares = shares * std::vector<T>(weights.begin(), weights.end());
+    const Var<T> terms =
+        nn::sum(Scaled<T>({0, -1})(nn::stop_gradient(shares), centered(nn::softmax(x))), -1);
+    if (!labelled) return t.give(0, nn::mean(terms));
+    const Var<T> total = nn::sum(shares);
+    t.give(0, nn::sum(terms) / (total + nn::Compare<T>("equal")(total, 0)));
+  }
+
+  Var<T> apply(const AnyModule<T>& other, const Vars<T>& inputs) const {
+    return session.graph.apply(other, inputs).front();
+  }
+
+  Rule<T>& rule;
+  Tangents<T> t{rule};
+  Session<T>& session = rule.session;
+  const AnyModule<T>& module = rule.module;
+  const Var<T>& x = rule.inputs.front();
+  const Var<T>& y = rule.outputs.front();
+};
+
+bool reshape_keeps_rows(const Shape& wanted, const Shape& from, const Shape& to) {
+  if (from.rank() == 0 || to.rank() == 0) return false;
+  const std::size_t row = from.axes(1, from.rank()).size();
+  return (wanted[0] == any && std::ranges::count(wanted, any) > 1) ||
+         (from[0] != any && from[0] == to[0]) ||
+         (row != any && row == to.axes(1, to.rank()).size());
+}
+
+}  // namespace
+
+template <class T>
+bool is_the_librarys(const AnyModule<T>& module) {
+  return RegistryAccess<T>::is_built_in(built_ins<T>(), module);
+}
+
+template <class T>
+void Rules<T>::as_linear(Rule<T>& rule) {
+  const Tangents<T> t(rule);
+  Vars<T> inputs = rule.inputs;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (erased(rule.module).passes_gradient(i)) inputs[i] = t.of(i);
+  }
+  const Vars<T> results = rule.session.graph.apply(rule.module, inputs);
+  for (std::size_t i = 0; i < results.size(); ++i) t.give(i, results[i]);
+}
+
+template <class T>
+bool apply_built_in_rule(Rule<T>& rule) {
+  if (Rules<T>::of_derivatives(rule) || Rules<T>::of_scan(rule)) return true;
+  if (!is_the_librarys(rule.module)) return false;
+  if (std::ranges::binary_search(linear_types, rule.module.type())) {
+    Rules<T>::as_linear(rule);
+    return true;
+  }
+  const auto& table = PlainRules<T>::table();
+  const auto found = table.find(rule.module.type());
+  if (found == table.end()) return Rules<T>::of_elementwise(rule) || Rules<T>::of_layers(rule);
+  (PlainRules<T>{rule}.*found->second)();
+  return true;
+}
+
+template <class T>
+bool mixes_rows(const Rule<T>& rule, bool training) {
+  const AnyModule<T>& module = rule.module;
+  if (!is_the_librarys(module)) return false;
+  if (count_present(rule.tangents) == 0) return true;  // A parameter varies, which all rows share.
+  const std::string_view type = module.type();
+  const Shape first = rule.inputs[0].shape();
+  const std::size_t rank = first.rank();
+  if (type == "Dropout" || type == "GaussianNoise") return false;
+  if (type == "BatchNorm") return training;
+  if (type == "MultiHeadAttention") return rank < 3;
+  if (type == "Take") return first.axis(read_integer(setting_of(module, "axis"))) == 0;
+  if (type == "Reshape") {
+    return !reshape_keeps_rows(Shape(read_integers(setting_of(module, "shape"))), first,
+                               rule.outputs[0].shape());
+  }
+  std::size_t widest = 0;
+  for (const Var<T>& input : rule.inputs) widest = std::max(widest, input.shape().rank());
+  for (std::size_t i = 0; i < rule.inputs.size(); ++i) {
+    if (rule.tangents[i] && rule.inputs[i].shape().rank() != widest) return true;
+  }
+  if (type == "MatMul") return (rule.tangents[0] && rank < 2) || (rule.tangents[1] && widest < 3);
+  return !erased(module).row_wise(widest);
+}
+
+template decltype(is_the_librarys<float>) is_the_librarys<float>;
+template decltype(is_the_librarys<double>) is_the_librarys<double>;
+template decltype(apply_built_in_rule<float>) apply_built_in_rule<float>;
+template decltype(apply_built_in_rule<double>) apply_built_in_rule<double>;
+template decltype(mixes_rows<float>) mixes_rows<float>;
+template decltype(mixes_rows<double>) mixes_rows<double>;
+template void Rules<float>::as_linear(Rule<float>&);
+template void Rules<double>::as_linear(Rule<double>&);
+
+}  // namespace tickgraph::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+// The rules of the library's modules.
+
+#include <string>
+#include <string_view>
+
+#include "tickgraph/modules/activation.hpp"
+#include "tickgraph/transform/tangents.hpp"
+#include "transform/derivative/sweep.hpp"
+
+namespace tickgraph::detail {
+
+/// Whether a registry holds its class from the start.
+template <class T>
+bool is_the_librarys(const AnyModule<T>& module);
+
+/// Returns whether the module is one of the library's that has a rule.
+template <class T>
+bool apply_built_in_rule(Rule<T>& rule);
+
+/// Whether the module is known to make a row of its output vary with another row of an input.
+template <class T>
+bool mixes_rows(const Rule<T>& rule, bool training);
+
+template <class T>
+std::string mixing(const AnyModule<T>& module) {
+  return place_of(module) + " mixes the rows of a batch, so there is no derivative by rows";
+}
+
+/// The rules of each family. Each of these returns whether the module is of that family.
+template <class T>
+struct Rules {
+  static bool of_elementwise(Rule<T>& rule);
+  static bool of_layers(Rule<T>& rule);
+  static bool of_derivatives(Rule<T>& rule);
+  static bool of_scan(Rule<T>& rule);
+
+  /// The tangent of y = activation(x), where x has this one.
+  static Var<T> through(const nn::Activation& activation, const Var<T>& x, const Var<T>& y,
+                        const Var<T>& tangent);
+
+  /// The rule of a module that is linear in all inputs that pass a gradient: the module itself.
+  static void as_linear(Rule<T>& rule);
+};
+
+}  // namespace tickgraph::detail
