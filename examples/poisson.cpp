@@ -66,7 +66,7 @@ int main(int argc, char** argv) {
 
   point.set(grid(20));
   const tg::Objective residual(g, nn::mse(tg::laplacian(u, point), source));
-  const auto fit = tg::optim::lbfgs(residual, {.max_iterations = 1000, .history = 50});
+  const auto fit = tg::optim::lbfgs(residual, {.history = 50});
 
   point.set(grid(cells));
   const auto error = u - exact;

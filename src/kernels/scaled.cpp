@@ -15,55 +15,54 @@ HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
 namespace {
 
-/// Several vectors share the cost of the loops over terms and factors. `places` has their offset in
-/// an array that is not directed, and in one that is.
-template <std::size_t Vectors, class T, class Count>
-HWY_INLINE void scale_piece(const Scaling<T>& scaling, std::array<std::size_t, 2> places,
-                            Count count, Write write) {
-  const auto at = [&](auto strand) {
-    return strand.data + (strand.directed ? places[1] : places[0]);
-  };
-  const auto each = [](auto body) TICKGRAPH_LAMBDA { unroll<Vectors>(body); };
-  std::array<Vector<T>, Vectors> slopes;
-  each([&](auto j) TICKGRAPH_LAMBDA { slopes[j] = splat(scaling.polynomial.back()); });
-  const T* x = at(scaling.x);
-  for (std::size_t i = scaling.polynomial.size() - 1; i-- > 0;) {
-    const auto term = splat(scaling.polynomial[i]);
-    each([&](auto j) TICKGRAPH_LAMBDA {
-      slopes[j] = hn::MulAdd(slopes[j], load(x + j * lanes<T>, count), term);
-    });
+/// The counts of terms and of factors are constants in the usual cases, so that the loops unroll.
+template <class T, class Terms, class Factors>
+HWY_INLINE void scale_block_of(const Scaling<T> scaling, Part rows, Part columns, Terms terms,
+                               Factors factors) {
+  const T* polynomial = scaling.polynomial.data();
+  std::array<const T*, max_factors> starts;
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    for (std::size_t k = 0; k < scaling.directions; ++k) {
+      const std::size_t plain = row * scaling.width + columns.begin;
+      const std::size_t directed = (row * scaling.directions + k) * scaling.width + columns.begin;
+      const auto start = [=](auto strand) {
+        return strand.data + (strand.directed ? directed : plain);
+      };
+      for (std::size_t j = 0; j < factors; ++j) starts[j] = start(scaling.factors[j]);
+      const T* x = start(scaling.x);
+      T* y = start(scaling.y);
+      const auto run = [&](Write write) TICKGRAPH_LAMBDA {
+        for_each_vector<T>(columns.size(), [&](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+          const auto base = load(x + i, count);
+          auto slope = splat(polynomial[terms - 1]);
+          for (std::size_t j = terms - 1; j-- > 0;)
+            slope = hn::MulAdd(slope, base, splat(polynomial[j]));
+          auto product = slope;
+#pragma GCC unroll 3
+          for (std::size_t j = 0; j < factors; ++j)
+            product = hn::Mul(product, load(starts[j] + i, count));
+          put(write, hn::IfThenZeroElse(hn::Eq(slope, zeros<T>()), product), y + i, count);
+        });
+      };
+      const bool stores = scaling.write == Write::store && (scaling.y.directed || k == 0);
+      stores ? run(Write::store) : run(Write::add);
+    }
   }
-  std::array<Vector<T>, Vectors> products;
-  each([&](auto j) TICKGRAPH_LAMBDA { products[j] = slopes[j]; });
-  for (const Strand<const T>& strand : scaling.factors) {
-    const T* factor = at(strand);
-    each([&](auto j) TICKGRAPH_LAMBDA {
-      products[j] = hn::Mul(products[j], load(factor + j * lanes<T>, count));
-    });
-  }
-  T* y = at(scaling.y);
-  each([&](auto j) TICKGRAPH_LAMBDA {
-    put(write, hn::IfThenZeroElse(hn::Eq(slopes[j], zeros<T>()), products[j]), y + j * lanes<T>,
-        count);
-  });
 }
 
 template <class T>
-void scale_rows(const Scaling<T> scaling, Part rows) {
-  constexpr std::size_t piece = 4 * lanes<T>;
-  const std::size_t width = scaling.width;
-  for (std::size_t row = rows.begin; row < rows.end; ++row) {
-    for (std::size_t k = 0; k < scaling.directions; ++k) {
-      const Write write = scaling.y.directed || k == 0 ? scaling.write : Write::add;
-      const std::size_t plain = row * width;
-      const std::size_t directed = (row * scaling.directions + k) * width;
-      std::size_t i = 0;
-      for (; i + piece <= width; i += piece)
-        scale_piece<4>(scaling, {plain + i, directed + i}, Whole{}, write);
-      for (; i < width; i += lanes<T>)
-        scale_piece<1>(scaling, {plain + i, directed + i}, std::min(lanes<T>, width - i), write);
-    }
-  }
+HWY_NOINLINE void scale_block(const Scaling<T>& scaling, Part rows, Part columns) {
+  const std::size_t terms = scaling.polynomial.size();
+  const std::size_t factors = scaling.factors.size();
+  bool done = false;
+  unroll<9>([&](auto i) TICKGRAPH_LAMBDA {
+    constexpr Constant<i / 3 + 1> few_terms;
+    constexpr Constant<i % 3 + 1> few_factors;
+    if (terms != few_terms || factors != few_factors) return;
+    scale_block_of(scaling, rows, columns, few_terms, few_factors);
+    done = true;
+  });
+  if (!done) scale_block_of(scaling, rows, columns, terms, factors);
 }
 
 }  // namespace
@@ -73,18 +72,43 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tickgraph::kernels {
 
+namespace {
+
 template <class T>
-void scale_by_polynomial(const Scaling<T>& scaling) {
-  const std::size_t row_size = scaling.directions * scaling.width;
-  if (row_size == 0) {
-    if (!scaling.y.directed && scaling.write == Write::store)
-      std::fill_n(scaling.y.data, scaling.rows * scaling.width, T{0});
+void scale_part(const Scaling<T>& scaling, Part rows, Part columns) {
+  TICKGRAPH_DISPATCH(scale_block(scaling, rows, columns));
+}
+
+}  // namespace
+
+template <class T>
+void scale_by_polynomials(std::span<const Scaling<T>> scalings) {
+  if (scalings.empty()) return;
+  const std::size_t rows = scalings[0].rows;
+  const std::size_t width = scalings[0].width;
+  const std::size_t directions = scalings[0].directions;
+  if (directions * width == 0) {
+    for (const Scaling<T>& scaling : scalings) {
+      if (!scaling.y.directed && scaling.write == Write::store)
+        std::fill_n(scaling.y.data, rows * width, T{0});
+    }
     return;
   }
-  parallel_for(scaling.rows, divide_up(values_per_thread, row_size),
-               [&](Part rows) { TICKGRAPH_DISPATCH(scale_rows(scaling, rows)); });
+  constexpr std::size_t block = 4096 / sizeof(T);
+  const std::size_t height = divide_up(block, directions * width);
+  const std::size_t across = divide_up(width, block);
+  parallel_for(divide_up(rows, height) * across, values_per_thread / block, [&](Part blocks) {
+    for (std::size_t i = blocks.begin; i < blocks.end; ++i) {
+      const std::size_t row = i / across * height;
+      const std::size_t column = i % across * block;
+      for (const Scaling<T>& scaling : scalings) {
+        scale_part(scaling, {row, std::min(rows, row + height)},
+                   {column, std::min(width, column + block)});
+      }
+    }
+  });
 }
-TICKGRAPH_INSTANTIATE(scale_by_polynomial);
+TICKGRAPH_INSTANTIATE(scale_by_polynomials);
 
 }  // namespace tickgraph::kernels
 #endif

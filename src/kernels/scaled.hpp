@@ -13,6 +13,8 @@ struct Strand {
   bool directed = false;
 };
 
+inline constexpr std::size_t max_factors = 16;
+
 /// y = polynomial(x) times the factors, element by element. It is 0 wherever the polynomial is.
 /// What is not directed serves every direction, and such a y gets the sum over them.
 template <class T>
@@ -27,7 +29,8 @@ struct Scaling {
   Write write = Write::store;
 };
 
+/// Runs scalings of the same sizes, block by block, so that they find what they share in the cache.
 template <class T>
-void scale_by_polynomial(const Scaling<T>& scaling);
+void scale_by_polynomials(std::span<const Scaling<T>> scalings);
 
 }  // namespace tickgraph::kernels

@@ -147,7 +147,7 @@ TEST_CASE("a module gives derivatives by rows just where it keeps its rows apart
     const Shape in = x.view().shape();
     const Shape out = y.view().shape();
     if (!rig.passes_gradient(0) || in.rank() == 0 || out.rank() == 0 || in[0] != out[0] ||
-        in.size() * out.size() == 0 || in.size() > 200)
+        in.size() * out.size() == 0 || in.size() > 200 || in.rank() + out.rank() > Shape::max_rank)
       return;
     const auto blocks = diagonal_blocks(copy_of(jacobian(y, x).view()), out, in);
     Var<double> by_rows;

@@ -1,7 +1,6 @@
 #include "nn/derivative/helpers.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "kernels/broadcast.hpp"
 #include "kernels/scaled.hpp"
@@ -13,11 +12,13 @@ namespace {
 
 template <class T>
 struct ScaledPlan {
-  using Factors = std::array<kernels::Strand<const T>, Scaled<T>::max_inputs>;
-
   kernels::Scaling<T> sizes;
   std::vector<T> polynomial;
   std::vector<T> derivative;
+
+  // Room for the kernel's arguments.
+  std::vector<kernels::Scaling<T>> gradients;
+  std::vector<kernels::Strand<const T>> factors;  ///< A list for each input.
 };
 
 /// The shape that both may turn out to have. Throws if there is none.
@@ -40,7 +41,8 @@ std::vector<double> differentiated(const std::vector<double>& polynomial) {
 template <class T>
 void Scaled<T>::setup(Setup<T>& s) const {
   const std::size_t count = s.input_count();
-  if (count > max_inputs) throw Error("it takes at most ", max_inputs, " inputs, got ", count);
+  if (count > kernels::max_factors)
+    throw Error("it takes at most ", kernels::max_factors, " inputs, got ", count);
   if (polynomial.empty() || (!directed.empty() && directed.size() != count + 1))
     throw Error("it needs a polynomial, and a flag for each input and the output, or none");
   const auto plain = [&](std::size_t i) {
@@ -59,6 +61,8 @@ void Scaled<T>::setup(Setup<T>& s) const {
   const std::size_t split = directed.empty() ? 0 : axis;
   plan.sizes = {shape.axes(0, split).size(), directions[0], shape.axes(split, shape.rank()).size()};
   if (!plan.polynomial.empty()) return;
+  plan.gradients.resize(count);
+  plan.factors.resize(count * count);
   const std::vector<double> terms = differentiated(polynomial);
   plan.derivative.assign(terms.begin(), terms.end());
   plan.polynomial.assign(polynomial.begin(), polynomial.end());
@@ -66,22 +70,23 @@ void Scaled<T>::setup(Setup<T>& s) const {
 
 template <class T>
 void Scaled<T>::forward(Forward<T>& c) const {
-  const auto& plan = c.template local<ScaledPlan<T>>();
+  auto& plan = c.template local<ScaledPlan<T>>();
   const std::size_t count = c.input_count();
-  typename ScaledPlan<T>::Factors inputs;
+  auto& inputs = plan.factors;
   for (std::size_t i = 0; i < count; ++i) inputs[i] = {c.input(i).data(), is_directed(i)};
   kernels::Scaling<T> scaling = plan.sizes;
   scaling.polynomial = plan.polynomial;
   scaling.x = inputs[0];
   scaling.factors = {inputs.data() + 1, count - 1};
   scaling.y = {c.output(0).data(), is_directed(count)};
-  kernels::scale_by_polynomial(scaling);
+  kernels::scale_by_polynomials<T>({&scaling, 1});
 }
 
 template <class T>
 void Scaled<T>::backward(Backward<T>& c) const {
-  const auto& plan = c.template local<ScaledPlan<T>>();
+  auto& plan = c.template local<ScaledPlan<T>>();
   const std::size_t count = c.input_count();
+  std::size_t gradients = 0;
   for (std::size_t wanted = 0; wanted < count; ++wanted) {
     const Gradient<T> gradient = c.input_grad(wanted);
     if (!gradient) continue;
@@ -89,19 +94,20 @@ void Scaled<T>::backward(Backward<T>& c) const {
       kernels::fill<T>(0, gradient.data(), gradient.size(), write_of(gradient));
       continue;
     }
-    typename ScaledPlan<T>::Factors factors{{{c.output_grad(0).data(), is_directed(count)}}};
+    kernels::Strand<const T>* factors = &plan.factors[wanted * count];
+    factors[0] = {c.output_grad(0).data(), is_directed(count)};
     std::size_t used = 1;
     for (std::size_t i = 1; i < count; ++i) {
       if (i != wanted) factors[used++] = {c.input(i).data(), is_directed(i)};
     }
-    kernels::Scaling<T> scaling = plan.sizes;
+    kernels::Scaling<T>& scaling = plan.gradients[gradients++] = plan.sizes;
     scaling.polynomial = wanted == 0 ? plan.derivative : plan.polynomial;
     scaling.x = {c.input(0).data(), is_directed(0)};
-    scaling.factors = {factors.data(), used};
+    scaling.factors = {factors, used};
     scaling.y = {gradient.data(), is_directed(wanted)};
     scaling.write = write_of(gradient);
-    kernels::scale_by_polynomial(scaling);
   }
+  kernels::scale_by_polynomials<T>({plan.gradients.data(), gradients});
 }
 
 template <class T>

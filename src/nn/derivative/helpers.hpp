@@ -19,7 +19,6 @@ template <class T>
 struct Scaled : Module<Scaled<T>, T> {
   static constexpr auto type = "Scaled";
   static constexpr bool stores_gradients = true;
-  static constexpr std::size_t max_inputs = 16;
 
   explicit Scaled(std::vector<double> polynomial = {0, 1}) : polynomial(std::move(polynomial)) {}
 
