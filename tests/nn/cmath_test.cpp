@@ -95,6 +95,16 @@ TEST_CASE_TEMPLATE("one template gives the same for numbers, Vars and compiled V
   }
 }
 
+TEST_CASE("a NaN loses in fmin and fmax") {
+  const Graph g;
+  const Var a = g.constant({NAN, 1.0F, 3.0F});
+  const Var b = g.constant({2.0F, NAN, 4.0F});
+  CHECK(floats_of(fmin(a, b)) == Floats{2, 1, 3});
+  CHECK(floats_of(fmax(a, b)) == Floats{2, 1, 4});
+  CHECK(floats_of(fmin(2, a)) == Floats{2, 1, 2});
+  CHECK(fmax(g.constant(1), NAN).item() == 1);
+}
+
 TEST_CASE("the names stay unambiguous with both namespaces in use") {
   std::vector<std::string_view> types;
   const Var x = Graph().constant(1);

@@ -11,8 +11,11 @@
 //
 // Each is the worst possible match, so any overload of yours that takes the arguments wins.
 
+#include <cmath>
+
 #include "tickgraph/graph/var.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
+#include "tickgraph/modules/choice.hpp"
 #include "tickgraph/modules/elementwise.hpp"
 
 namespace tickgraph {
@@ -27,6 +30,12 @@ struct AnyNumber {
   AnyNumber(double value) : value(value) {}
   double value;
 };
+
+/// `x`, with `other` in place of its NaNs.
+template <class T>
+Var<T> unless_nan(const Var<T>& x, const auto& other) {
+  return nn::Where<T>()(nn::Compare<T>("equal")(x, x), x, other);
+}
 
 }  // namespace detail
 
@@ -84,18 +93,20 @@ auto fmod(const IsVar auto& a, const IsVar auto& b, detail::None auto... /*none*
   return nn::fmod(a, b);
 }
 
-// These are `minimum` and `maximum`, in which a NaN wins. In <cmath> it loses.
-
-auto fmin(const IsVar auto& a, detail::AnyNumber b) { return nn::minimum(a, b.value); }
-auto fmin(detail::AnyNumber a, const IsVar auto& b) { return nn::minimum(a.value, b); }
+// A NaN loses in these, whereas in `minimum` and `maximum` it wins.
 auto fmin(const IsVar auto& a, const IsVar auto& b, detail::None auto... /*none*/) {
-  return nn::minimum(a, b);
+  return nn::minimum(detail::unless_nan(a, b), detail::unless_nan(b, a));
 }
-
-auto fmax(const IsVar auto& a, detail::AnyNumber b) { return nn::maximum(a, b.value); }
-auto fmax(detail::AnyNumber a, const IsVar auto& b) { return nn::maximum(a.value, b); }
+auto fmin(const IsVar auto& a, detail::AnyNumber b) {
+  return std::isnan(b.value) ? a : nn::minimum(detail::unless_nan(a, b.value), b.value);
+}
+auto fmin(detail::AnyNumber a, const IsVar auto& b) { return tickgraph::fmin(b, a); }
 auto fmax(const IsVar auto& a, const IsVar auto& b, detail::None auto... /*none*/) {
-  return nn::maximum(a, b);
+  return nn::maximum(detail::unless_nan(a, b), detail::unless_nan(b, a));
 }
+auto fmax(const IsVar auto& a, detail::AnyNumber b) {
+  return std::isnan(b.value) ? a : nn::maximum(detail::unless_nan(a, b.value), b.value);
+}
+auto fmax(detail::AnyNumber a, const IsVar auto& b) { return tickgraph::fmax(b, a); }
 
 }  // namespace tickgraph
