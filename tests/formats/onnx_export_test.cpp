@@ -12,6 +12,7 @@
 #include "tickgraph/modules/pool.hpp"
 #include "tickgraph/nn/recurrent.hpp"
 #include "tickgraph/nn/registry.hpp"
+#include "tickgraph/transform/derivatives.hpp"
 
 namespace tickgraph::testing {
 namespace {
@@ -68,6 +69,12 @@ TEST_CASE("a function that ONNX could only approximate is refused by name") {
         g.apply(registry.make(type), std::vector(registry.sample(type).inputs.size(), x));
     check_error([&] { file_of(g, {x}, y); }, {std::string(type), "ONNX has no operator"});
   }
+}
+
+TEST_CASE("a derivative is refused as such") {
+  const Graph g;
+  const Var x = g.input("x", {});
+  check_error([&] { file_of(g, {x}, {grad(x, x)}); }, {"part of a derivative"});
 }
 
 TEST_CASE("an exported round takes halves away from zero") {

@@ -11,6 +11,7 @@
 #include "formats/source.hpp"
 #include "formats/text/encoding.hpp"
 #include "graph/access.hpp"
+#include "nn/derivative/catalogue.hpp"
 #include "nn/scan/access.hpp"
 #include "nn/schedule/layers.hpp"
 #include "tickgraph/nn/registry.hpp"
@@ -105,6 +106,9 @@ class Exporter {
     const auto is_statistic = [](const NamedWeight<T>& named) {
       return !detail::state_of(named.weight).is_parameter;
     };
+    using Derivatives = detail::DerivativeModules<T>;
+    if (Derivatives::is_helper(module) || Derivatives::inner_of(module))
+      return "it is part of a derivative";
     if (source.mode == Mode::training && (detail::erased(module).draws_noise() ||
                                           std::ranges::any_of(module.weights(), is_statistic))) {
       return "it is pinned to training";
