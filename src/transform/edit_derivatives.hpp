@@ -30,8 +30,7 @@ class DerivativeGuard {
       readers.push_back(reader);
       sources.push_back(replacement.node);
     }
-    if (find(sources, Roles::variable, false) == nullptr) return;
-    if (const Node<T>* passed = find(readers, Roles::passed, true)) refuse(*passed);
+    check_path(sources, readers);
   }
 
   /// Throws if the node must not get this stand-in, which has a new module or new shapes.
@@ -41,19 +40,43 @@ class DerivativeGuard {
     const bool reshaped =
         !std::ranges::equal(node.outputs(), stand_in.outputs(), {}, shapes, shapes);
     if (has(node, Roles::passed | Roles::derivative) || (reshaped && node.roles != 0)) refuse(node);
+    std::vector<Node<T>*> sources;
+    for (std::size_t i = 0; i < node.call.input_count; ++i) {
+      if (erased(stand_in.module).passes_gradient(i) && !erased(node.module).passes_gradient(i))
+        sources.push_back(stand_in.edges()[i].producer);
+    }
+    check_path(sources, {&node});
+    if (uses_variable(stand_in)) check_readers({&node});
+  }
+
+ private:
+  static bool has(const Node<T>& node, unsigned roles) { return (node.roles & roles) != 0; }
+
+  /// Whether a derivative is taken by one of its parameters.
+  bool uses_variable(Node<T>& node) const {
     const auto is_variable = [](const WeightUse<T>& use) {
       return std::ranges::any_of(use.readers, [](const Node<T>* reader) {
         return reader->kind == NodeKind::parameter && has(*reader, Roles::variable);
       });
     };
-    for (const WeightUse<T>* use : stand_in.weight_uses()) {
-      if (!engine_.weights.any_use_of(use->state(), is_variable)) continue;
-      if (const Node<T>* passed = find({&node}, Roles::passed, true)) refuse(*passed);
-    }
+    return std::ranges::any_of(node.weight_uses(), [&](const WeightUse<T>* use) {
+      return engine_.weights.any_use_of(use->state(), is_variable);
+    });
   }
 
- private:
-  static bool has(const Node<T>& node, unsigned roles) { return (node.roles & roles) != 0; }
+  /// Throws if gradients from these readers to these sources would change a derivative.
+  void check_path(const std::vector<Node<T>*>& sources,
+                  const std::vector<Node<T>*>& readers) const {
+    const auto varies = [&](Node<T>& node) {
+      return has(node, Roles::variable) || uses_variable(node);
+    };
+    if (find(sources, varies, false) != nullptr) check_readers(readers);
+  }
+
+  void check_readers(const std::vector<Node<T>*>& readers) const {
+    const auto is_passed = [](const Node<T>& node) { return has(node, Roles::passed); };
+    if (const Node<T>* passed = find(readers, is_passed, true)) refuse(*passed);
+  }
 
   [[noreturn]] void refuse(const Node<T>& node) const {
     throw Error("the edit would leave a derivative untrue, since that involves ",
@@ -61,14 +84,15 @@ class DerivativeGuard {
                 "; edit the graph first, and take the derivative afterwards");
   }
 
-  /// A node with this role among these, or upstream or downstream of them.
-  static const Node<T>* find(std::vector<Node<T>*> pending, unsigned role, bool downstream) {
+  /// A node that is wanted among these, or upstream or downstream of them.
+  static const Node<T>* find(std::vector<Node<T>*> pending, const auto& is_wanted,
+                             bool downstream) {
     std::unordered_set<const Node<T>*> seen;
     while (!pending.empty()) {
       Node<T>& node = *pending.back();
       pending.pop_back();
-      if (has(node, role)) return &node;
       if (!seen.insert(&node).second) continue;
+      if (is_wanted(node)) return &node;
       for (Edge<T>* edge = node.consumers; downstream && edge != nullptr; edge = edge->next)
         pending.push_back(edge->consumer);
       for (std::size_t i = 0; !downstream && i < node.call.input_count; ++i) {

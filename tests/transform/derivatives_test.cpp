@@ -341,6 +341,46 @@ TEST_CASE("a derivative by rows refuses what mixes them") {
   CHECK(slope.view()[1] == 0);
 }
 
+TEST_CASE("a derivative by rows refuses a derivative that mixes them") {
+  const Graph<double> g;
+  const Real x = filled_input(g, "x", {any, 1, 2}, {3, 1, 2});
+  const Real other = filled_input(g, "other", {any, 1, 2}, {3, 1, 2});
+  const auto by_rows = [&](const Real& y) { return jacobian(y, x, {.batched = true}); };
+  check_error([&] { by_rows(grad(nn::sum(nn::cumsum(other, 0) * x), other)); }, {"CumSum mixes"});
+  const Real u = g.child().input("u", {any, 2});
+  const Real y = nn::Scan(u, nn::sin(u - nn::mean(u, 0)))(x);
+  check_error([&] { by_rows(jvp(y, x, other)); }, {"Mean mixes"});
+  check_error([&] { by_rows(grad(nn::sum(y), x)); }, {"jacobian: Scan: Mean mixes"});
+}
+
+TEST_CASE("a gradient through a batch norm has derivatives by rows, until that trains") {
+  const Graph<double> g;
+  const Real x = filled_input(g, "x", {any, 2}, {3, 2});
+  const Real weights = filled_input(g, "weights", {any, 2}, {3, 2});
+  const nn::BatchNorm<double> norm({.name = "norm", .activation = "tanh"});
+  const Real u = nn::sum(norm(x) * weights, 1);
+  const Real slope = grad(nn::sum(u), x);
+  check_numbers(jacobian(slope, x, {.batched = true}),
+                numbers_in(hessian(u, x, {.batched = true}).view()));
+  check_numbers(laplacian(slope, x), numbers_in(grad(nn::sum(laplacian(u, x)), x).view()));
+
+  // Only the derivative's own nodes lie between these two.
+  const Real by_weights = jacobian(slope, weights, {.batched = true});
+  check_numbers(nn::sum(by_weights, 2) * weights, numbers_in(slope.view()));
+  g.set_training(true);
+  check_error([&] { by_weights.view(); }, {"BatchNorm 'norm' mixes"});
+  check_error([&] { jacobian(slope, weights, {.batched = true}); }, {"BatchNorm 'norm' mixes"});
+}
+
+TEST_CASE("the logits of an ignored label reach no derivative") {
+  const Graph<double> g;
+  const Real x = g.constant({{1, 2}, {std::nan(""), -HUGE_VAL}});
+  const Real loss = nn::cross_entropy(x, Numbers{0, -100}, {.ignored_labels = {-100}});
+  const double p = 1 / (1 + std::exp(-1.0));
+  check_numbers(grad(loss, x), {-p, p, 0, 0});
+  check_numbers(nn::sum(nn::abs(hessian(loss, x))), {4 * p * (1 - p)});
+}
+
 TEST_CASE_TEMPLATE("a user's module has every derivative by its rule", M, RuledCube, RestatedCube) {
   const Graph<double> g;
   const Real x = g.input("x", {any, 2});
@@ -435,6 +475,26 @@ TEST_CASE("an edit that would leave a derivative untrue is refused") {
 
   replace(var("slope"), var("raw"));
   swap_module(var("h"), nn::Sigmoid<double>());
+}
+
+TEST_CASE("an edit that would open a new path to a derivative's variable is refused") {
+  const Graph<double> g;
+  const Real x = filled_input(g, "x", {2, 2}, {2, 2});
+  const nn::Linear<double> layer(2);
+  const Real gate = nn::stop_gradient(x);
+  const Real side = g.constant({{1, 2}, {3, 4}});
+  const Real s = nn::sum(nn::sin(gate + side) * layer(x));
+  const auto refused = [](auto edit) { check_error(edit, {"derivative untrue"}); };
+  SUBCASE("by an input") {
+    grad(s, x);
+    refused([&] { swap_module(gate, nn::Sin<double>()); });
+  }
+  SUBCASE("by a parameter") {
+    grad(s, g.parameter(layer.weight()));
+    refused([&] { replace(side, g.parameter(layer.weight())); });
+    refused([&] { replace(side, nn::exp(layer(x))); });
+    swap_module(gate, nn::Sin<double>());
+  }
 }
 
 TEST_CASE("a derivative of a chain that takes a million nodes does not recurse") {

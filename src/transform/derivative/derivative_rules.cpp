@@ -39,6 +39,7 @@ void rule_of(Rule<T>& rule, Scaled<T> scaled) {
 
 template <class T>
 void rule_of(Rule<T>& rule, const Again<T>& again) {
+  if (model_of_mean(rule)) return Rules<T>::as_linear(rule);
   const auto rest = [](const Vars<T>& vars) { return Vars<T>(vars.begin() + 1, vars.end()); };
   Rule<T> inner = rule.inside(again.inner, rest(rule.inputs), rest(rule.tangents), rule.outputs);
   inner.source = rule.inputs[0];

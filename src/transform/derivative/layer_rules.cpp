@@ -124,8 +124,8 @@ struct LayerRules {
     std::vector<int> axes(x.shape().rank() - axis("first_axis"));
     std::iota(axes.begin(), axes.end(), -static_cast<int>(axes.size()));
     const Var<T> centered = x - nn::mean(x, axes, {.keep_dims = true});
-    t.same_as(
-        {normalized(centered, mean_square(centered, axes)) * value("scale") + value("offset")});
+    const Var<T> variance = nn::mean(nn::power(centered, 2), axes, {.keep_dims = true});
+    t.same_as({normalized(centered, variance) * value("scale") + value("offset")});
   }
 
   // The mode may change later, so both cases are there, and a Var chooses.
@@ -146,8 +146,11 @@ struct LayerRules {
     } else {
       const Var<T> training = t.again(InTraining<T>(), {})[0];
       // With no other axis, each value is a batch of its own.
-      const Var<T> own = axes.empty() ? x : nn::mean(x, axes, {.keep_dims = true});
-      const Var<T> spread = axes.empty() ? (x - own) * 0 : mean_square(x - own, axes);
+      const auto batch_mean = [&](const Var<T>& var) {
+        return axes.empty() ? var : t.again(nn::Mean<T>(axes, {.keep_dims = true}), {var})[0];
+      };
+      const Var<T> own = batch_mean(x);
+      const Var<T> spread = batch_mean(nn::power(x - own, 2));
       mean = nn::Where<T>()(training, own, mean);
       variance = nn::Where<T>()(training, spread, variance);
     }
@@ -230,9 +233,6 @@ struct LayerRules {
     return visible ? nn::Where<T>()(visible, mask, 0) : mask;
   }
 
-  Var<T> mean_square(const Var<T>& centered, const std::vector<int>& axes) const {
-    return nn::mean(nn::power(centered, 2), axes, {.keep_dims = true});
-  }
   Var<T> normalized(const Var<T>& centered, const Var<T>& variance) const {
     return centered * nn::power(variance + read_real(setting_of(module, "epsilon")), -0.5);
   }

@@ -100,8 +100,10 @@ struct PlainRules {
     }
     if (const auto weights = read_reals(setting_of(module, "class_weights")); !weights.empty())
       shares = shares * std::vector<T>(weights.begin(), weights.end());
+    // A row that counts for nothing may hold anything, even NaN.
+    const Var<T> logits = nn::Where<T>()(nn::sum(shares, -1, {.keep_dims = true}), x, 0);
     const Var<T> terms =
-        nn::sum(Scaled<T>({0, -1})(nn::stop_gradient(shares), centered(nn::softmax(x))), -1);
+        nn::sum(Scaled<T>({0, -1})(nn::stop_gradient(shares), centered(nn::softmax(logits))), -1);
     if (!labelled) return t.give(0, nn::mean(terms));
     const Var<T> total = nn::sum(shares);
     t.give(0, nn::sum(terms) / (total + nn::Compare<T>("equal")(total, 0)));
@@ -125,6 +127,29 @@ bool reshape_keeps_rows(const Shape& wanted, const Shape& from, const Shape& to)
   return (wanted[0] == any && std::ranges::count(wanted, any) > 1) ||
          (from[0] != any && from[0] == to[0]) ||
          (row != any && row == to.axes(1, to.rank()).size());
+}
+
+template <class T>
+bool mixes_rows(const AnyModule<T>& module, const std::vector<Shape>& inputs, const Flags& varies,
+                const Shape& output, bool training) {
+  if (!is_the_librarys(module)) return false;
+  // If no input varies, a parameter does, which all rows share.
+  if (std::ranges::count(varies, 1) == 0) return true;
+  const std::string_view type = module.type();
+  const std::size_t rank = inputs[0].rank();
+  if (type == "Dropout" || type == "GaussianNoise") return false;
+  if (type == "BatchNorm") return training;
+  if (type == "MultiHeadAttention") return rank < 3;
+  if (type == "Take") return inputs[0].axis(read_integer(setting_of(module, "axis"))) == 0;
+  if (type == "Reshape")
+    return !reshape_keeps_rows(Shape(read_integers(setting_of(module, "shape"))), inputs[0],
+                               output);
+  const std::size_t widest = std::ranges::max(inputs, {}, &Shape::rank).rank();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (varies[i] != 0 && inputs[i].rank() != widest) return true;
+  }
+  if (type == "MatMul") return (varies[0] != 0 && rank < 2) || (varies[1] != 0 && widest < 3);
+  return !erased(module).row_wise(widest);
 }
 
 }  // namespace
@@ -161,36 +186,50 @@ bool apply_built_in_rule(Rule<T>& rule) {
 }
 
 template <class T>
-bool mixes_rows(const Rule<T>& rule, bool training) {
-  const AnyModule<T>& module = rule.module;
-  if (!is_the_librarys(module)) return false;
-  if (count_present(rule.tangents) == 0) return true;  // A parameter varies, which all rows share.
-  const std::string_view type = module.type();
-  const Shape first = rule.inputs[0].shape();
-  const std::size_t rank = first.rank();
-  if (type == "Dropout" || type == "GaussianNoise") return false;
-  if (type == "BatchNorm") return training;
-  if (type == "MultiHeadAttention") return rank < 3;
-  if (type == "Take") return first.axis(read_integer(setting_of(module, "axis"))) == 0;
-  if (type == "Reshape") {
-    return !reshape_keeps_rows(Shape(read_integers(setting_of(module, "shape"))), first,
-                               rule.outputs[0].shape());
+Var<T> model_of_mean(const Rule<T>& rule) {
+  const auto* adjoint = rule.module.template as<Adjoint<T>>();
+  const auto* again = (adjoint != nullptr ? adjoint->inner : rule.module).template as<Again<T>>();
+  return again != nullptr && again->inner.template as<nn::Mean<T>>() ? rule.inputs[0] : Var<T>();
+}
+
+template <class T>
+void check_rows(const Rule<T>& rule, bool training) {
+  if (const Var<T> model = model_of_mean(rule)) {
+    if (output_of(model).node->call.training()) throw Error(mixing_at(model, rule.module));
+    return;
   }
-  std::size_t widest = 0;
-  for (const Var<T>& input : rule.inputs) widest = std::max(widest, input.shape().rank());
+  std::vector<Shape> shapes;
+  Flags varies;
   for (std::size_t i = 0; i < rule.inputs.size(); ++i) {
-    if (rule.tangents[i] && rule.inputs[i].shape().rank() != widest) return true;
+    shapes.push_back(rule.inputs[i].shape());
+    varies.push_back(rule.tangents[i] ? 1 : 0);
   }
-  if (type == "MatMul") return (rule.tangents[0] && rank < 2) || (rule.tangents[1] && widest < 3);
-  return !erased(module).row_wise(widest);
+  AnyModule<T> module = rule.module;
+  Shape output = rule.outputs[0].shape();
+  // A transpose mixes rows if its module does.
+  if (const auto* adjoint = rule.module.template as<Adjoint<T>>();
+      adjoint && adjoint->is_linear()) {
+    module = adjoint->inner;
+    output = shapes[adjoint->chosen.size()];
+    shapes.resize(adjoint->chosen.size());
+    varies.resize(shapes.size());
+    for (std::size_t i = 0; i < shapes.size(); ++i) {
+      if (adjoint->chosen[i] == 0) continue;
+      shapes[i] = outlined_shape(shapes[i]);
+      varies[i] = 1;
+    }
+  }
+  if (mixes_rows(module, shapes, varies, output, training)) throw Error(mixing(module));
 }
 
 template decltype(is_the_librarys<float>) is_the_librarys<float>;
 template decltype(is_the_librarys<double>) is_the_librarys<double>;
 template decltype(apply_built_in_rule<float>) apply_built_in_rule<float>;
 template decltype(apply_built_in_rule<double>) apply_built_in_rule<double>;
-template decltype(mixes_rows<float>) mixes_rows<float>;
-template decltype(mixes_rows<double>) mixes_rows<double>;
+template decltype(model_of_mean<float>) model_of_mean<float>;
+template decltype(model_of_mean<double>) model_of_mean<double>;
+template decltype(check_rows<float>) check_rows<float>;
+template decltype(check_rows<double>) check_rows<double>;
 template void Rules<float>::as_linear(Rule<float>&);
 template void Rules<double>::as_linear(Rule<double>&);
 

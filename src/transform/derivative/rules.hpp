@@ -19,13 +19,25 @@ bool is_the_librarys(const AnyModule<T>& module);
 template <class T>
 bool apply_built_in_rule(Rule<T>& rule);
 
-/// Whether the module is known to make a row of its output vary with another row of an input.
+/// Throws if the module is known to make a row of its output vary with another row of an input.
 template <class T>
-bool mixes_rows(const Rule<T>& rule, bool training);
+void check_rows(const Rule<T>& rule, bool training);
+
+/// A mean that follows another node's mode, as in a batch norm's derivative, counts only while that
+/// node trains. For such a mean or its transpose it gives that node's Var, and otherwise none.
+template <class T>
+Var<T> model_of_mean(const Rule<T>& rule);
 
 template <class T>
 std::string mixing(const AnyModule<T>& module) {
   return place_of(module) + " mixes the rows of a batch, so there is no derivative by rows";
+}
+
+/// Names the module that makes `model`, or `otherwise` if that was cut off.
+template <class T>
+std::string mixing_at(const Var<T>& model, const AnyModule<T>& otherwise) {
+  const AnyModule<T>& module = output_of(model).node->module;
+  return mixing(module ? module : otherwise);
 }
 
 /// The rules of each family. Each of these returns whether the module is of that family.

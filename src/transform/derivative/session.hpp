@@ -22,9 +22,13 @@ using Vars = std::vector<Var<T>>;
 /// The size of an axis. One that is `any` comes with a real Var that has it when the graph runs.
 template <class T>
 struct Length {
-  std::size_t size = 0;
-  Var<T> of = {};
-  std::size_t axis = 0;
+  // As an aggregate with defaults it can crash GCC 12.
+  Length(std::size_t size = 0, const Var<T>& of = {}, std::size_t axis = 0)
+      : size(size), of(of), axis(axis) {}
+
+  std::size_t size;
+  Var<T> of;
+  std::size_t axis;
 };
 
 template <class T>

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "graph/order.hpp"
+#include "nn/derivative/catalogue.hpp"
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
+#include "tickgraph/nn/operators.hpp"
 #include "transform/derivative/rules.hpp"
 
 namespace tickgraph {
@@ -81,14 +83,19 @@ void Sweep<T>::visit(Node<T>& node) {
     if (!erased(node.module).passes_gradient(i)) rule.tangents[i] = {};
   }
   if (!rule.anything_varies()) return;
-  if (manner.checks_rows && mixes_rows(rule, node.call.training()))
-    throw Error(mixing(node.module));
+  if (manner.checks_rows) check_rows(rule, node.call.training());
   session.roles.emplace_back(&node, Roles::passed);
   try {
     rule.apply();
   } catch (const MissingRule& missing) {
     if (!manner.leaves_gaps) throw;
     rule.results = leave_gap(node, rule, missing);
+  }
+  if (const Var<T> model = manner.checks_rows ? model_of_mean(rule) : Var<T>()) {
+    // This is 0, or an error once that node trains.
+    const Again<T> refusal(InTraining<T>(mixing_at(model, node.module)));
+    rule.results[0] = rule.results[0] * (1 + session.graph.apply(refusal, {model})[0]);
+    session.note_like(rule.results[0], outputs[0]);
   }
   for (std::size_t i = 0; i < outputs.size(); ++i)
     tangents[outputs[i]] = session.sum(tangents.find(outputs[i]), rule.results[i]);
@@ -100,6 +107,8 @@ const Vars<T>& Rule<T>::apply() {
     Tangents<T> context(*this);
     if (erased(module).tangents(context) || apply_built_in_rule(*this)) return results;
   } catch (...) {
+    // Users know only the module inside a wrapper.
+    if (DerivativeModules<T>::inner_of(module) != nullptr) throw;
     rethrow_at(place_of(module));
   }
   throw MissingRule(place_of(module), " needs the member `tangents` for this derivative; ",
@@ -111,7 +120,7 @@ Rule<T> Rule<T>::inside(const AnyModule<T>& inner, Vars<T> its_inputs, Vars<T> i
                         Vars<T> its_outputs) const {
   return {session,
           weights,
-          {.by_rows = manner.by_rows},
+          {.by_rows = manner.by_rows, .checks_rows = manner.checks_rows},
           inner.named(module.name()),
           std::move(its_inputs),
           std::move(its_tangents),
