@@ -132,7 +132,7 @@ void check_programs(const RandomGraph& source, std::deque<detail::Program<double
         programs[index].call(std::array{given(values[0]), given(values[1])});
         Arrays actual;
         while (actual.size() < expected.size()) {
-          actual.push_back(copy_of(programs[index].slots[actual.size()]->view()));
+          actual.push_back(copy_of<double>(programs[index].slots[actual.size()]->view()));
         }
         check_close(detail::join("program ", index), actual, expected, tolerance<double>);
       }
