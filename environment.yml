@@ -28,5 +28,6 @@ dependencies:
   - git
   - nlopt
   - ceres-solver
+  - ipopt
   - ensmallen
   - openmpi

@@ -105,7 +105,7 @@ if with_cli
 endif
 
 # What the adapters adapt to. Only tests and examples link these.
-if get_option('tests') or get_option('examples')
+if get_option('tests') or get_option('examples') or get_option('benchmarks')
   ensmallen_include = get_option('ensmallen_include')
   ensmallen = declare_dependency(
     compile_args: [
@@ -126,6 +126,7 @@ if get_option('tests') or get_option('examples')
   absent = dependency('', required: false)
   solvers = {
     'nlopt': dependency('nlopt', include_type: 'system', required: false),
+    'ipopt': dependency('ipopt', include_type: 'system', required: false),
     'ceres': is_disabler(ceres) ? absent : ceres,
     'ensmallen': cpp.has_header('ensmallen.hpp', dependencies: ensmallen) ? ensmallen : absent,
   }

@@ -6,6 +6,9 @@ microbenchmark = declare_dependency(
 
 subdir('workloads')
 subdir('kernels')
+if solvers['ceres'].found()
+  executable('nist', 'nist.cpp', dependencies: [tickgraph_dep, solvers['ceres']])
+endif
 if with_formats
   subdir('formats')
 endif

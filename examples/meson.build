@@ -21,6 +21,9 @@ endif
 if solvers['nlopt'].found() and solvers['ceres'].found()
   fits += {'solvers': [solvers['nlopt'], solvers['ceres']]}
 endif
+if solvers['ipopt'].found()
+  fits += {'pendulum': [solvers['ipopt']]}
+endif
 foreach name, libraries : fits
   test('example_' + name, executable(name, name + '.cpp', dependencies: [tickgraph_dep, libraries]))
 endforeach

@@ -15,9 +15,10 @@ library_packages=(
 )
 # OpenBLAS's OpenMP build ranks below the usual one, which stays the system's choice.
 test_packages=(
-  doctest-dev cmake git libnlopt-cxx-dev libceres-dev libopenmpi-dev openmpi-bin libopenblas0-openmp
+  doctest-dev cmake git libnlopt-cxx-dev libceres-dev coinor-libipopt-dev
+  libopenmpi-dev openmpi-bin libopenblas0-openmp
 )
-benchmark_packages=(libbenchmark-dev libeigen3-dev python3-venv)
+benchmark_packages=(libbenchmark-dev libceres-dev libeigen3-dev python3-venv)
 sanitizer_packages=(clang-16 libclang-rt-16-dev libomp-16-dev llvm-16)
 lint_packages=(clang-format-16 clang-tidy-16 shellcheck python3-venv)
 

@@ -14,6 +14,11 @@ peers = {
     ],
     dependencies: dependency('eigen3', include_type: 'system', required: false, disabler: true),
   ),
+  'ceres': (
+    solvers['ceres'].found()
+    ? declare_dependency(compile_args: ['-DNDEBUG', native], dependencies: solvers['ceres'])
+    : disabler()
+  ),
   'libtorch': disabler(),
   'onnxruntime': disabler(),
 }

@@ -15,6 +15,7 @@ kernel_sources += files(
   'layer_norm.cpp',
   'noise.cpp',
   'orthonormal.cpp',
+  'outer.cpp',
   'parallel.cpp',
   'peak.cpp',
   'pool.cpp',

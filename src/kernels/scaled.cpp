@@ -15,12 +15,21 @@ HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
 namespace {
 
+template <class Count, class Body>
+HWY_INLINE void for_count(Count count, Body body) {
+  if constexpr (std::is_integral_v<Count>) {
+    for (std::size_t i = 0; i < count; ++i) body(i);
+  } else {
+    unroll<Count::value>(body);
+  }
+}
+
 /// The counts of terms and of factors are constants in the usual cases, so that the loops unroll.
 template <class T, class Terms, class Factors>
 HWY_INLINE void scale_block_of(const Scaling<T> scaling, Part rows, Part columns, Terms terms,
                                Factors factors) {
   const T* polynomial = scaling.polynomial.data();
-  std::array<const T*, max_factors> starts;
+  std::array<const T*, max_factors> starts{};
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
     for (std::size_t k = 0; k < scaling.directions; ++k) {
       const std::size_t plain = row * scaling.width + columns.begin;
@@ -38,9 +47,9 @@ HWY_INLINE void scale_block_of(const Scaling<T> scaling, Part rows, Part columns
           for (std::size_t j = terms - 1; j-- > 0;)
             slope = hn::MulAdd(slope, base, splat(polynomial[j]));
           auto product = slope;
-#pragma GCC unroll 3
-          for (std::size_t j = 0; j < factors; ++j)
+          for_count(factors, [&](std::size_t j) TICKGRAPH_LAMBDA {
             product = hn::Mul(product, load(starts[j] + i, count));
+          });
           put(write, hn::IfThenZeroElse(hn::Eq(slope, zeros<T>()), product), y + i, count);
         });
       };

@@ -6,6 +6,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "optim/pattern.hpp"
+
 namespace tickgraph::detail {
 namespace {
 
@@ -35,10 +37,8 @@ bool is_one_flat_run(const std::vector<const WeightUse<T>*>& uses) {
   return true;
 }
 
-}  // namespace
-
 template <class T>
-std::vector<std::string> unfrozen_names(const Engine<T>& engine) {
+std::vector<const WeightUse<T>*> unfrozen_parameters(const Engine<T>& engine) {
   std::vector<const WeightUse<T>*> by_use;
   std::unordered_set<const void*> seen;
   for (const WeightUse<T>* use : engine.weights_in_order()) {
@@ -48,11 +48,69 @@ std::vector<std::string> unfrozen_names(const Engine<T>& engine) {
   std::ranges::stable_sort(by_address, {}, [](const WeightUse<T>* use) {
     return std::pair(address(use->state().data), use->state().size);
   });
-  std::vector<std::string> names;
-  for (const WeightUse<T>* use : is_one_flat_run(by_address) ? by_address : by_use) {
-    if (!use->state().frozen) names.push_back(use->name);
+  if (is_one_flat_run(by_address)) by_use = std::move(by_address);
+  std::erase_if(by_use, [](const WeightUse<T>* use) { return use->state().frozen; });
+  return by_use;
+}
+
+}  // namespace
+
+template <class T>
+std::vector<Variable> variables_of(const Engine<T>& engine, const std::vector<std::string>& over) {
+  const std::vector<const WeightUse<T>*> parameters = unfrozen_parameters(engine);
+  std::vector<Variable> variables;
+  if (over.empty()) {
+    for (const WeightUse<T>* use : parameters) variables.push_back({use->name});
   }
-  return names;
+  std::unordered_set<const void*> taken;
+  for (const std::string& pattern : over) {
+    std::unordered_set<const void*> selected;
+    for (const auto& node : engine.nodes) {
+      if (!node || node->kind != NodeKind::input) continue;
+      const std::string& name = engine.names.of({node.get()});
+      if (name.empty() || !selects(pattern, name)) continue;
+      selected.insert(node.get());
+      if (taken.insert(node.get()).second) variables.push_back({name, true});
+    }
+    for (const auto& use : engine.weights.uses()) {
+      if (use->weight().trainable() && selects(pattern, use->name)) selected.insert(&use->state());
+    }
+    if (selected.empty())
+      throw Error("Objective: '", pattern,
+                  "' in `over` matches no input and no unfrozen parameter");
+    for (const WeightUse<T>* use : parameters) {
+      if (selected.contains(&use->state()) && taken.insert(&use->state()).second)
+        variables.push_back({use->name});
+    }
+  }
+  return variables;
+}
+
+template <class T>
+Coordinates<T>::Focus::Focus(Coordinates& coordinates) : coordinates_(coordinates) {
+  // All that can fail comes first.
+  for (Place& place : coordinates.places_) {
+    if (place.input == nullptr) continue;
+    place.was_tracked = place.slot->tracked;
+    coordinates.engine_.differentiator.track({place.input}, true);
+    place.slot->tracked = place.was_tracked;
+  }
+  for (const Place& place : coordinates.places_) {
+    if (place.input != nullptr) place.slot->tracked = true;
+  }
+  for (const Other& other : coordinates.others_) {
+    if (other.member.trainable) state_of(other.weight()).frozen = true;
+  }
+}
+
+template <class T>
+Coordinates<T>::Focus::~Focus() {
+  for (const Place& place : coordinates_.places_) {
+    if (place.input != nullptr) place.slot->tracked = place.was_tracked;
+  }
+  for (const Other& other : coordinates_.others_) {
+    if (other.member.trainable) state_of(other.weight()).frozen = false;
+  }
 }
 
 template <class T>
@@ -82,19 +140,30 @@ void Coordinates<T>::Other::notify(WeightEvent event) {
 }
 
 template <class T>
-Coordinates<T>::Coordinates(const Engine<T>& engine, const std::vector<std::string>& names)
-    : engine_(engine) {
-  for (const std::string& name : names) {
-    const WeightUse<T>* use = engine.weights.find(name);
-    if (use == nullptr) throw Error("Objective: '", name, "' is no longer in the graph");
-    const WeightState<T>& state = use->state();
-    members_.emplace_back(name, use->weight());
-    layout_.push_back({name, size(), state.shape});
-    written_.insert(written_.end(), state.data, state.data + state.size);
+Coordinates<T>::Coordinates(Engine<T>& engine, const std::vector<Variable>& variables)
+    : engine_(engine), variables_(variables) {
+  std::unordered_set<const void*> own;
+  for (const auto& [name, is_input] : variables) {
+    if (is_input) {
+      const Output<T> input = engine.names.find(name);
+      if (!input.node->valid)
+        throw Error("Objective: input '", name,
+                    "' is in `over`, so it needs a value to start from");
+      places_.push_back({.slot = &input.slot(), .input = input.node});
+    } else {
+      const WeightUse<T>* use = engine.weights.find(name);
+      if (use == nullptr) throw Error("Objective: '", name, "' is no longer in the graph");
+      members_.emplace_back(name, use->weight());
+      places_.push_back({&use->state(), &use->state()});
+      own.insert(&use->state());
+    }
+    const Slot<T>& slot = *places_.back().slot;
+    layout_.push_back({name, size(), slot.shape});
+    written_.insert(written_.end(), slot.data, slot.data + slot.size);
   }
   previous_ = written_;
   for (const auto& use : engine.weights.uses()) {
-    if (!use->weight().trainable()) others_.emplace_back(*use);
+    if (!own.contains(&use->state())) others_.emplace_back(*use);
   }
 }
 
@@ -105,6 +174,12 @@ void Coordinates<T>::check() const {
   }
   for (const Member& member : members_) member.check();
   for (const Other& other : others_) other.member.check();
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    const Node<T>* input = places_[i].input;
+    if (input == nullptr || (input->valid && places_[i].slot->shape == layout_[i].shape)) continue;
+    throw Error("Objective: input '", layout_[i].name, "' must keep a value of shape ",
+                layout_[i].shape, "; for another shape, make a new objective");
+  }
 }
 
 template <class T>
@@ -127,21 +202,26 @@ bool Coordinates<T>::others_changed() {
 
 template <class T>
 void Coordinates<T>::read(double* point) const {
-  for (const Member& member : members_) {
-    point = std::copy_n(member.state->data, member.state->size, point);
-  }
+  for (const Place& place : places_) point = std::copy_n(place.slot->data, place.slot->size, point);
+}
+
+template <class T>
+void Coordinates<T>::announce(const Place& place) {
+  if (place.parameter != nullptr) return place.parameter->notify(WeightEvent::written);
+  engine_.invalidate(*place.input);
+  ++own_changes_;
 }
 
 template <class T>
 void Coordinates<T>::check_overlap(const double* point) const {
-  for (std::size_t i = 0; i < members_.size(); ++i) {
-    const WeightState<T>& state = *members_[i].state;
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    const Slot<T>& state = *places_[i].slot;
     const bool overlaps = state.size != 0 && address(point) < address(state.data + state.size) &&
                           address(state.data) < address(point + size());
     const bool in_place =
         std::same_as<T, double> && address(point + layout_[i].offset) == address(state.data);
     if (overlaps && !in_place) {
-      throw Error("Objective: the point overlaps the memory of '", members_[i].name,
+      throw Error("Objective: the point overlaps the memory of '", layout_[i].name,
                   "', which is not at its offset ", layout_[i].offset,
                   "; in place, the unfrozen parameters must be one run in the order of layout()");
     }
@@ -153,8 +233,8 @@ void Coordinates<T>::write(const double* point) {
   check_overlap(point);
   // An evaluation by somebody else may have read unannounced values that are gone again.
   const bool unsure = evaluations_ != engine_.evaluator.evaluations;
-  for (std::size_t m = 0; m < members_.size(); ++m) {
-    const WeightState<T>& state = *members_[m].state;
+  for (std::size_t m = 0; m < places_.size(); ++m) {
+    const Slot<T>& state = *places_[m].slot;
     const std::size_t offset = layout_[m].offset;
     const std::size_t count = state.size;
     const double* from = point + offset;
@@ -169,33 +249,35 @@ void Coordinates<T>::write(const double* point) {
     }
     if (difference == 0) continue;
     std::copy_n(written, count, state.data);
-    state.notify(WeightEvent::written);
+    announce(places_[m]);
   }
 }
 
 template <class T>
 void Coordinates<T>::undo() {
   written_ = previous_;
-  for (std::size_t m = 0; m < members_.size(); ++m) {
-    const WeightState<T>& state = *members_[m].state;
+  for (std::size_t m = 0; m < places_.size(); ++m) {
+    const Slot<T>& state = *places_[m].slot;
     const auto previous = std::span(previous_).subspan(layout_[m].offset, state.size);
     if (std::ranges::equal(previous, state.view(), {}, bits<T>, bits<T>)) continue;
     std::ranges::copy(previous, state.data);
-    state.notify(WeightEvent::written);
+    announce(places_[m]);
   }
 }
 
 template <class T>
 void Coordinates<T>::add_gradient(double weight, double* sum) const {
-  for (const Member& member : members_) {
-    const T* gradient = member.state->gradient;
-    for (std::size_t i = 0; i < member.state->size; ++i) sum[i] += weight * gradient[i];
-    sum += member.state->size;
+  for (const Place& place : places_) {
+    const T* gradient = place.input == nullptr
+                            ? place.slot->gradient
+                            : engine_.differentiator.gradient({place.input}).data();
+    for (std::size_t i = 0; i < place.slot->size; ++i) sum[i] += weight * gradient[i];
+    sum += place.slot->size;
   }
 }
 
-template std::vector<std::string> unfrozen_names(const Engine<float>&);
-template std::vector<std::string> unfrozen_names(const Engine<double>&);
+template decltype(variables_of<float>) variables_of<float>;
+template decltype(variables_of<double>) variables_of<double>;
 template class Coordinates<float>;
 template class Coordinates<double>;
 

@@ -200,6 +200,8 @@ LBFGSResult lbfgs(const Objective& objective, const LBFGSOptions& options) {
   check.not_negative("gradient_tolerance", options.gradient_tolerance);
   check.not_negative("value_tolerance", options.value_tolerance);
   check.count("history", options.history);
+  if (objective.constraint_count() != 0)
+    throw Error("lbfgs: it cannot keep to constraints; IPOPT and NLopt can");
   return Solver(objective, options).run();
 }
 

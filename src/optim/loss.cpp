@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "graph/access.hpp"
@@ -11,6 +12,7 @@
 #include "optim/checks.hpp"
 #include "optim/chunk_check.hpp"
 #include "optim/coordinates.hpp"
+#include "optim/shadow.hpp"
 
 namespace tickgraph::detail {
 namespace {
@@ -26,12 +28,41 @@ std::vector<Node<T>*> needed_by(const Var<T>& output) {
 }
 
 template <class T>
-void refuse_delays(const Var<T>& output) {
+void refuse_delays(const Var<T>& output, const std::string& what) {
   for (Node<T>* node : needed_by(output)) {
     if (node->kind != NodeKind::delay) continue;
-    throw Error("Objective: the loss reads ", engine_of(output).names.place({node}),
+    throw Error("Objective: ", what, " reads ", engine_of(output).names.place({node}),
                 ", where gradients stop; fit a sequence through nn::Scan, or hold the state "
                 "still with {.hold_state = true}");
+  }
+}
+
+/// Throws if the samples set an input that is in the point, or that a constraint reads. Only a
+/// load shows what they set, so it tries one on a clone.
+template <class T>
+void refuse_sampled(const LossDefinition<T>& definition, const std::vector<Variable>& variables) {
+  const std::vector<Bound>& constraints = definition.options.constraints;
+  if (constraints.empty() && std::ranges::none_of(variables, &Variable::is_input)) return;
+  const Graph<T> copy = definition.graph.clone({.share_parameters = true});
+  Engine<T>& engine = engine_of(copy);
+  for (const auto& node : engine.nodes) {
+    if (node->kind == NodeKind::input) engine.unset(*node);
+  }
+  std::vector<std::size_t> rows(
+      std::min<std::size_t>(definition.options.chunk, definition.samples->size()));
+  std::iota(rows.begin(), rows.end(), 0);
+  Samples<T>(*definition.samples).load(copy, rows);
+  for (const auto& [name, is_input] : variables) {
+    if (is_input && copy.var(name).valid())
+      throw Error("Objective: input '", name, "' is in `over`, so it cannot come from the Samples");
+  }
+  for (const Bound& constraint : constraints) {
+    for (Node<T>* node : needed_by(copy.var(constraint.name))) {
+      if (node->kind != NodeKind::input || !node->valid) continue;
+      throw Error("Objective: the constraint on '", constraint.name, "' reads ",
+                  engine.names.place({node}), ", which comes from the Samples, a chunk at a time; ",
+                  "give it an input of its own");
+    }
   }
 }
 
@@ -44,19 +75,28 @@ class GraphLoss final : public Loss, LossDefinition<T> {
   using LossDefinition<T>::options;
 
  public:
-  GraphLoss(const LossDefinition<T>& definition, const std::vector<std::string>& names)
+  GraphLoss(const LossDefinition<T>& definition, const std::vector<Variable>& variables)
       : LossDefinition<T>(definition),
         evaluator_(engine_of(graph).evaluator),
-        coordinates_(engine_of(graph), names),
-        check_chunks_(definition, needed_by(output)) {}
+        coordinates_(engine_of(graph), variables),
+        check_chunks_(definition, needed_by(output)),
+        bounds_(make_box(engine_of(graph), coordinates_, options.bounds)),
+        outputs_{output} {
+    for (const Bound& constraint : options.constraints) {
+      const typename Evaluator<T>::Hold hold(evaluator_, options.seed);
+      const Var<T>& var = outputs_.emplace_back(graph.var(constraint.name));
+      const std::size_t count = var.shape().known() ? var.shape().size() : var.view().size();
+      constrained_.push_back(add_constraint(constraint, count, constraint_bounds_));
+      multipliers_.emplace_back(count);
+    }
+  }
 
   std::unique_ptr<Loss> clone() const override {
     coordinates_.check();
     const Graph<T> copy = graph.clone();
-    std::vector<std::string> names;
-    for (const Objective::Entry& entry : layout()) names.push_back(entry.name);
     return std::make_unique<GraphLoss>(
-        LossDefinition<T>{copy, copy.var(output), squares, samples, options}, names);
+        LossDefinition<T>{copy, copy.var(output), squares, samples, options},
+        coordinates_.variables());
   }
 
   std::size_t size() const override { return coordinates_.size(); }
@@ -64,10 +104,13 @@ class GraphLoss final : public Loss, LossDefinition<T> {
   std::size_t sample_count() const override { return samples ? samples->size() : 0; }
   double epsilon() const override { return std::numeric_limits<T>::epsilon(); }
 
+  const Box& bounds() const override { return bounds_; }
+  const Box& constraint_bounds() const override { return constraint_bounds_; }
+
   std::uint64_t version() override {
     coordinates_.check();
     if (coordinates_.others_changed()) ++weight_changes_;
-    return evaluator_.changes - own_changes_ + weight_changes_;
+    return coordinates_.foreign_changes() - own_changes_ + weight_changes_;
   }
 
   void read(double* point) const override {
@@ -89,8 +132,9 @@ class GraphLoss final : public Loss, LossDefinition<T> {
     at(point, [&] {
       for_each_chunk(rows, [&](std::size_t chunk) {
         const double weight = weight_of(chunk, rows.size());
-        value += weight * chunk_value();
+        value += weight * value_of(output.view());
         if (gradient == nullptr) return;
+        const typename Coordinates<T>::Focus focus(coordinates_);
         squares ? graph.backward(output, output.view()) : graph.backward(output);
         coordinates_.add_gradient(weight, gradient_.data());
       });
@@ -112,13 +156,16 @@ class GraphLoss final : public Loss, LossDefinition<T> {
     double value = 0;
     std::size_t count = 0;
     at(point, [&] {
+      if (jacobian != nullptr) ready_shadow();
       for_each_chunk({}, [&](std::size_t /*chunk*/) {
-        const View<const T> part = output.view();
-        const std::size_t first = std::exchange(count, count + part.size());
-        if (count > residuals.size()) return;
-        value += chunk_value();
-        std::ranges::copy(part, residuals.data() + first);
-        if (jacobian != nullptr) differentiate(part, jacobian + first * size());
+        const auto take = [&](View<const T> part) {
+          const std::size_t first = std::exchange(count, count + part.size());
+          if (count > residuals.size()) return;
+          value += value_of(part);
+          std::ranges::copy(part, residuals.data() + first);
+          if (jacobian != nullptr) differentiate(0, jacobian + first * size());
+        };
+        jacobian == nullptr ? take(output.view()) : in_shadow([&] { take(shadow_->values(0)); });
       });
       if (count != residuals.size()) {
         throw Error("Objective: there are ", count, " residuals, got room for ", residuals.size());
@@ -127,7 +174,77 @@ class GraphLoss final : public Loss, LossDefinition<T> {
     return value;
   }
 
+  void constraints(const double* point, double* values, double* jacobian) override {
+    at(point, [&] {
+      const typename Evaluator<T>::Hold hold(evaluator_, options.seed);
+      for (std::size_t i = 0; i < constrained_.size(); ++i) {
+        const View<const T> all = constrained_values(i);
+        for (const std::size_t entry : constrained_[i]) *values++ = all[entry];
+        if (jacobian == nullptr) continue;
+        if (i == 0) ready_shadow();
+        rows_.resize(all.size() * size());
+        in_shadow([&] { differentiate(i + 1, rows_.data()); });
+        for (const std::size_t entry : constrained_[i])
+          jacobian = std::copy_n(rows_.data() + entry * size(), size(), jacobian);
+      }
+    });
+  }
+
+  void curvature(const double* point, double factor, const double* multipliers, const double* v,
+                 double* out) override {
+    using Of = typename Shadow<T>::Of;
+    const bool constrains = multipliers != nullptr && !constrained_.empty();
+    for (std::size_t i = 0; constrains && i < constrained_.size(); ++i) {
+      std::ranges::fill(multipliers_[i], T{0});
+      for (const std::size_t entry : constrained_[i])
+        multipliers_[i][entry] += static_cast<T>(*multipliers++);
+    }
+    // A product's vectors may be one array.
+    if (v != nullptr) gradient_.assign(v, v + size());
+    const double* along = v == nullptr ? nullptr : gradient_.data();
+    const auto add = [&](Of of, double weight) {
+      in_shadow([&] { shadow_->add_curvature(of, weight, multipliers_, along, out); });
+    };
+    at(point, [&] {
+      ready_shadow();
+      std::fill_n(out, v == nullptr ? size() * size() : size(), 0);
+      for_each_chunk({}, [&](std::size_t chunk) {
+        if (!squares) in_shadow([&] { value_of(shadow_->values(0)); });
+        add(constrains && !samples ? Of::both : Of::cost, factor * weight_of(chunk, 0));
+      });
+      if (!constrains || !samples) return;
+      const typename Evaluator<T>::Hold hold(evaluator_, options.seed);
+      add(Of::constraints, factor);
+    });
+  }
+
  private:
+  View<const T> constrained_values(std::size_t index) const {
+    const View<const T> values = outputs_[index + 1].view();
+    if (values.size() == multipliers_[index].size()) return values;
+    throw Error("Objective: the constrained '", options.constraints[index].name, "' must keep its ",
+                multipliers_[index].size(), " entries, got shape ", values.shape());
+  }
+
+  void ready_shadow() {
+    const std::uint64_t now = version();
+    if (shadow_ && now != shadow_version_ && !shadow_->start_over()) shadow_.reset();
+    if (!shadow_) shadow_.emplace(graph, coordinates_, outputs_, squares);
+    shadow_version_ = now;
+  }
+
+  /// Runs `work` with the shadow in the graph's present state, which is held.
+  template <class Work>
+  void in_shadow(const Work& work) {
+    const typename Evaluator<T>::Hold hold(shadow_->evaluator(), evaluator_.environment.held_draw);
+    shadow_->follow();
+    try {
+      work();
+    } catch (const MissingRule& missing) {
+      throw Error("Objective: ", missing.what());
+    }
+  }
+
   void require_squares() const {
     if (!squares) throw Error("Objective: only one from Objective::least_squares has residuals");
   }
@@ -167,11 +284,11 @@ class GraphLoss final : public Loss, LossDefinition<T> {
 
   /// Samples that are still in the graph stay there, and so does what was computed from them.
   void load_chunk() {
-    if (chunk_ == loaded_ && loaded_at_ == evaluator_.changes) return;
+    if (chunk_ == loaded_ && loaded_at_ == coordinates_.foreign_changes()) return;
     loaded_.clear();
     sets_ = as_own([&] { samples->load(graph, chunk_); });
     loaded_ = chunk_;
-    loaded_at_ = evaluator_.changes;
+    loaded_at_ = coordinates_.foreign_changes();
   }
 
   /// Returns how many changes `work` made to the graph. They do not make this another function.
@@ -196,19 +313,22 @@ class GraphLoss final : public Loss, LossDefinition<T> {
            static_cast<double>(batch == 0 ? sample_count() : batch);
   }
 
-  double chunk_value() const {
-    const View<const T> values = output.view();
+  double value_of(View<const T> values) const {
     if (squares) return kernels::squared_norm(values.data(), values.size()) / 2;
     if (values.size() != 1) refuse_loss(values.shape());
     return values[0];
   }
 
-  void differentiate(View<const T> residuals, double* jacobian) {
-    std::fill_n(jacobian, residuals.size() * size(), 0);
-    seed_.assign(residuals.size(), 0);
+  /// Writes the Jacobian of one of the outputs.
+  void differentiate(std::size_t index, double* jacobian) {
+    if (shadow_->jacobian(index, jacobian)) return;
+    const View<const T> values = outputs_[index].view();
+    std::fill_n(jacobian, values.size() * size(), 0);
+    seed_.assign(values.size(), 0);
+    const typename Coordinates<T>::Focus focus(coordinates_);
     for (std::size_t i = 0; i < seed_.size(); ++i) {
       seed_[i] = 1;
-      graph.backward(output, ArrayRef<T>(seed_, residuals.shape()));
+      graph.backward(outputs_[index], ArrayRef<T>(seed_, values.shape()));
       coordinates_.add_gradient(1, jacobian + i * size());
       seed_[i] = 0;
     }
@@ -217,6 +337,14 @@ class GraphLoss final : public Loss, LossDefinition<T> {
   Evaluator<T>& evaluator_;
   Coordinates<T> coordinates_;
   ChunkCheck<T> check_chunks_;
+  Box bounds_;
+  Box constraint_bounds_;
+  std::vector<Var<T>> outputs_;  ///< The loss or its residuals, and then each constrained Var.
+  std::vector<std::vector<std::size_t>> constrained_;  ///< The entries of each that count.
+  std::vector<std::vector<T>> multipliers_;            ///< For all entries of each.
+  std::optional<Shadow<T>> shadow_;
+  std::uint64_t shadow_version_ = 0;
+  std::vector<double> rows_;
   std::uint64_t sets_ = 0;         ///< How many changes the last load made.
   std::uint64_t own_changes_ = 0;  ///< Those of the graph's changes that were loads of samples.
   std::uint64_t weight_changes_ = 0;
@@ -238,9 +366,19 @@ std::unique_ptr<Loss> make_loss(const LossDefinition<T>& definition) {
     refuse_loss(shape);
   }
   if (definition.options.chunk != any) Checks{"Objective"}.count("chunk", definition.options.chunk);
-  if (!definition.options.hold_state) refuse_delays(definition.output);
-  auto loss = std::make_unique<GraphLoss<T>>(definition, unfrozen_names(engine));
-  if (loss->size() == 0) throw Error("Objective: the graph has no unfrozen parameter");
+  Checks{"Objective"}.not_negative("constraint_tolerance", definition.options.constraint_tolerance);
+  if (!definition.options.hold_state) refuse_delays(definition.output, "the loss");
+  for (const Bound& constraint : definition.options.constraints) {
+    const Var<T> constrained = definition.graph.var(constraint.name);
+    if (!definition.options.hold_state) refuse_delays(constrained, "'" + constraint.name + "'");
+  }
+  const std::vector<Variable> variables = variables_of(engine, definition.options.over);
+  if (definition.samples) refuse_sampled(definition, variables);
+  auto loss = std::make_unique<GraphLoss<T>>(definition, variables);
+  if (loss->size() == 0) {
+    throw Error(definition.options.over.empty() ? "Objective: the graph has no unfrozen parameter"
+                                                : "Objective: what `over` names has no entries");
+  }
   return loss;
 }
 

@@ -6,12 +6,13 @@
 #include <span>
 #include <vector>
 
+#include "optim/bounds.hpp"
 #include "tickgraph/optim/objective.hpp"
 
 namespace tickgraph::detail {
 
 /// A graph's loss as a function of a point, whatever the graph's type. `Objective` has the
-/// contract, and adds the bounds and the best point.
+/// contract, and adds the best point.
 class Loss {
  public:
   using Rows = std::span<const std::size_t>;
@@ -27,6 +28,8 @@ class Loss {
   virtual const std::vector<Objective::Entry>& layout() const = 0;
   virtual std::size_t sample_count() const = 0;
   virtual double epsilon() const = 0;
+  virtual const Box& bounds() const = 0;
+  virtual const Box& constraint_bounds() const = 0;
 
   /// A number that grows whenever this may have become another function.
   virtual std::uint64_t version() = 0;
@@ -39,6 +42,12 @@ class Loss {
 
   virtual std::size_t residual_count() = 0;
   virtual double residuals(const double* point, std::span<double> residuals, double* jacobian) = 0;
+  virtual void constraints(const double* point, double* values, double* jacobian) = 0;
+
+  /// The Hessian of `factor` times the loss, plus the constraints times their multipliers unless
+  /// those are null. It is multiplied by `v`, or if that is null it is dense.
+  virtual void curvature(const double* point, double factor, const double* multipliers,
+                         const double* v, double* out) = 0;
 };
 
 template <class T>

@@ -12,6 +12,7 @@ sources += files(
   'rules.cpp',
   'samples.cpp',
   'schedule.cpp',
+  'shadow.cpp',
   'sharded_loss.cpp',
   'stepper.cpp',
 )

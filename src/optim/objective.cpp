@@ -11,8 +11,11 @@
 namespace tickgraph {
 
 struct Objective::Shared {
-  Shared(std::unique_ptr<detail::Loss> function, detail::Box bounds)
-      : loss(std::move(function)), box(std::move(bounds)), best_point(loss->size()) {}
+  Shared(std::unique_ptr<detail::Loss> function, double constraint_tolerance)
+      : loss(std::move(function)),
+        tolerance(constraint_tolerance),
+        best_point(loss->size()),
+        constrained(loss->constraint_bounds().lower.size()) {}
 
   template <class T>
   static std::shared_ptr<Shared> make(detail::LossDefinition<T> definition) {
@@ -23,9 +26,8 @@ struct Objective::Shared {
       options.seed = options.seed.derive("rank").derive(ranks->rank());
     return detail::as_one_of(ranks.get(), [&] {
       std::unique_ptr<detail::Loss> loss = detail::make_loss(definition);
-      detail::Box box = detail::make_box(definition.graph, loss->layout(), options.bounds);
       if (ranks) loss = shard_loss(std::move(loss), ranks, definition.squares || options.summed);
-      return std::make_shared<Shared>(std::move(loss), std::move(box));
+      return std::make_shared<Shared>(std::move(loss), options.constraint_tolerance);
     });
   }
 
@@ -35,8 +37,31 @@ struct Objective::Shared {
     return best_value;
   }
 
+  bool is_feasible(const double* point) {
+    if (!loss->bounds().contains(point)) return false;
+    if (!constrained.empty()) loss->constraints(point, constrained.data(), nullptr);
+    return loss->constraint_bounds().contains(constrained.data(), tolerance);
+  }
+
+  /// Rounding makes the two halves differ, and solvers rely on their being equal.
+  void dense_hessian(const double* point, double factor, const double* multipliers,
+                     double* out) const {
+    loss->curvature(point, factor, multipliers, nullptr, given(out, "the Hessian"));
+    const std::size_t size = loss->size();
+    for (std::size_t i = 0; i < size; ++i) {
+      for (std::size_t j = 0; j < i; ++j)
+        out[i * size + j] = out[j * size + i] = (out[i * size + j] + out[j * size + i]) / 2;
+    }
+  }
+
+  template <class Number>
+  static Number* given(Number* array, const char* what) {
+    if (array == nullptr) throw Error("Objective: the array for ", what, " is null");
+    return array;
+  }
+
   double consider(const double* point, double value) {
-    if (std::isfinite(value) && value <= best() && box.contains(point)) {
+    if (std::isfinite(value) && value <= best() && is_feasible(point)) {
       std::copy_n(point, best_point.size(), best_point.begin());
       best_value = value;
     }
@@ -46,8 +71,9 @@ struct Objective::Shared {
   static constexpr double none = std::numeric_limits<double>::infinity();
 
   const std::unique_ptr<detail::Loss> loss;
-  const detail::Box box;
+  const double tolerance;
   std::vector<double> best_point;
+  std::vector<double> constrained;
   double best_value = none;
   std::uint64_t version = 0;  ///< Of the loss that gave the best value.
 };
@@ -78,7 +104,7 @@ Objective Objective::least_squares(const Graph<T>& graph, const Var<T>& residual
 }
 
 Objective Objective::clone() const {
-  return Objective(std::make_shared<Shared>(shared_->loss->clone(), shared_->box));
+  return Objective(std::make_shared<Shared>(shared_->loss->clone(), shared_->tolerance));
 }
 
 std::size_t Objective::size() const { return shared_->loss->size(); }
@@ -124,14 +150,46 @@ double Objective::residuals(const double* point, std::span<double> residuals,
   return shared_->consider(point, shared_->loss->residuals(point, residuals, jacobian));
 }
 
+void Objective::hessian_product(const double* point, const double* v, double* out) const {
+  shared_->loss->curvature(point, 1, nullptr, Shared::given(v, "the direction"),
+                           Shared::given(out, "the product"));
+}
+
+void Objective::hessian(const double* point, double* out) const {
+  shared_->dense_hessian(point, 1, nullptr, out);
+}
+
+std::size_t Objective::constraint_count() const { return shared_->constrained.size(); }
+
+const std::vector<double>& Objective::constraint_lower_bounds() const {
+  return shared_->loss->constraint_bounds().lower;
+}
+
+const std::vector<double>& Objective::constraint_upper_bounds() const {
+  return shared_->loss->constraint_bounds().upper;
+}
+
+double Objective::constraint_tolerance() const { return shared_->tolerance; }
+
+void Objective::constraints(const double* point, double* values, double* jacobian) const {
+  if (constraint_count() != 0) Shared::given(values, "the constraints");
+  shared_->loss->constraints(point, values, jacobian);
+}
+
+void Objective::lagrangian_hessian(const double* point, double cost_factor,
+                                   const double* multipliers, double* out) const {
+  if (constraint_count() != 0) Shared::given(multipliers, "the multipliers");
+  shared_->dense_hessian(point, cost_factor, multipliers, out);
+}
+
 bool Objective::bounded() const {
   const auto finite = [](double bound) { return std::isfinite(bound); };
   return std::ranges::any_of(lower_bounds(), finite) || std::ranges::any_of(upper_bounds(), finite);
 }
 
-const std::vector<double>& Objective::lower_bounds() const { return shared_->box.lower; }
+const std::vector<double>& Objective::lower_bounds() const { return shared_->loss->bounds().lower; }
 
-const std::vector<double>& Objective::upper_bounds() const { return shared_->box.upper; }
+const std::vector<double>& Objective::upper_bounds() const { return shared_->loss->bounds().upper; }
 
 std::vector<double> Objective::feasible_point() const {
   std::vector<double> nearest = point();
@@ -146,8 +204,8 @@ double Objective::best_value() const { return shared_->best(); }
 double Objective::restore_best() const {
   if (best_value() == Shared::none) {
     throw Error(
-        "Objective: there is no best point, since none within the bounds has given a finite value "
-        "after the last change to the graph's inputs or state");
+        "Objective: there is no best point, since none within the bounds and constraints has given "
+        "a finite value after the last change to the graph's inputs or state");
   }
   assign(shared_->best_point);
   return shared_->best_value;

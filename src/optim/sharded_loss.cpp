@@ -25,6 +25,8 @@ class ShardedLoss final : public Loss {
   const std::vector<Objective::Entry>& layout() const override { return part_->layout(); }
   std::size_t sample_count() const override { return sample_count_; }
   double epsilon() const override { return part_->epsilon(); }
+  const Box& bounds() const override { return part_->bounds(); }
+  const Box& constraint_bounds() const override { return part_->constraint_bounds(); }
   std::uint64_t version() override { return part_->version(); }
   void read(double* point) const override { part_->read(point); }
   void write(const double* point) override { part_->write(point); }
@@ -39,6 +41,19 @@ class ShardedLoss final : public Loss {
     ranks_->sum(sums);
     if (gradient != nullptr) std::ranges::copy(sums.subspan(1), gradient);
     return sums[0];
+  }
+
+  // No constraint reads the samples, so every rank has them whole.
+  void constraints(const double* point, double* values, double* jacobian) override {
+    as_one_of(ranks_.get(), [&] { part_->constraints(point, values, jacobian); });
+  }
+
+  void curvature(const double* point, double factor, const double* multipliers, const double* v,
+                 double* out) override {
+    as_one_of(ranks_.get(), [&] {
+      part_->curvature(point, factor * share_, ranks_->rank() == 0 ? multipliers : nullptr, v, out);
+    });
+    ranks_->sum(std::span(out, v == nullptr ? size() * size() : size()));
   }
 
   std::unique_ptr<Loss> clone() const override { refuse("cannot be cloned"); }

@@ -69,7 +69,8 @@ class Profiler<T>::Recorder final : public detail::Probe<T> {
 
   void before(const detail::Site<T>& site) override {
     const std::size_t depth = depth_of(site);
-    const Key key = depth == 0 ? Key{any, detail::engine_of(attachment_.graph()).key({&site.node}), site.module.type()}
+    const Key key = depth == 0 ? Key{any, detail::engine_of(attachment_.graph()).key({&site.node}),
+                                     site.module.type()}
                                : Key{open_[depth - 1].seen->number, site.step, site.module.type()};
     open_.resize(depth + 1);
     open_[depth].seen = &seen_.try_emplace(key, Seen{seen_.size()}).first->second;

@@ -91,5 +91,30 @@ TEST_CASE_TEMPLATE("errors come through Ceres as they were thrown", Options, Lin
   CHECK(f.best_value() == doctest::Approx(fresh(problem.loss) / 2).epsilon(1e-15));
 }
 
+TEST_CASE("the covariance of a straight line is the textbook's") {
+  const Graph<double> g;
+  const auto x = g.constant({0, 1, 2, 3});
+  const auto slope = g.parameter("slope", {0.0});
+  const auto errors = slope * x + g.parameter("offset", {0.0}) - Point{1, 2, 4, 9};
+  const Objective f = Objective::least_squares(g, errors);
+  minimize(tight<TrustRegion>(), f);
+  // The variance is 4.2 / 2, and the inverse of {{14, 6}, {6, 4}} is {{4, -6}, {-6, 14}} / 20.
+  check_near(adapters::covariance(f), {0.42, -0.63, -0.63, 1.47}, 1e-9);
+  check_near(
+      adapters::covariance(Objective::least_squares(g, errors, {.bounds = {{"offset", 0.1, 0.1}}})),
+      {1.4 / 14, 0, 0, 0}, 1e-7);
+
+  const Objective twice = Objective::least_squares(g, errors + g.parameter("again", {0.0}));
+  check_error([&] { adapters::covariance(twice); }, {"only 2 of 3"});
+  check_error([&] { adapters::covariance(Objective::least_squares(g, slope)); }, {"more than 3"});
+}
+
+TEST_CASE_TEMPLATE("Ceres refuses constraints", Options, LineSearch, TrustRegion) {
+  const Rosenbrock problem;
+  const Objective f = Objective::least_squares(problem.g, problem.residuals.named("errors"),
+                                               {.constraints = {{"errors", 0, 1}}});
+  check_error([&] { minimize(tight<Options>(), f); }, {"Ceres", "constraints"});
+}
+
 }  // namespace
 }  // namespace tickgraph::testing

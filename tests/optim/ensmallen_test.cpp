@@ -57,5 +57,11 @@ TEST_CASE("ensmallen refuses what it cannot do, and passes errors on") {
   check_error([&] { minimize(adam, bounded); }, {"bounds"});
 }
 
+TEST_CASE("ensmallen refuses constraints") {
+  const Rosenbrock problem;
+  const Objective f(problem.g, problem.loss.named("loss"), {.constraints = {{"loss", 0, 1}}});
+  check_error([&] { adapters::minimize(ens::L_BFGS(), f); }, {"ensmallen", "constraints"});
+}
+
 }  // namespace
 }  // namespace tickgraph::testing

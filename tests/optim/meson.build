@@ -1,4 +1,5 @@
 suites += {
+  'curvature': {'sources': files('curvature_test.cpp', 'jacobian_test.cpp'), 'dependencies': module_table},
   'optim': {
     'sources': files('lbfgs_test.cpp', 'objective_test.cpp', 'rules_test.cpp', 'samples_test.cpp'),
   },

@@ -120,5 +120,18 @@ TEST_CASE("NLopt's C interface takes the callback, and works in place on the fla
   CHECK(value == problem.loss.item());
 }
 
+TEST_CASE("NLopt keeps the objective's constraints, and its solver does not keep them") {
+  const Hs71 problem;
+  const Objective f = problem.objective();
+  nlopt::opt solver = solver_for(f, nlopt::LD_SLSQP);
+  CHECK(minimize(solver, f).value == doctest::Approx(problem.least_cost).epsilon(1e-6));
+  check_near(f.point(), problem.minimum, 1e-5);
+
+  minimize(solver, Objective(problem.g, problem.cost, {.bounds = {{"x", 1, 5}}, .over = {"x"}}));
+  check_near(f.point(), {1, 1, 1, 1}, 1e-8);
+  nlopt::opt unable = solver_for(f, nlopt::LD_LBFGS);
+  check_error([&] { minimize(unable, f); }, {"NLopt refused", "constraints"});
+}
+
 }  // namespace
 }  // namespace tickgraph::testing

@@ -81,6 +81,29 @@ struct Regression {
   Var<T> loss = nn::mean(residuals * residuals);
 };
 
+/// Problem 71 of Hock and Schittkowski's collection, over an input, with its published solution.
+struct Hs71 {
+  Hs71() {
+    x.set({1, 5, 5, 1});
+    (parts[0] * parts[1] * parts[2] * parts[3]).named("product");
+    nn::sum(x * x).named("squares");
+  }
+  Objective objective() const {
+    return {g,
+            cost,
+            {.bounds = {{"x", 1, 5}},
+             .over = {"x"},
+             .constraints = {{"product", 25}, {"squares", 40, 40}}}};
+  }
+
+  static constexpr double least_cost = 17.0140173;
+  const Point minimum = {1, 4.7429996, 3.8211500, 1.3794083};
+  Graph<double> g;
+  Var<double> x = g.input("x", {4});
+  std::vector<Var<double>> parts = nn::split(x, 4);
+  Var<double> cost = parts[0] * parts[3] * (parts[0] + parts[1] + parts[2]) + parts[2];
+};
+
 /// The squared distance from (centre, 0), but NaN outside the unit ball. It starts at (-0.25, 0).
 struct Ball {
   explicit Ball(double centre)

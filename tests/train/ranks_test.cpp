@@ -4,6 +4,7 @@
 
 #include "formats/dtype.hpp"
 #include "tickgraph/mpi/world.hpp"
+#include "tickgraph/nn/functions.hpp"
 #include "tickgraph/optim/lbfgs.hpp"
 #include "train/runs.hpp"
 
@@ -182,12 +183,26 @@ TEST_CASE("an objective over unequal parts is the one over all the samples") {
                Numbers(2, whole(point.data(), expected.data())));
     check_near(found, expected);
     CHECK(sharded.sample_count() == 40);
+    sharded.hessian_product(point.data(), point.data(), found.data());
+    whole.hessian_product(point.data(), point.data(), expected.data());
+    check_near(found, expected);
   };
   const Objective whole(alone.graph, alone.loss, all);
   const Objective sharded(part.graph, part.loss, own, {.chunk = 8, .communicator = ranks});
   check_same(sharded, whole);
   check_same(Objective::least_squares(part.graph, part.logits, own, {.communicator = ranks}),
              Objective::least_squares(alone.graph, alone.logits, all));
+
+  const auto lagrangian_of = [](const Classifier& model, const Data& data, const Ranks& among) {
+    const Var<double> weight = model.graph.parameter(model.graph.parameters().front());
+    nn::sum(weight * weight * weight).named("cubes");
+    const Objective f(model.graph, model.loss, data,
+                      {.communicator = among, .constraints = {{"cubes", 0, 1}}});
+    Numbers hessian(f.size() * f.size());
+    f.lagrangian_hessian(f.point().data(), 2, Numbers{3}.data(), hessian.data());
+    return hessian;
+  };
+  check_near(lagrangian_of(part, own, ranks), lagrangian_of(alone, all, nullptr));
 
   optim::lbfgs(whole, {.max_iterations = 8});
   CHECK(optim::lbfgs(sharded, {.max_iterations = 8}).iterations == 8);

@@ -47,7 +47,8 @@ def against_casadi(kind: str) -> Figure:
 
 
 WORKLOAD = Workload(
-    work="Jacobian, and weighted Hessian, of 6-64-64-4 tanh by its input; batch 1, compiled, double",
+    work="Jacobian, and weighted Hessian, of 6-64-64-4 tanh by its input; "
+    "batch 1, compiled, double",
     make_data=make_data,
     sides={
         "our Jacobian": Program("tickgraph.cpp", {"order": 1}),

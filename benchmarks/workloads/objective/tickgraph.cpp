@@ -1,9 +1,7 @@
-#include <vector>
-
+#include "harness/gradients.hpp"
 #include "harness/tickgraph_side.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/nn/functions.hpp"
-#include "tickgraph/optim/objective.hpp"
 
 namespace nn = tickgraph::nn;
 
@@ -17,20 +15,5 @@ int main(int argc, char** argv) {
   const tg::Objective f(g, nn::mse(nn::Linear<double>(1)(h), y));
   x.set(side.array<double>("x").values);
   y.set(side.array<double>("y").values);
-
-  const auto points = side.array<double>("points").rows();
-  std::vector<double> gradient(f.size());
-  const auto evaluate = [&](std::size_t index) {
-    return f(points[index % points.size()].values.data(), gradient.data());
-  };
-
-  std::vector<double> values;
-  std::vector<double> gradients;
-  for (std::size_t index = 0; index < points.size(); ++index) {
-    values.push_back(evaluate(index));
-    gradients.insert(gradients.end(), gradient.begin(), gradient.end());
-  }
-  side.result("values", values);
-  side.result("gradients", gradients);
-  side.serve(evaluate);
+  harness::serve_gradients(side, f);
 }

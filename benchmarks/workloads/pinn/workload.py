@@ -1,6 +1,6 @@
 import numpy as np
 
-from harness.workload import Data, Program, Workload, linear_layers, speedup
+from harness.workload import Data, Figure, Program, Workload, linear_layers, speedup
 
 WIDTHS = [2, 32, 32, 32, 1]
 
@@ -20,13 +20,19 @@ WORKLOAD = Workload(
     "at 2,000 points",
     make_data=make_data,
     sides={
-        "tickgraph": Program("tickgraph.cpp"),
+        "tickgraph": Program("tickgraph.cpp", {"chunk": 256}),  # the default
+        "tickgraph, in one chunk": Program("tickgraph.cpp", {"chunk": 2000}),
         "JAX, by a Hessian's trace": Program("jax_side.py", {"forward": 0}),
         "JAX, by two jvps": Program("jax_side.py", {"forward": 1}),
     },
     figures=[
         speedup("JAX, by a Hessian's trace", target=2, aim=4),
         speedup("JAX, by two jvps", target=2, aim=4),
+        Figure(
+            "in one chunk, against JAX by two jvps",
+            lambda r: r["JAX, by two jvps"]["seconds"] / r["tickgraph, in one chunk"]["seconds"],
+            "x",
+        ),
     ],
     tolerance=1e-11,
 )

@@ -16,7 +16,8 @@ def make_data(random: np.random.Generator) -> Data:
 
 
 WORKLOAD = Workload(
-    work=f"{TICKS} compiled ticks of a cart-pole in scalar Vars, under a 4-16-1 tanh policy; double",
+    work=f"{TICKS} compiled ticks of a cart-pole in scalar Vars, "
+    "under a 4-16-1 tanh policy; double",
     make_data=make_data,
     sides={
         "tickgraph": Program("tickgraph.cpp", {"ticks": TICKS}),

@@ -62,6 +62,11 @@ class Callback {
 
 namespace tickgraph::detail {
 
+inline void refuse_constraints(const Objective& objective, const char* solver) {
+  if (objective.constraint_count() != 0)
+    throw Error("minimize: ", solver, " cannot keep to constraints; IPOPT and NLopt can");
+}
+
 /// If `action` throws, the model goes to the best point instead of staying at some wild trial.
 template <class Action>
 void restore_best_on_error(const Objective& objective, const Action& action) {

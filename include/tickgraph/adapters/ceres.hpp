@@ -8,6 +8,7 @@
 #include <ceres/problem.h>
 #include <ceres/solver.h>
 
+#include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -95,10 +96,11 @@ class CeresCost final : public ceres::CostFunction {
 
 /// Runs Ceres's line search from the model's point. The model is left at the answer, or after a
 /// failure at the best point, and `final_cost` is the value there. Throws what the model threw, or
-/// an Error if the objective has bounds.
+/// an Error if the objective has bounds or constraints.
 inline ceres::GradientProblemSolver::Summary minimize(
     const ceres::GradientProblemSolver::Options& options, const Objective& objective) {
   if (objective.bounded()) throw Error("minimize: Ceres's GradientProblem cannot keep to bounds");
+  detail::refuse_constraints(objective, "Ceres");
   auto owned = std::make_unique<CeresFunction>(objective);
   const CeresFunction& function = *owned;
   const auto problem = detail::ceres_problem<ceres::GradientProblem>(std::move(owned));
@@ -115,6 +117,7 @@ inline ceres::GradientProblemSolver::Summary minimize(
 /// two limits are equal is held there.
 inline ceres::Solver::Summary minimize(const ceres::Solver::Options& options,
                                        const Objective& objective) {
+  detail::refuse_constraints(objective, "Ceres");
   CeresCost cost(objective);
   std::vector<double> point = objective.feasible_point();
   ceres::Problem::Options borrowing;
@@ -144,6 +147,56 @@ inline ceres::Solver::Summary minimize(const ceres::Solver::Options& options,
   detail::restore_best_on_error(objective, [&] { cost.rethrow(); });
   summary.final_cost = detail::adopt_answer(objective, point, summary.IsSolutionUsable());
   return summary;
+}
+
+/// The covariance of a least-squares fit's parameters at the model's point, `size()` by `size()`:
+/// the inverse of J^T J, times the variance that the residuals show. The roots of its diagonal are
+/// the standard deviations. An entry whose two limits are equal has zeros, and other bounds are
+/// ignored. Throws unless the residuals determine every other entry, and outnumber them.
+template <std::same_as<Objective> Fit>  // A template, so that only its callers compile the QR.
+std::vector<double> covariance(const Fit& objective) {
+  using Number = std::conditional_t<std::is_void_v<Fit>, void, double>;
+  using Matrix = Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const auto size = static_cast<Eigen::Index>(objective.size());
+  std::vector<double> residuals(objective.residual_count());
+  Matrix jacobian(residuals.size(), size);
+  const double value = objective.residuals(objective.point().data(), residuals, jacobian.data());
+  std::vector<Eigen::Index> free;
+  for (Eigen::Index i = 0; i < size; ++i) {
+    if (objective.lower_bounds()[i] != objective.upper_bounds()[i]) free.push_back(i);
+  }
+  const auto count = std::ssize(free);
+  if (std::ssize(residuals) <= count || !std::isfinite(value) || !jacobian.allFinite()) {
+    throw Error("covariance: it needs more than ", count, " finite residuals and derivatives, got ",
+                residuals.size(), " residuals with the value ", value);
+  }
+  std::vector<double> result(objective.size() * objective.size());
+  if (count == 0) return result;
+  // Parameters differ in size by many orders, which must not pass for a lack of rank.
+  Matrix scaled(jacobian.rows(), count);
+  std::vector<double> lengths;
+  for (Eigen::Index i = 0; i < count; ++i) {
+    lengths.push_back(
+        std::max(jacobian.col(free[i]).stableNorm(), std::numeric_limits<double>::min()));
+    scaled.col(i) = jacobian.col(free[i]) / lengths.back();
+  }
+  Eigen::ColPivHouseholderQR<Matrix> qr(scaled);
+  qr.setThreshold(16 * objective.epsilon());
+  if (qr.rank() < count) {
+    throw Error("covariance: the residuals determine only ", qr.rank(), " of ", count,
+                " parameters; freeze those that repeat others or have no effect");
+  }
+  const Matrix root =
+      qr.colsPermutation() *
+      Matrix(qr.matrixR().topRows(count).template triangularView<Eigen::Upper>().solve(
+          Matrix::Identity(count, count)));
+  const double variance = 2 * value / static_cast<double>(std::ssize(residuals) - count);
+  for (Eigen::Index i = 0; i < count; ++i) {
+    for (Eigen::Index j = 0; j < count; ++j)
+      result[free[i] * size + free[j]] =
+          variance * root.row(i).dot(root.row(j)) / (lengths[i] * lengths[j]);
+  }
+  return result;
 }
 
 }  // namespace tickgraph::adapters

@@ -83,13 +83,15 @@ class EnsmallenFunction {
 ///     double value = tg::adapters::minimize(solver, f);
 ///
 /// The model is left at the optimizer's last point, or at the best if that one's value is not
-/// finite, and the objective's value there is returned. Throws if the objective has bounds.
+/// finite, and the objective's value there is returned. Throws if the objective has bounds or
+/// constraints.
 template <class Solver, class... Callbacks>
   requires requires(Solver& solver, EnsmallenFunction& function, arma::mat& point) {
     solver.Optimize(function, point);
   }
 double minimize(Solver&& solver, const Objective& objective, Callbacks&&... callbacks) {
   if (objective.bounded()) throw Error("minimize: ensmallen's optimizers cannot keep to bounds");
+  detail::refuse_constraints(objective, "ensmallen's optimizers");
   EnsmallenFunction function(objective);
   arma::mat point(objective.point());
   detail::restore_best_on_error(objective, [&] { solver.Optimize(function, point, callbacks...); });

@@ -14,13 +14,16 @@
 
 namespace tickgraph {
 
-/// Limits on every entry of some parameters. Where bounds overlap, all of them hold.
+/// Limits on the entries of a part of the point, or as a constraint on those of a Var. Where bounds
+/// overlap, all of them hold.
 struct Bound {
   /// Any name of a parameter, such as "hidden.weight", or a module's, such as "hidden". `*` stands
-  /// for any text. It must match a parameter.
+  /// for any text. It must match a parameter, or an input in `over`. For a constraint, it is a
+  /// Var's name.
   std::string name = {};
   double lower = -std::numeric_limits<double>::infinity();
   double upper = std::numeric_limits<double>::infinity();
+  std::vector<Size> entries = {};  ///< The flat positions that it limits. With none, it limits all.
 };
 
 struct ObjectiveOptions {
@@ -34,6 +37,14 @@ struct ObjectiveOptions {
   /// the ranks count alike. Every rank constructs it, which puts all at rank 0's point, and makes
   /// the same calls. `batch`, `residuals` and `clone` then throw.
   std::shared_ptr<Communicator> communicator = {};
+
+  /// Makes the point just these inputs and unfrozen parameters, in this order. They are named as
+  /// bounds are. An input must have a value, and must not come from the samples.
+  std::vector<std::string> over = {};
+
+  /// Limits on named Vars, which must not depend on the samples. Each entry is one constraint.
+  std::vector<Bound> constraints = {};
+  double constraint_tolerance = 1e-6;  ///< By how much the best point may break a constraint.
 };
 
 /// A loss as a solver wants it: a function from a vector of `double` to a value and a gradient.
@@ -52,14 +63,14 @@ struct ObjectiveOptions {
 /// frozen or tied, calls throw.
 class Objective {
  public:
-  /// Where a parameter lies in a point.
+  /// Where a parameter or an input lies in a point.
   struct Entry {
     std::string name;
     std::size_t offset = 0;
     Shape shape;
   };
 
-  /// Throws unless the loss is one number, reads no delay, and the graph has an unfrozen parameter.
+  /// Throws unless the loss is one number, reads no delay, and the point has an entry.
   template <class T>
   Objective(const Graph<T>& graph, const Var<T>& loss, const ObjectiveOptions& options = {});
 
@@ -87,7 +98,8 @@ class Objective {
   /// The same function on a clone of the graph, for another thread. It has no best point yet.
   [[nodiscard]] Objective clone() const;
 
-  // Points: the unfrozen parameters, tied ones once, in the order of the graph's flat vector.
+  // Points: what `over` names, or else the unfrozen parameters, tied ones once, in the order of the
+  // graph's flat vector.
 
   std::size_t size() const;
   const std::vector<Entry>& layout() const;
@@ -119,9 +131,33 @@ class Objective {
   std::size_t residual_count() const;
 
   /// Returns the value of a `least_squares` objective, and writes its residuals. Unless null,
-  /// `jacobian` gets a row of `size()` derivatives for each, which costs one backward pass a row.
+  /// `jacobian` gets a row of `size()` derivatives for each. That costs about one pass if each
+  /// sample has residuals of its own, and at most one for each residual.
   double residuals(const double* point, std::span<double> residuals,
                    double* jacobian = nullptr) const;
+
+  // Second derivatives, which are exact. They need every module's rule; see "tangents.hpp".
+
+  /// Writes the Hessian times `v`, for a few times the cost of a gradient.
+  void hessian_product(const double* point, const double* v, double* out) const;
+
+  /// Writes the Hessian, `size()` by `size()`.
+  void hessian(const double* point, double* out) const;
+
+  /// Writes the Hessian of `cost_factor` times the value, plus each constraint times its
+  /// multiplier.
+  void lagrangian_hessian(const double* point, double cost_factor, const double* multipliers,
+                          double* out) const;
+
+  // Constraints, in the order of the options and then of their entries.
+
+  std::size_t constraint_count() const;
+  const std::vector<double>& constraint_lower_bounds() const;
+  const std::vector<double>& constraint_upper_bounds() const;
+  double constraint_tolerance() const;
+
+  /// Writes their values. Unless null, `jacobian` gets a row of `size()` derivatives for each.
+  void constraints(const double* point, double* values, double* jacobian = nullptr) const;
 
   // Bounds are for solvers to keep: a point outside them is evaluated like any other.
 
@@ -133,8 +169,9 @@ class Objective {
   /// The point nearest to `point()` within the bounds.
   std::vector<double> feasible_point() const;
 
-  // The best point is the finite one within the bounds that gave the lowest finite value. A change
-  // to an input, a delay, the mode, a frozen parameter or a statistic forgets it.
+  // The best point is the finite one within the bounds and constraints that gave the lowest
+  // finite value. A change to an input, a delay, the mode, or a weight outside the point forgets
+  // it.
 
   /// Infinity if there is no best point.
   double best_value() const;

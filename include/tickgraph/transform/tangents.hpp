@@ -8,7 +8,7 @@
 namespace tickgraph {
 namespace detail {
 template <class T>
-struct Rule;
+struct TangentRule;
 }
 
 /// What a module's `tangents` sees. That member says, with ordinary nodes, how the outputs change
@@ -24,7 +24,7 @@ struct Rule;
 template <class T>
 class Tangents {
  public:
-  explicit Tangents(detail::Rule<T>& rule) : rule_(rule) {}
+  explicit Tangents(detail::TangentRule<T>& rule) : rule_(rule) {}
 
   std::size_t input_count() const;
 
@@ -52,7 +52,7 @@ class Tangents {
   std::vector<Var<T>> again(const AnyModule<T>& module, const std::vector<Var<T>>& inputs) const;
 
  private:
-  detail::Rule<T>& rule_;
+  detail::TangentRule<T>& rule_;
 };
 
 }  // namespace tickgraph

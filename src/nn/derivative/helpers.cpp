@@ -129,6 +129,7 @@ void Shaped<T>::forward(Forward<T>& c) const {
   const auto x = c.input(0);
   const auto y = c.output(0);
   if (x.size() == y.size()) return copy_input(c);
+  if (x.size() == 1) return kernels::fill<T>(x[0], y.data(), y.size(), kernels::Write::store);
   if (y.size() != 0) kernels::repeat<T>({x.data(), x.shape()}, y.shape(), 0, y.size(), y.data());
 }
 

@@ -56,7 +56,7 @@ class Schedule {
     Room scratch_room = {};
   };
 
-  explicit Schedule(Draft<T> draft);
+  explicit Schedule(Draft<T> source);
   Schedule(const Schedule&) = delete;
   Schedule& operator=(const Schedule&) = delete;
   ~Schedule() = default;

@@ -32,11 +32,11 @@ void print_tasks(std::ostream& out, const Schedule<T>& schedule, const std::stri
 }  // namespace
 
 template <class T>
-void Program<T>::print(std::ostream& out) const {
-  print_tasks(out, schedule_, "");
+void print_schedule(std::ostream& out, const Schedule<T>& schedule) {
+  print_tasks(out, schedule, "");
 }
 
-template void Program<float>::print(std::ostream&) const;
-template void Program<double>::print(std::ostream&) const;
+template decltype(print_schedule<float>) print_schedule<float>;
+template decltype(print_schedule<double>) print_schedule<double>;
 
 }  // namespace tickgraph::detail

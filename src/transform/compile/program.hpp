@@ -11,6 +11,10 @@
 
 namespace tickgraph::detail {
 
+/// A line for each task, with those of a Scan indented below it.
+template <class T>
+void print_schedule(std::ostream& out, const Schedule<T>& schedule);
+
 /// What `Compiled` is a handle to: a schedule, with its inputs, its delays and the weights it
 /// follows.
 template <class T>
@@ -31,7 +35,7 @@ class Program : public ProgramOutputs<T> {
   }
 
   std::size_t memory_bytes() const;
-  void print(std::ostream& out) const;
+  void print(std::ostream& out) const { print_schedule(out, schedule_); }
 
   /// What the results are, for those who ask for them by Var.
   struct Catalogue {

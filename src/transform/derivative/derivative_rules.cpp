@@ -10,7 +10,7 @@ namespace tickgraph::detail {
 namespace {
 
 template <class T>
-void give_all(Rule<T>& rule, const Vars<T>& terms) {
+void give_all(TangentRule<T>& rule, const Vars<T>& terms) {
   for (std::size_t i = 0; i < terms.size(); ++i) {
     if (terms[i]) Tangents<T>(rule).give(i, terms[i]);
   }
@@ -18,7 +18,7 @@ void give_all(Rule<T>& rule, const Vars<T>& terms) {
 
 /// A term for each input from `first` on that varies, where the module is linear in each alone.
 template <class T>
-void give_by_product_rule(Rule<T>& rule, std::size_t first) {
+void give_by_product_rule(TangentRule<T>& rule, std::size_t first) {
   for (std::size_t i = first; i < rule.inputs.size(); ++i) {
     if (!rule.tangents[i]) continue;
     Vars<T> inputs = rule.inputs;
@@ -28,7 +28,7 @@ void give_by_product_rule(Rule<T>& rule, std::size_t first) {
 }
 
 template <class T>
-void rule_of(Rule<T>& rule, Scaled<T> scaled) {
+void rule_of(TangentRule<T>& rule, Scaled<T> scaled) {
   give_by_product_rule(rule, 1);
   scaled.polynomial = differentiated(scaled.polynomial);
   if (!rule.tangents[0] || scaled.polynomial.empty()) return;
@@ -38,24 +38,25 @@ void rule_of(Rule<T>& rule, Scaled<T> scaled) {
 }
 
 template <class T>
-void rule_of(Rule<T>& rule, const Again<T>& again) {
+void rule_of(TangentRule<T>& rule, const Again<T>& again) {
   if (model_of_mean(rule)) return Rules<T>::as_linear(rule);
   const auto rest = [](const Vars<T>& vars) { return Vars<T>(vars.begin() + 1, vars.end()); };
-  Rule<T> inner = rule.inside(again.inner, rest(rule.inputs), rest(rule.tangents), rule.outputs);
+  TangentRule<T> inner =
+      rule.inside(again.inner, rest(rule.inputs), rest(rule.tangents), rule.outputs);
   inner.source = rule.inputs[0];
   give_all(rule, inner.apply());
 }
 
 // Rules unbind only products, which are linear in their input and in their weight.
 template <class T>
-void rule_of(Rule<T>& rule, const Unbound<T>& /*unbound*/) {
+void rule_of(TangentRule<T>& rule, const Unbound<T>& /*unbound*/) {
   give_by_product_rule(rule, 0);
 }
 
 // It is linear in the gradients. By the module's other inputs and its weights, the derivative of
 // the transpose is the transpose of the module's derivative.
 template <class T>
-void rule_of(Rule<T>& rule, const Adjoint<T>& adjoint) {
+void rule_of(TangentRule<T>& rule, const Adjoint<T>& adjoint) {
   if (!adjoint.is_linear()) throw Error(adjoint.refusal);
   Session<T>& session = rule.session;
   const auto count = std::ssize(adjoint.chosen);
@@ -72,7 +73,7 @@ void rule_of(Rule<T>& rule, const Adjoint<T>& adjoint) {
     inputs[i] =
         placeholders.emplace_back(session.placeholder(part(lengths, 0, lengths.size() - 1)));
   }
-  Rule<T> inner =
+  TangentRule<T> inner =
       rule.inside(adjoint.inner, inputs, {rule.tangents.begin(), rule.tangents.begin() + count},
                   session.graph.apply(adjoint.inner.named(rule.module.name()), inputs));
   if (!inner.anything_varies()) return;
@@ -81,7 +82,7 @@ void rule_of(Rule<T>& rule, const Adjoint<T>& adjoint) {
 }
 
 template <class T>
-void rule_of(Rule<T>& rule, const Each<T>& each) {
+void rule_of(TangentRule<T>& rule, const Each<T>& each) {
   Session<T>& session = rule.session;
   Directions<T> directions(session, each.axis, session.next_id());
   const auto one_direction = [&](const Var<T>& all) {
@@ -104,7 +105,7 @@ void rule_of(Rule<T>& rule, const Each<T>& each) {
 }
 
 template <class... M, class T>
-bool apply_rule_of_one(Rule<T>& rule) {
+bool apply_rule_of_one(TangentRule<T>& rule) {
   const auto apply = [&](const auto* module) {
     if (module != nullptr) rule_of(rule, *module);
     return module != nullptr;
@@ -115,7 +116,7 @@ bool apply_rule_of_one(Rule<T>& rule) {
 }  // namespace
 
 template <class T>
-bool Rules<T>::of_derivatives(Rule<T>& rule) {
+bool Rules<T>::of_derivatives(TangentRule<T>& rule) {
   if (rule.module.template as<Shaped<T>>() || rule.module.template as<AtMaximum<T>>()) {
     as_linear(rule);
     return true;
@@ -123,7 +124,7 @@ bool Rules<T>::of_derivatives(Rule<T>& rule) {
   return apply_rule_of_one<Scaled<T>, Again<T>, Unbound<T>, Adjoint<T>, Each<T>>(rule);
 }
 
-template bool Rules<float>::of_derivatives(Rule<float>&);
-template bool Rules<double>::of_derivatives(Rule<double>&);
+template bool Rules<float>::of_derivatives(TangentRule<float>&);
+template bool Rules<double>::of_derivatives(TangentRule<double>&);
 
 }  // namespace tickgraph::detail

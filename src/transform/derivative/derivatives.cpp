@@ -47,9 +47,7 @@ Vars<T> gradients(Session<T>& session, const Var<T>& s, const Vars<T>& xs, Manne
   }
   const Lengths<T> lengths = session.lengths_of(s);
   Sweep<T> sweep(session, manner);
-  Vars<T> placeholders;
-  for (const Var<T>& x : xs)
-    sweep.seed(x, placeholders.emplace_back(session.placeholder(session.lengths_of(x))));
+  const Vars<T> placeholders = sweep.seed_placeholders(xs);
   Var<T> ones = session.filled(1, part(lengths, 0, first));
   if (shape.rank() > first) ones = session.reshaped(ones, lengths);
   return transposed(session, placeholders, sweep.run({s}), {ones});
@@ -83,8 +81,7 @@ Var<T> jacobian_of(Session<T>& session, const Var<T>& y, const Var<T>& x, Manner
     return var.shape().axes(axis, var.shape().rank()).size();
   };
   Sweep<T> sweep(session, manner);
-  const Var<T> v = session.placeholder(session.lengths_of(x));
-  sweep.seed(x, v);
+  const Var<T> v = sweep.seed_placeholders({x})[0];
   const Var<T> dy = sweep.run({y})[0];
   Var<T> all;
   if (!symmetric && size_of(y) < size_of(x)) {
@@ -168,8 +165,7 @@ Var<T> Derivatives<T>::laplacian(const Var<T>& u, const Var<T>& x) {
   return derive("laplacian", u, [&](Session<T>& session) -> Vars {
     check_batches(u, x);
     Sweep<T> sweep(session, {.by_rows = true, .checks_rows = true});
-    const Var<T> v = session.placeholder(session.lengths_of(x));
-    sweep.seed(x, v);
+    const Var<T> v = sweep.seed_placeholders({x})[0];
     const Vars first = sweep.run({u});
     sweep.manner.checks_rows = false;
     const Var<T> second = sweep.run(first)[0];

@@ -5,23 +5,19 @@
 #include "kernels/function.hpp"
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
+#include "nn/schedule/layers.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
 #include "tickgraph/modules/choice.hpp"
 #include "tickgraph/modules/concatenate.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/modules/matmul.hpp"
 #include "tickgraph/modules/reductions.hpp"
+#include "tickgraph/modules/slice.hpp"
+#include "tickgraph/modules/split.hpp"
 #include "transform/derivative/rules.hpp"
 
 namespace tickgraph::detail {
 namespace {
-
-template <class T>
-Flags flags_of(const Vars<T>& vars) {
-  Flags flags;
-  for (const Var<T>& var : vars) flags.push_back(var ? 1 : 0);
-  return flags;
-}
 
 template <class T>
 Vars<T> overlaid(Vars<T> vars, const Vars<T>& others) {
@@ -66,6 +62,12 @@ Vars<T> Directions<T>::all(const Vars<T>& ones) {
 }
 
 template <class T>
+Vars<T> Directions<T>::where_they_differ(const Vars<T>& ones) {
+  for (Node<T>* node : session_.needed_by(ones, first_id_)) add(*node);
+  return overlaid(ones, all_.find(ones));
+}
+
+template <class T>
 void Directions<T>::add(Node<T>& node) {
   const Vars<T> outputs = session_.outputs_of(node);
   Vars<T> inputs = session_.inputs_of(node);
@@ -92,6 +94,12 @@ AnyModule<T> Directions<T>::directed_module(Node<T>& node, const Vars<T>& all, V
   inputs = overlaid(inputs, all);
   if (takes_last_axis && keeps_last_axis) return module;
   if (AnyModule<T> scaled = directed_scaled(module, all, axis_in(output), false)) return scaled;
+  const bool has_an_axis = module.template as<nn::Concatenate<T>>() ||
+                           module.template as<nn::Split<T>>() || module.template as<nn::Slice<T>>();
+  if (has_an_axis && count_present(all) == all.size()) {
+    const std::size_t own = output.shape().axis(read_integer(setting_of(module, "axis")));
+    return module.with({{"axis", static_cast<std::int64_t>(own < axis_ ? own : own + 1)}});
+  }
   Each<T> each(module);
   each.directed = flags_of(all);
   each.axis = axis_;

@@ -19,6 +19,9 @@ class Directions {
   /// The values of these Vars in every direction. An empty Var stays empty.
   Vars<T> all(const Vars<T>& ones);
 
+  /// The same, but a Var that is the same in every direction stays as it is.
+  Vars<T> where_they_differ(const Vars<T>& ones);
+
   /// The sum of its values over the directions. What is linear is applied to the sum, once, and not
   /// to each direction.
   Var<T> summed(const Var<T>& one);

@@ -20,7 +20,7 @@ Var<T> sloped(const Polynomial<T>& slope, const Var<T>& tangent, bool whole) {
 }
 
 template <class T>
-void operator_rule(Rule<T>& rule, std::string_view slopes) {
+void operator_rule(TangentRule<T>& rule, std::string_view slopes) {
   using Value = Polynomial<T>;
   Session<T>& session = rule.session;
   const Vars<T>& inputs = rule.inputs;
@@ -60,7 +60,7 @@ Var<T> Rules<T>::through(const nn::Activation& activation, const Var<T>& x, cons
 }
 
 template <class T>
-bool Rules<T>::of_elementwise(Rule<T>& rule) {
+bool Rules<T>::of_elementwise(TangentRule<T>& rule) {
   const AnyModule<T>& module = rule.module;
   if (const auto op = kernels::find_operator(&kernels::Facts::type, module.type())) {
     operator_rule(rule, kernels::operators[static_cast<std::size_t>(*op)].slope);
@@ -76,8 +76,8 @@ bool Rules<T>::of_elementwise(Rule<T>& rule) {
   return true;
 }
 
-template bool Rules<float>::of_elementwise(Rule<float>&);
-template bool Rules<double>::of_elementwise(Rule<double>&);
+template bool Rules<float>::of_elementwise(TangentRule<float>&);
+template bool Rules<double>::of_elementwise(TangentRule<double>&);
 template Var<float> Rules<float>::through(const nn::Activation&, const Var<float>&,
                                           const Var<float>&, const Var<float>&);
 template Var<double> Rules<double>::through(const nn::Activation&, const Var<double>&,

@@ -62,7 +62,7 @@ struct LayerRules {
   /// The tangent of the product, before the bias and the activation.
   Var<T> product_tangent() const {
     const AnyModule<T> product = module.with({{"activation", "identity"}, {"bias", false}});
-    const Var<T> by_input = t.varies(0) ? apply(product, {t.of(0)}) : Var<T>();
+    Var<T> by_input = t.varies(0) ? apply(product, {t.of(0)}) : Var<T>();
     const Var<T> dw = rule.tangent_of(rule.weight("weight"));
     if (!dw) return by_input;
     if (!module.template as<nn::Linear<T>>())
@@ -251,7 +251,7 @@ struct LayerRules {
     return session.graph.apply(other, inputs).front();
   }
 
-  Rule<T>& rule;
+  TangentRule<T>& rule;
   Tangents<T> t{rule};
   Session<T>& session = rule.session;
   const AnyModule<T>& module = rule.module;
@@ -262,14 +262,14 @@ struct LayerRules {
 }  // namespace
 
 template <class T>
-bool Rules<T>::of_layers(Rule<T>& rule) {
+bool Rules<T>::of_layers(TangentRule<T>& rule) {
   const auto& table = LayerRules<T>::table();
   const auto found = table.find(rule.module.type());
   if (found != table.end()) (LayerRules<T>{rule}.*found->second)();
   return found != table.end();
 }
 
-template bool Rules<float>::of_layers(Rule<float>&);
-template bool Rules<double>::of_layers(Rule<double>&);
+template bool Rules<float>::of_layers(TangentRule<float>&);
+template bool Rules<double>::of_layers(TangentRule<double>&);
 
 }  // namespace tickgraph::detail

@@ -113,7 +113,7 @@ struct PlainRules {
     return session.graph.apply(other, inputs).front();
   }
 
-  Rule<T>& rule;
+  TangentRule<T>& rule;
   Tangents<T> t{rule};
   Session<T>& session = rule.session;
   const AnyModule<T>& module = rule.module;
@@ -128,6 +128,8 @@ bool reshape_keeps_rows(const Shape& wanted, const Shape& from, const Shape& to)
          (from[0] != any && from[0] == to[0]) ||
          (row != any && row == to.axes(1, to.rank()).size());
 }
+
+}  // namespace
 
 template <class T>
 bool mixes_rows(const AnyModule<T>& module, const std::vector<Shape>& inputs, const Flags& varies,
@@ -152,15 +154,13 @@ bool mixes_rows(const AnyModule<T>& module, const std::vector<Shape>& inputs, co
   return !erased(module).row_wise(widest);
 }
 
-}  // namespace
-
 template <class T>
 bool is_the_librarys(const AnyModule<T>& module) {
   return RegistryAccess<T>::is_built_in(built_ins<T>(), module);
 }
 
 template <class T>
-void Rules<T>::as_linear(Rule<T>& rule) {
+void Rules<T>::as_linear(TangentRule<T>& rule) {
   const Tangents<T> t(rule);
   Vars<T> inputs = rule.inputs;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -171,7 +171,7 @@ void Rules<T>::as_linear(Rule<T>& rule) {
 }
 
 template <class T>
-bool apply_built_in_rule(Rule<T>& rule) {
+bool apply_built_in_rule(TangentRule<T>& rule) {
   if (Rules<T>::of_derivatives(rule) || Rules<T>::of_scan(rule)) return true;
   if (!is_the_librarys(rule.module)) return false;
   if (std::ranges::binary_search(linear_types, rule.module.type())) {
@@ -186,14 +186,14 @@ bool apply_built_in_rule(Rule<T>& rule) {
 }
 
 template <class T>
-Var<T> model_of_mean(const Rule<T>& rule) {
+Var<T> model_of_mean(const TangentRule<T>& rule) {
   const auto* adjoint = rule.module.template as<Adjoint<T>>();
   const auto* again = (adjoint != nullptr ? adjoint->inner : rule.module).template as<Again<T>>();
   return again != nullptr && again->inner.template as<nn::Mean<T>>() ? rule.inputs[0] : Var<T>();
 }
 
 template <class T>
-void check_rows(const Rule<T>& rule, bool training) {
+void check_rows(const TangentRule<T>& rule, bool training) {
   if (const Var<T> model = model_of_mean(rule)) {
     if (output_of(model).node->call.training()) throw Error(mixing_at(model, rule.module));
     return;
@@ -228,9 +228,11 @@ template decltype(apply_built_in_rule<float>) apply_built_in_rule<float>;
 template decltype(apply_built_in_rule<double>) apply_built_in_rule<double>;
 template decltype(model_of_mean<float>) model_of_mean<float>;
 template decltype(model_of_mean<double>) model_of_mean<double>;
+template decltype(mixes_rows<float>) mixes_rows<float>;
+template decltype(mixes_rows<double>) mixes_rows<double>;
 template decltype(check_rows<float>) check_rows<float>;
 template decltype(check_rows<double>) check_rows<double>;
-template void Rules<float>::as_linear(Rule<float>&);
-template void Rules<double>::as_linear(Rule<double>&);
+template void Rules<float>::as_linear(TangentRule<float>&);
+template void Rules<double>::as_linear(TangentRule<double>&);
 
 }  // namespace tickgraph::detail

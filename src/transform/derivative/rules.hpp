@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "nn/derivative/axes.hpp"
 #include "tickgraph/modules/activation.hpp"
 #include "tickgraph/transform/tangents.hpp"
 #include "transform/derivative/sweep.hpp"
@@ -17,16 +18,21 @@ bool is_the_librarys(const AnyModule<T>& module);
 
 /// Returns whether the module is one of the library's that has a rule.
 template <class T>
-bool apply_built_in_rule(Rule<T>& rule);
+bool apply_built_in_rule(TangentRule<T>& rule);
 
-/// Throws if the module is known to make a row of its output vary with another row of an input.
+/// Whether the module is known to make a row of its output vary with another row of an input.
 template <class T>
-void check_rows(const Rule<T>& rule, bool training);
+bool mixes_rows(const AnyModule<T>& module, const std::vector<Shape>& inputs, const Flags& varies,
+                const Shape& output, bool training);
+
+/// Throws if the rule's module does that.
+template <class T>
+void check_rows(const TangentRule<T>& rule, bool training);
 
 /// A mean that follows another node's mode, as in a batch norm's derivative, counts only while that
 /// node trains. For such a mean or its transpose it gives that node's Var, and otherwise none.
 template <class T>
-Var<T> model_of_mean(const Rule<T>& rule);
+Var<T> model_of_mean(const TangentRule<T>& rule);
 
 template <class T>
 std::string mixing(const AnyModule<T>& module) {
@@ -43,17 +49,17 @@ std::string mixing_at(const Var<T>& model, const AnyModule<T>& otherwise) {
 /// The rules of each family. Each of these returns whether the module is of that family.
 template <class T>
 struct Rules {
-  static bool of_elementwise(Rule<T>& rule);
-  static bool of_layers(Rule<T>& rule);
-  static bool of_derivatives(Rule<T>& rule);
-  static bool of_scan(Rule<T>& rule);
+  static bool of_elementwise(TangentRule<T>& rule);
+  static bool of_layers(TangentRule<T>& rule);
+  static bool of_derivatives(TangentRule<T>& rule);
+  static bool of_scan(TangentRule<T>& rule);
 
   /// The tangent of y = activation(x), where x has this one.
   static Var<T> through(const nn::Activation& activation, const Var<T>& x, const Var<T>& y,
                         const Var<T>& tangent);
 
   /// The rule of a module that is linear in all inputs that pass a gradient: the module itself.
-  static void as_linear(Rule<T>& rule);
+  static void as_linear(TangentRule<T>& rule);
 };
 
 }  // namespace tickgraph::detail

@@ -13,7 +13,8 @@ namespace {
 template <class T>
 class ScanRule {
  public:
-  ScanRule(Rule<T>& rule, const nn::Scan<T>& scan) : rule_(rule), body_(ScanAccess<T>::body(scan)) {
+  ScanRule(TangentRule<T>& rule, const nn::Scan<T>& scan)
+      : rule_(rule), body_(ScanAccess<T>::body(scan)) {
     graph_.set_training(output_of(rule.source).node->call.training());
     built_ = build(engine_of(graph_), body_, {.keep_noise = true});
     for (std::uint32_t i = 0; i < body_.steps.size(); ++i) {
@@ -149,7 +150,7 @@ class ScanRule {
     return true;
   }
 
-  Rule<T>& rule_;
+  TangentRule<T>& rule_;
   Tangents<T> t_{rule_};
   const Blueprint<T>& body_;
   const Graph<T> graph_;
@@ -166,13 +167,13 @@ class ScanRule {
 }  // namespace
 
 template <class T>
-bool Rules<T>::of_scan(Rule<T>& rule) {
+bool Rules<T>::of_scan(TangentRule<T>& rule) {
   const auto* scan = rule.module.template as<nn::Scan<T>>();
   if (scan != nullptr) ScanRule<T>(rule, *scan).apply();
   return scan != nullptr;
 }
 
-template bool Rules<float>::of_scan(Rule<float>&);
-template bool Rules<double>::of_scan(Rule<double>&);
+template bool Rules<float>::of_scan(TangentRule<float>&);
+template bool Rules<double>::of_scan(TangentRule<double>&);
 
 }  // namespace tickgraph::detail

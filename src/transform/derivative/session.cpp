@@ -24,6 +24,7 @@ template <class T>
 Vars<T> Session<T>::finish(Vars<T> results) {
   std::unordered_set<const Slot<T>*> seen;
   for (Var<T>& result : results) {
+    if (!result) continue;
     if (needs_placeholder(result))
       throw Error("a module's `tangents` must be linear in the tangents, and make no input");
     const Node<T>& node = *output_of(result).node;

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "graph/access.hpp"
+#include "nn/derivative/axes.hpp"
 
 namespace tickgraph::detail {
 
@@ -69,10 +70,11 @@ class Session {
   explicit Session(const Graph<T>& graph);
 
   /// Removes the new nodes that the results do not need, and keeps the others for good. Each result
-  /// becomes a Var of its own.
+  /// that is not empty becomes a Var of its own.
   Vars<T> finish(Vars<T> results);
 
-  /// The id that the next node will have.
+  /// The id of its first node, and that which the next will have.
+  std::size_t first_id() const { return first_id_; }
   std::size_t next_id() const { return engine.nodes.size(); }
 
   /// What `outputs` need among the nodes from an id on, producers first.
@@ -82,6 +84,7 @@ class Session {
   Vars<T> outputs_of(Node<T>& node) const { return vars_in(graph, node); }
 
   Var<T> placeholder(const Lengths<T>& lengths);
+  bool needs_placeholder(const Var<T>& var);
 
   /// Those of any Var, also of one that depends on a placeholder.
   Lengths<T> lengths_of(const Var<T>& var);
@@ -106,7 +109,6 @@ class Session {
 
  private:
   Var<T> shaped(const Var<T>& x, const Lengths<T>& lengths, bool broadcasts);
-  bool needs_placeholder(const Var<T>& var);
 
   typename Engine<T>::Transaction transaction_;
   std::size_t first_id_;
@@ -141,6 +143,13 @@ class VarMap {
 template <class T>
 std::size_t count_present(const Vars<T>& vars) {
   return vars.size() - static_cast<std::size_t>(std::ranges::count(vars, Var<T>()));
+}
+
+template <class T>
+Flags flags_of(const Vars<T>& vars) {
+  Flags present;
+  for (const Var<T>& var : vars) present.push_back(var ? 1 : 0);
+  return present;
 }
 
 /// Whether broadcasting `other` against `shape` is sure to leave that as it is.

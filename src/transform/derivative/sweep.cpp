@@ -21,7 +21,7 @@ const Var<T>& checked_item(const Vars<T>& vars, std::size_t index, const char* w
 
 /// Stands placeholders in for the tangents that a rule would have given.
 template <class T>
-Vars<T> leave_gap(Node<T>& node, const Rule<T>& rule, const MissingRule& missing) {
+Vars<T> leave_gap(Node<T>& node, const TangentRule<T>& rule, const MissingRule& missing) {
   require_backward(erased(node.module));
   Gap<T> gap{&node, rule.tangents, {}, missing.what()};
   for (const auto& [name, weight] : node.module.weights()) {
@@ -44,6 +44,14 @@ void Sweep<T>::seed(const Var<T>& x, const Var<T>& v) {
   Var<T>& tangent =
       node.kind == NodeKind::parameter ? weights[&node.weight_uses()[0]->state()] : tangents[x];
   tangent = session.sum(tangent, v);
+}
+
+template <class T>
+Vars<T> Sweep<T>::seed_placeholders(const Vars<T>& xs) {
+  Vars<T> placeholders;
+  for (const Var<T>& x : xs)
+    seed(x, placeholders.emplace_back(session.placeholder(session.lengths_of(x))));
+  return placeholders;
 }
 
 template <class T>
@@ -78,7 +86,8 @@ void Sweep<T>::visit(Node<T>& node) {
   }
   if (!node.module) return;
   const Vars<T> inputs = session.inputs_of(node);
-  Rule<T> rule{session, weights, manner, node.module, inputs, tangents.find(inputs), outputs};
+  TangentRule<T> rule{session, weights, manner, node.module, inputs, tangents.find(inputs),
+                      outputs};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!erased(node.module).passes_gradient(i)) rule.tangents[i] = {};
   }
@@ -102,7 +111,7 @@ void Sweep<T>::visit(Node<T>& node) {
 }
 
 template <class T>
-const Vars<T>& Rule<T>::apply() {
+const Vars<T>& TangentRule<T>::apply() {
   try {
     Tangents<T> context(*this);
     if (erased(module).tangents(context) || apply_built_in_rule(*this)) return results;
@@ -116,8 +125,8 @@ const Vars<T>& Rule<T>::apply() {
 }
 
 template <class T>
-Rule<T> Rule<T>::inside(const AnyModule<T>& inner, Vars<T> its_inputs, Vars<T> its_tangents,
-                        Vars<T> its_outputs) const {
+TangentRule<T> TangentRule<T>::inside(const AnyModule<T>& inner, Vars<T> its_inputs,
+                                      Vars<T> its_tangents, Vars<T> its_outputs) const {
   return {session,
           weights,
           {.by_rows = manner.by_rows, .checks_rows = manner.checks_rows},
@@ -128,13 +137,13 @@ Rule<T> Rule<T>::inside(const AnyModule<T>& inner, Vars<T> its_inputs, Vars<T> i
 }
 
 template <class T>
-Var<T> Rule<T>::tangent_of(const Weight<T>& weight) const {
+Var<T> TangentRule<T>::tangent_of(const Weight<T>& weight) const {
   const auto found = weights.find(&state_of(weight));
   return found == weights.end() ? Var<T>() : found->second;
 }
 
 template <class T>
-bool Rule<T>::anything_varies() const {
+bool TangentRule<T>::anything_varies() const {
   const auto varies = [&](const NamedWeight<T>& own) {
     return weights.contains(&state_of(own.weight));
   };
@@ -143,7 +152,7 @@ bool Rule<T>::anything_varies() const {
 }
 
 template <class T>
-Weight<T> Rule<T>::weight(std::string_view name) const {
+Weight<T> TangentRule<T>::weight(std::string_view name) const {
   for (const NamedWeight<T>& own : module.weights()) {
     if (own.name == name) return own.weight;
   }
@@ -152,8 +161,8 @@ Weight<T> Rule<T>::weight(std::string_view name) const {
 
 template class Sweep<float>;
 template class Sweep<double>;
-template struct Rule<float>;
-template struct Rule<double>;
+template struct TangentRule<float>;
+template struct TangentRule<double>;
 
 }  // namespace detail
 

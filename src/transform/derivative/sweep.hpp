@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "transform/derivative/missing_rule.hpp"
 #include "transform/derivative/session.hpp"
 
 namespace tickgraph::detail {
@@ -17,10 +18,6 @@ struct Manner {
   bool leaves_gaps = false;  ///< A module without a rule is no error; see `Gap`.
 };
 
-struct MissingRule : Error {
-  using Error::Error;
-};
-
 /// Carries tangents forward through nodes, by their modules' rules.
 template <class T>
 class Sweep {
@@ -29,6 +26,9 @@ class Sweep {
 
   /// Has `x` move along `v`. If `x` is a parameter's Var, that parameter moves.
   void seed(const Var<T>& x, const Var<T>& v);
+
+  /// Has each move along a new placeholder, and returns those.
+  Vars<T> seed_placeholders(const Vars<T>& xs);
 
   /// Returns the tangents of the outputs, with an empty Var for zeros. It looks only at nodes from
   /// an id on, and at each only once.
@@ -47,13 +47,13 @@ class Sweep {
 
 /// One use of a module's rule. `Tangents` is a view of it.
 template <class T>
-struct Rule {
+struct TangentRule {
   /// Runs the module's rule, and returns `results`. Throws `MissingRule` if it has none.
   const Vars<T>& apply();
 
   /// The same circumstances, for a module inside this one.
-  Rule inside(const AnyModule<T>& inner, Vars<T> its_inputs, Vars<T> its_tangents,
-              Vars<T> its_outputs) const;
+  TangentRule inside(const AnyModule<T>& inner, Vars<T> its_inputs, Vars<T> its_tangents,
+                     Vars<T> its_outputs) const;
 
   Var<T> tangent_of(const Weight<T>& weight) const;
   bool anything_varies() const;

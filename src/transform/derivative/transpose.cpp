@@ -7,6 +7,8 @@
 #include "nn/derivative/wrappers.hpp"
 #include "nn/schedule/layers.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
+#include "tickgraph/modules/concatenate.hpp"
+#include "tickgraph/modules/split.hpp"
 
 namespace tickgraph::detail {
 namespace {
@@ -14,19 +16,20 @@ namespace {
 template <class T>
 class Transposer {
  public:
-  Transposer(Session<T>& session, const Vars<T>& placeholders) : session_(session) {
-    for (const Var<T>& placeholder : placeholders) {
-      const Node<T>* node = output_of(placeholder).node;
-      linear_.insert(node);
-      first_id_ = std::min<std::size_t>(first_id_, node->id);
+  Transposer(Session<T>& session, std::unordered_set<const Node<T>*> nodes)
+      : session_(session), linear_(std::move(nodes)) {
+    for (const Node<T>* node : linear_) first_id_ = std::min<std::size_t>(first_id_, node->id);
+  }
+
+  /// Takes in all that is linear in the nodes that it has.
+  void spread() {
+    for (std::size_t id = first_id_; id < session_.next_id(); ++id) {
+      if (Node<T>* node = session_.engine.nodes[id].get()) classify(*node);
     }
   }
 
   const VarMap<T>& run(const Vars<T>& outputs, const Vars<T>& gradients) {
     const std::size_t end = session_.next_id();
-    for (std::size_t id = first_id_; id < end; ++id) {
-      if (Node<T>* node = session_.engine.nodes[id].get()) classify(*node);
-    }
     for (std::size_t i = 0; i < outputs.size(); ++i) add(outputs[i], gradients[i]);
     for (std::size_t id = end; id-- > first_id_;) {
       Node<T>* node = session_.engine.nodes[id].get();
@@ -72,7 +75,7 @@ class Transposer {
   /// Applies the adjoint for the inputs that have a tangent, and gives those their gradients.
   void pass(Adjoint<T> adjoint, const Vars<T>& inputs, const Vars<T>& tangents,
             const Vars<T>& gradients) {
-    for (const Var<T>& tangent : tangents) adjoint.chosen.push_back(tangent ? 1 : 0);
+    adjoint.chosen = flags_of(tangents);
     const Vars<T> results = session_.graph.apply(adjoint, joined(inputs, gradients));
     for (auto result = results.begin(); const Var<T>& tangent : tangents) {
       if (tangent) add(tangent, *result++);
@@ -114,11 +117,31 @@ class Transposer {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (is_linear_in(node, i)) tangents[i] = inputs[i];
     }
-    if (pass_directly(node, inputs, tangents, gradients[0])) return;
+    if (count_present(tangents) == 0 || pass_parts(node.module, inputs, tangents, gradients) ||
+        pass_directly(node, inputs, tangents, gradients[0]))
+      return;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (tangents[i]) inputs[i] = session_.outline(session_.lengths_of(inputs[i]));
     }
     pass(Adjoint<T>(node.module), inputs, tangents, gradients);
+  }
+
+  /// Splitting and joining are each other's transposes.
+  bool pass_parts(const AnyModule<T>& module, const Vars<T>& inputs, const Vars<T>& tangents,
+                  const Vars<T>& gradients) {
+    const bool splits = module.template as<nn::Split<T>>() != nullptr;
+    if (!splits && !module.template as<nn::Concatenate<T>>()) return false;
+    const auto axis = static_cast<int>(read_integer(setting_of(module, "axis")));
+    if (splits) {
+      add(tangents[0], nn::Concatenate<T>(axis)(gradients));
+      return true;
+    }
+    std::vector<Size> sizes;
+    for (const Var<T>& input : inputs) sizes.emplace_back(input.shape()[input.shape().axis(axis)]);
+    if (std::count(sizes.begin(), sizes.end(), any) > 0) return false;
+    const Vars<T> parts = nn::Split<T>(sizes, axis)(gradients[0]);
+    for (std::size_t i = 0; i < parts.size(); ++i) add(tangents[i], parts[i]);
+    return true;
   }
 
   /// The usual modules are their own transposes, which need no outlines and take many directions.
@@ -166,9 +189,21 @@ class Transposer {
 template <class T>
 Vars<T> transposed(Session<T>& session, const Vars<T>& placeholders, const Vars<T>& outputs,
                    const Vars<T>& gradients) {
-  return Transposer<T>(session, placeholders).run(outputs, gradients).find(placeholders);
+  std::unordered_set<const Node<T>*> nodes;
+  for (const Var<T>& placeholder : placeholders) nodes.insert(output_of(placeholder).node);
+  Transposer<T> transposer(session, std::move(nodes));
+  transposer.spread();
+  return transposer.run(outputs, gradients).find(placeholders);
 }
 
+template <class T>
+VarMap<T> transposed_within(Session<T>& session, const std::unordered_set<const Node<T>*>& nodes,
+                            const Vars<T>& outputs, const Vars<T>& gradients) {
+  return Transposer<T>(session, nodes).run(outputs, gradients);
+}
+
+template decltype(transposed_within<float>) transposed_within<float>;
+template decltype(transposed_within<double>) transposed_within<double>;
 template decltype(transposed<float>) transposed<float>;
 template decltype(transposed<double>) transposed<double>;
 

@@ -10,4 +10,9 @@ template <class T>
 Vars<T> transposed(Session<T>& session, const Vars<T>& placeholders, const Vars<T>& outputs,
                    const Vars<T>& gradients);
 
+/// The same through just these nodes. Returns the gradients of their outputs.
+template <class T>
+VarMap<T> transposed_within(Session<T>& session, const std::unordered_set<const Node<T>*>& nodes,
+                            const Vars<T>& outputs, const Vars<T>& gradients);
+
 }  // namespace tickgraph::detail
