@@ -28,6 +28,8 @@ suites += {
       'gates_test.cpp',
       'noise_test.cpp',
       'normalization_test.cpp',
+      'outer_test.cpp',
+      'scaled_test.cpp',
     ),
     'optimization': '1',
   },
