@@ -122,9 +122,10 @@ void Differentiator<T>::begin(bool accumulate) {
     if (use->state().is_parameter) use->state().ensure_gradient();
   }
   for (auto& [slot, kept] : kept_) {
-    if (accumulate && kept.present && kept.shape == slot->shape) continue;
+    // An objective keeps a buffer for an input, but tracks it only during its own passes.
+    if (accumulate && slot->tracked && kept.present && kept.shape == slot->shape) continue;
     kept.present = false;
-    if (slot->size == any) continue;
+    if (!slot->tracked || slot->size == any) continue;
     std::fill_n(kept.values.template reserve<T>(slot->size), slot->size, T{0});
     kept.shape = slot->shape;
     kept.present = true;

@@ -24,7 +24,8 @@ template <class... Parts>
 }  // namespace
 
 template <class T>
-ChunkCheck<T>::ChunkCheck(const LossDefinition<T>& definition, std::vector<Node<T>*> nodes)
+ChunkCheck<T>::ChunkCheck(const LossDefinition<T>& definition, std::vector<Node<T>*> nodes,
+                          const std::vector<Variable>& variables)
     : engine_(engine_of(definition.graph)),
       output_(definition.output),
       squares_(definition.squares),
@@ -33,6 +34,12 @@ ChunkCheck<T>::ChunkCheck(const LossDefinition<T>& definition, std::vector<Node<
   for (const auto& node : engine_.nodes) {
     if (!node || node->kind != NodeKind::input) continue;
     if ((node->outputs()[0].open_axes & 1) != 0) inputs_.push_back({node.get()});
+  }
+  // An input in the point holds no samples, even if it has as many rows as a chunk.
+  for (const Variable& variable : variables) {
+    if (!variable.is_input) continue;
+    const Node<T>* own = engine_.names.find(variable.name).node;
+    std::erase_if(inputs_, [&](const auto& input) { return input.node == own; });
   }
 }
 

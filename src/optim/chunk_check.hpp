@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "graph/engine.hpp"
+#include "optim/coordinates.hpp"
 #include "optim/loss.hpp"
 
 namespace tickgraph::detail {
@@ -14,7 +15,8 @@ template <class T>
 class ChunkCheck {
  public:
   /// `nodes` are all that the output needs.
-  ChunkCheck(const LossDefinition<T>& definition, std::vector<Node<T>*> nodes);
+  ChunkCheck(const LossDefinition<T>& definition, std::vector<Node<T>*> nodes,
+             const std::vector<Variable>& variables);
 
   /// Follows the evaluation of a first chunk of `count` samples, whose loading made `sets` changes
   /// to the graph. Throws if the result depends on the chunk. It leaves other rows in the inputs.

@@ -37,6 +37,15 @@ void refuse_delays(const Var<T>& output, const std::string& what) {
   }
 }
 
+template <class T>
+Var<T> constrained_var(const Graph<T>& graph, const std::string& name) {
+  try {
+    return graph.var(name);
+  } catch (const Error& error) {
+    throw Error("Objective: a constraint needs a named Var, but ", error.what());
+  }
+}
+
 /// Throws if the samples set an input that is in the point, or that a constraint reads. Only a
 /// load shows what they set, so it tries one on a clone.
 template <class T>
@@ -79,7 +88,7 @@ class GraphLoss final : public Loss, LossDefinition<T> {
       : LossDefinition<T>(definition),
         evaluator_(engine_of(graph).evaluator),
         coordinates_(engine_of(graph), variables),
-        check_chunks_(definition, needed_by(output)),
+        check_chunks_(definition, needed_by(output), variables),
         bounds_(make_box(engine_of(graph), coordinates_, options.bounds)),
         outputs_{output} {
     for (const Bound& constraint : options.constraints) {
@@ -178,7 +187,7 @@ class GraphLoss final : public Loss, LossDefinition<T> {
     at(point, [&] {
       const typename Evaluator<T>::Hold hold(evaluator_, options.seed);
       for (std::size_t i = 0; i < constrained_.size(); ++i) {
-        const View<const T> all = constrained_values(i);
+        const View<const T> all = checked_values(i, outputs_[i + 1].view());
         for (const std::size_t entry : constrained_[i]) *values++ = all[entry];
         if (jacobian == nullptr) continue;
         if (i == 0) ready_shadow();
@@ -203,7 +212,11 @@ class GraphLoss final : public Loss, LossDefinition<T> {
     if (v != nullptr) gradient_.assign(v, v + size());
     const double* along = v == nullptr ? nullptr : gradient_.data();
     const auto add = [&](Of of, double weight) {
-      in_shadow([&] { shadow_->add_curvature(of, weight, multipliers_, along, out); });
+      in_shadow([&] {
+        for (std::size_t i = 0; of != Of::cost && i < constrained_.size(); ++i)
+          checked_values(i, shadow_->values(i + 1));
+        shadow_->add_curvature(of, weight, multipliers_, along, out);
+      });
     };
     at(point, [&] {
       ready_shadow();
@@ -219,8 +232,7 @@ class GraphLoss final : public Loss, LossDefinition<T> {
   }
 
  private:
-  View<const T> constrained_values(std::size_t index) const {
-    const View<const T> values = outputs_[index + 1].view();
+  View<const T> checked_values(std::size_t index, View<const T> values) const {
     if (values.size() == multipliers_[index].size()) return values;
     throw Error("Objective: the constrained '", options.constraints[index].name, "' must keep its ",
                 multipliers_[index].size(), " entries, got shape ", values.shape());
@@ -286,6 +298,7 @@ class GraphLoss final : public Loss, LossDefinition<T> {
   void load_chunk() {
     if (chunk_ == loaded_ && loaded_at_ == coordinates_.foreign_changes()) return;
     loaded_.clear();
+    if (shadow_) shadow_->note_load();
     sets_ = as_own([&] { samples->load(graph, chunk_); });
     loaded_ = chunk_;
     loaded_at_ = coordinates_.foreign_changes();
@@ -369,7 +382,7 @@ std::unique_ptr<Loss> make_loss(const LossDefinition<T>& definition) {
   Checks{"Objective"}.not_negative("constraint_tolerance", definition.options.constraint_tolerance);
   if (!definition.options.hold_state) refuse_delays(definition.output, "the loss");
   for (const Bound& constraint : definition.options.constraints) {
-    const Var<T> constrained = definition.graph.var(constraint.name);
+    const Var<T> constrained = constrained_var(definition.graph, constraint.name);
     if (!definition.options.hold_state) refuse_delays(constrained, "'" + constraint.name + "'");
   }
   const std::vector<Variable> variables = variables_of(engine, definition.options.over);

@@ -15,6 +15,7 @@ struct Objective::Shared {
       : loss(std::move(function)),
         tolerance(constraint_tolerance),
         best_point(loss->size()),
+        before(loss->size()),
         constrained(loss->constraint_bounds().lower.size()) {}
 
   template <class T>
@@ -39,7 +40,13 @@ struct Objective::Shared {
 
   bool is_feasible(const double* point) {
     if (!loss->bounds().contains(point)) return false;
-    if (!constrained.empty()) loss->constraints(point, constrained.data(), nullptr);
+    if (constrained.empty()) return true;
+    try {
+      loss->constraints(point, constrained.data(), nullptr);
+    } catch (...) {
+      loss->write(before.data());
+      throw;
+    }
     return loss->constraint_bounds().contains(constrained.data(), tolerance);
   }
 
@@ -60,7 +67,10 @@ struct Objective::Shared {
     return array;
   }
 
-  double consider(const double* point, double value) {
+  template <class Evaluate>
+  double consider(const double* point, const Evaluate& evaluate) {
+    if (!constrained.empty()) loss->read(before.data());
+    const double value = evaluate();
     if (std::isfinite(value) && value <= best() && is_feasible(point)) {
       std::copy_n(point, best_point.size(), best_point.begin());
       best_value = value;
@@ -73,6 +83,7 @@ struct Objective::Shared {
   const std::unique_ptr<detail::Loss> loss;
   const double tolerance;
   std::vector<double> best_point;
+  std::vector<double> before;  ///< Where the model goes back to if a constraint throws.
   std::vector<double> constrained;
   double best_value = none;
   std::uint64_t version = 0;  ///< Of the loss that gave the best value.
@@ -130,7 +141,7 @@ double Objective::operator()(const double* point, double* gradient) const {
   if (point != nullptr && point == gradient) {
     throw Error("Objective: the point and the gradient must be two arrays, got one");
   }
-  return shared_->consider(point, shared_->loss->evaluate({}, point, gradient));
+  return shared_->consider(point, [&] { return shared_->loss->evaluate({}, point, gradient); });
 }
 
 std::size_t Objective::sample_count() const { return shared_->loss->sample_count(); }
@@ -147,7 +158,8 @@ std::size_t Objective::residual_count() const { return shared_->loss->residual_c
 
 double Objective::residuals(const double* point, std::span<double> residuals,
                             double* jacobian) const {
-  return shared_->consider(point, shared_->loss->residuals(point, residuals, jacobian));
+  return shared_->consider(point,
+                           [&] { return shared_->loss->residuals(point, residuals, jacobian); });
 }
 
 void Objective::hessian_product(const double* point, const double* v, double* out) const {

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <functional>
 
+#include "transform/derivative/rules.hpp"
+
 namespace tickgraph::detail {
 namespace {
 
@@ -34,14 +36,11 @@ Shadow<T>::Shadow(const Graph<T>& source, const Coordinates<T>& coordinates,
     if (!node) continue;
     if (node->kind == NodeKind::input || node->kind == NodeKind::delay)
       sources_.push_back(twins_.size());
+    if (node->module && !is_the_librarys(node->module)) has_users_modules_ = true;
     twins_.emplace_back(node.get(), output_of(graph_.var(var_in(source, {node.get()}))).node);
   }
   for (const auto& [name, is_input] : coordinates.variables()) {
-    const Var<T>& variable = variables_.emplace_back(
-        is_input ? graph_.var(name) : graph_.parameter(graph_.parameter(name)));
-    Shape shape{any};
-    for (const std::size_t size : variable.shape()) shape.push_back(size);
-    directions_.push_back(graph_.input({}, shape));
+    variables_.push_back(is_input ? graph_.var(name) : graph_.parameter(graph_.parameter(name)));
   }
   for (const Var<T>& output : outputs) {
     const Shape shape = outputs_.empty() ? Shape() : output.shape();
@@ -53,10 +52,35 @@ template <class T>
 bool Shadow<T>::start_over() {
   for (const auto& [theirs, ours] : twins_) {
     if (theirs->call.training() != ours->call.training()) return false;
-    // It may read something outside the graph, and have been invalidated for that.
-    if (ours->module) engine_of(graph_).invalidate(*ours);
   }
+  invalidate_modules();
   return true;
+}
+
+template <class T>
+void Shadow<T>::note_load() {
+  if (has_users_modules_) invalidate_modules();
+}
+
+// A module may read something outside the graph, and have been invalidated in the source for that.
+// Its derivatives may hold copies of it.
+template <class T>
+void Shadow<T>::invalidate_modules() {
+  Engine<T>& engine = engine_of(graph_);
+  for (const auto& node : engine.nodes) {
+    if (node && node->module) engine.invalidate(*node);
+  }
+}
+
+// They are made on demand, since a variable may leave no room for another axis.
+template <class T>
+const std::vector<Var<T>>& Shadow<T>::direction_inputs() {
+  while (directions_.size() < variables_.size()) {
+    Shape shape{any};
+    for (const std::size_t size : variables_[directions_.size()].shape()) shape.push_back(size);
+    directions_.push_back(graph_.input({}, shape));
+  }
+  return directions_;
 }
 
 template <class T>
@@ -91,7 +115,7 @@ bool Shadow<T>::jacobian(std::size_t output, double* rows) {
   }
   if (size_ > 2 * all.size()) return false;
   const auto& changes = attempted(result.forward, [&] {
-    return SolverDerivatives<T>::along(result.var, variables_, directions_);
+    return SolverDerivatives<T>::along(result.var, variables_, direction_inputs());
   });
   if (changes) write_forward(*changes, all.size(), rows);
   return changes.has_value();
@@ -197,7 +221,7 @@ void Shadow<T>::add_curvature(Of of, double factor, const std::vector<std::vecto
     std::vector<typename SolverDerivatives<T>::Sum> sums;
     for (std::size_t i = begin; i < end; ++i)
       sums.push_back({outputs_[i].var, outputs_[i].weights, i == 0 && squares_});
-    products = SolverDerivatives<T>::curvature(sums, variables_, directions_);
+    products = SolverDerivatives<T>::curvature(sums, variables_, direction_inputs());
   }
   // The gradient stays valid from one product to the next, unless its factor is set again.
   const Var<T>& own_factor = outputs_[0].weights;

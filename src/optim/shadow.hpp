@@ -29,6 +29,9 @@ class Shadow {
   /// mode has changed, for which it must be made anew.
   bool start_over();
 
+  /// Follows a load of samples, which may have invalidated a user's module besides setting inputs.
+  void note_load();
+
   /// Copies the source's inputs and delays where they differ.
   void follow();
 
@@ -62,6 +65,8 @@ class Shadow {
     Attempt<Var<T>> forward = {};
   };
 
+  void invalidate_modules();
+  const std::vector<Var<T>>& direction_inputs();
   bool write_by_rows(const RowTerms<T>& terms, View<const T> values, double* rows);
   void add_mixed(const RowTerm<T>& term, const std::vector<std::size_t>& variables,
                  std::size_t count, double* rows) const;
@@ -73,6 +78,7 @@ class Shadow {
   const std::vector<Objective::Entry>& layout_;
   std::size_t size_;
   bool squares_;
+  bool has_users_modules_ = false;
   std::vector<std::pair<const Node<T>*, Node<T>*>>
       twins_;                         ///< Each of the source's nodes, and ours.
   std::vector<std::size_t> sources_;  ///< The inputs and delays among those.

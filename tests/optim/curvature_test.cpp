@@ -1,6 +1,7 @@
 #include "optim/problems.hpp"
 #include "support/allocations.hpp"
 #include "tickgraph/optim/lbfgs.hpp"
+#include "tickgraph/transform/tangents.hpp"
 
 namespace tickgraph::testing {
 namespace {
@@ -142,6 +143,97 @@ TEST_CASE("constraints have their values, Jacobian and share of the Hessian") {
   const double value = f(feasible.data());
   CHECK(f.best_value() == value);
   check_error([&] { optim::lbfgs(f); }, {"constraints", "IPOPT"});
+}
+
+TEST_CASE("a constraint that fails is named, and the model stays where it was") {
+  const Graph<double> g;
+  const auto w = g.parameter("w", {3.0});
+  const auto x = g.input("x", {any});
+  (w * x).named("scaled");
+  x.set({1, 2});
+  check_error([&] { Objective(g, w, {.constraints = {{"y"}}}); },
+              {"Objective", "constraint", "'y'"});
+  const Objective f(g, w * w, {.constraints = {{"scaled", 0, 1}}});
+  x.set({1, 2, 3});
+  const Point other = {1};
+  Point hessian(1);
+  check_error(
+      [&] {
+        f.lagrangian_hessian(other.data(), 1, Point{1, 1}.data(), hessian.data());
+      },
+      {"'scaled'", "its 2 entries"});
+  check_error([&] { f(other.data()); }, {"'scaled'", "its 2 entries"});
+  CHECK(f.point() == Point{3});
+}
+
+TEST_CASE("an input in over is not taken for samples when it has a chunk's rows") {
+  const Regression<double> problem;
+  const auto u = problem.g.input("u", {any});
+  u.set({1, 2});
+  const Objective f(problem.g, nn::sum(problem.residuals * nn::sum(u)), problem.samples(),
+                    {.chunk = 2, .over = {"u"}});
+  check_error([&] { f(f.point().data()); }, {"depend on chunk"});
+}
+
+TEST_CASE("an input in over has no gradient from a backward that does not track it") {
+  const Hs71 problem;
+  const Objective f = problem.objective();
+  Point gradient(4);
+  for (const bool accumulate : {false, true}) {
+    f(f.point().data(), gradient.data());
+    CHECK(gradient == Point{12, 1, 2, 11});
+    problem.g.backward(problem.cost, {.accumulate = accumulate});
+    check_error([&] { problem.x.grad_view(); }, {"'x'", "track_gradient"});
+  }
+}
+
+/// Multiplies by a number that lives outside the graph.
+struct OutsideGain : Module<OutsideGain, double> {
+  static constexpr auto type = "OutsideGain";
+  explicit OutsideGain(const double& outside) : gain(&outside) {}
+  void setup(Setup<double>& s) const { s.output(s.input(0)); }
+  void forward(Forward<double>& c) const {
+    for (std::size_t i = 0; i < c.input(0).size(); ++i) c.output(0)[i] = *gain * c.input(0)[i];
+  }
+  void backward(Backward<double>& c) const {
+    const auto dx = c.input_grad(0);
+    for (std::size_t i = 0; i < dx.size(); ++i) dx[i] += *gain * c.output_grad(0)[i];
+  }
+  void tangents(Tangents<double>& t) const { t.give(0, (*this)(t.of(0))); }
+
+  const double* gain;
+};
+
+TEST_CASE("derivatives follow a module that was invalidated for what it reads outside the graph") {
+  const Graph<double> g;
+  double gain = 0;
+  const auto y = OutsideGain(gain)(g.parameter("w", {1.0}) * Point{1, 2});
+  const Objective f = Objective::least_squares(g, y);
+  for (const double next : {2.0, 5.0}) {
+    gain = next;
+    y.invalidate();
+    Point residuals(2);
+    Point rows(2);
+    f.residuals(f.point().data(), residuals, rows.data());
+    CHECK(rows == Point{gain, 2 * gain});
+    CHECK(hessian_at(f, f.point()) == Point{5 * gain * gain});
+  }
+}
+
+TEST_CASE("derivatives follow a loader that invalidates a module") {
+  const Graph<double> g;
+  double gain = 0;
+  const auto y = OutsideGain(gain)(g.parameter("w", {1.0}));
+  const Samples<double> samples(3, [&](const Graph<double>& graph, auto rows) {
+    gain = static_cast<double>(rows[0] + 1);
+    graph.var(y).invalidate();
+  });
+  const Objective f = Objective::least_squares(g, y, samples, {.chunk = 1});
+  Point residuals(3);
+  Point rows(3);
+  CHECK(f.residuals(f.point().data(), residuals, rows.data()) == 7);
+  CHECK(rows == Point{1, 2, 3});
+  CHECK(hessian_at(f, f.point()) == Point{14});
 }
 
 TEST_CASE("a constraint counts once, whatever the chunk, and may be on some entries") {

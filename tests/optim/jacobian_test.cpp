@@ -125,6 +125,11 @@ TEST_CASE_TEMPLATE("a Jacobian is the same for every chunk, and allocates nothin
   CHECK(after.str() == before.str());
 }
 
+TEST_CASE("a parameter with no room for another axis has a Jacobian") {
+  const Graph<double> g;
+  check_jacobian(nn::sin(g.parameter("w", {Point{1, 2}, Shape{1, 1, 1, 1, 1, 1, 1, 2}})));
+}
+
 TEST_CASE("a Jacobian follows the inputs, the mode and the held noise") {
   const Graph<double> g;
   const Var<double> x = drawn_input(g, reals({any, 2}));
