@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common.hpp"
+#include "core/invoke.hpp"
 #include "fused_activation.hpp"
 #include "kernels/broadcast.hpp"
 #include "kernels/cell_row.hpp"
@@ -48,6 +49,14 @@ using detail::FusedActivation;
 using detail::write_of;
 using kernels::Write;
 
+/// Whether an LSTM keeps U and its transpose as panels. That pays in a Scan that trains, where each
+/// change of U is followed by two products for every step.
+template <class T>
+bool keeps_panels(const detail::Call<T>& call, std::size_t units) {
+  return call.environment->backward_follows && call.environment->moment != any &&
+         kernels::fits_panels<T>(4 * units, units);
+}
+
 /// The product y = x U[:, first gate to last gate], where y has the columns of all gates.
 template <class T>
 struct RecurrentProduct {
@@ -65,11 +74,27 @@ struct RecurrentProduct {
     return part;
   }
 
+  /// Has the products with all of U read the copies of `keeps_panels`.
+  void use_panels(const Context<T>& c) {
+    // Fewer rows read U faster than they could fill a tile.
+    if (rows < 4 || !keeps_panels(detail::ContextAccess<T>::call(c), units)) return;
+    const auto pack = [&](T* memory) {
+      kernels::pack_panels<T>({u, width}, units, width, memory);
+      kernels::pack_panels<T>({u, width, true}, width, units, memory + units * width);
+    };
+    panels = c.derived(pack, kernels::panel_form());
+  }
+
   void forward(const T* x, T* y) const {
+    if (panels != nullptr)
+      return kernels::multiply_by_panels<T>({rows, width, units, {x, units}, {panels}, y, width});
     kernels::multiply<T>({rows, columns, units, {x, units}, {u + first, width}, y + first, width});
   }
   void input_gradient(kernels::Factor<T> dy, T* dx, Write write) const {
     if (dx == nullptr) return;
+    if (panels != nullptr)
+      return kernels::multiply_by_panels<T>(
+          {rows, units, width, dy, {panels + units * width}, dx, units, write});
     kernels::multiply<T>({rows, units, columns, dy, {u + first, width, true}, dx, units, write});
   }
   void weight_gradient(const T* x, kernels::Factor<T> dy, const Gradient<T>& du) const {
@@ -91,6 +116,7 @@ struct RecurrentProduct {
   std::size_t rows;
   std::size_t first = 0;
   std::size_t columns;
+  const T* panels = nullptr;
 };
 
 /// z = x W + b: the first input, or if the cell has a projection, what that makes of it in `room`.
@@ -277,6 +303,8 @@ template <class T>
 void LSTMCell<T>::setup(Setup<T>& s) const {
   const std::size_t size = this->setup_cell(s, 4);
   s.save(5 * size);
+  if (keeps_panels(detail::ContextAccess<T>::call(s), this->units()))
+    s.derive(8 * this->units() * this->units());
   if (s.backward_follows() || this->projection().weight) s.scratch(4 * size);
   s.template local<CellRows<T>>().set_up(
       s, {4, this->units(), this->projection(), this->recurrent_weight()}, size);
@@ -293,7 +321,8 @@ void LSTMCell<T>::forward(Forward<T>& c) const {
 
 template <class T>
 void LSTMCell<T>::forward_batch(Forward<T>& c) const {
-  const RecurrentProduct product(c, this->recurrent_weight());
+  RecurrentProduct product(c, this->recurrent_weight());
+  product.use_panels(c);
   product.forward(c.input(1).data(), c.saved());
   kernels::lstm(lstm_step(c, product), z_of(c, this->projection(), c.scratch()), c.output(0).data(),
                 c.output(1).data());
@@ -301,7 +330,8 @@ void LSTMCell<T>::forward_batch(Forward<T>& c) const {
 
 template <class T>
 void LSTMCell<T>::backward(Backward<T>& c) const {
-  const RecurrentProduct product(c, this->recurrent_weight());
+  RecurrentProduct product(c, this->recurrent_weight());
+  product.use_panels(c);
   const auto dc = c.input_grad(2);
   T* dz = place_for_dz(c);
   kernels::lstm_backward(lstm_step(c, product), c.output_grad(0).data(), c.output_grad(1).data(),

@@ -113,6 +113,27 @@ HWY_NOINLINE void multiply_columns(const T* x, const T* w, const T* bias, T* y, 
   multiply_row<T>({x, 0, 1}, w, columns, depth, columns, {.c = y, .bias = bias});
 }
 
+template <class T>
+HWY_NOINLINE void pack_panels(const Factor<T>& b, std::size_t depth, std::size_t columns,
+                              T* panels) {
+  constexpr std::size_t width = tile_vectors * lanes<T>;
+  for (std::size_t column = 0; column < columns; column += width, panels += width * depth) {
+    b.transposed ? pack_transposed_panel<tile_vectors>(b.data + column * b.stride, b.stride, depth,
+                                                       width, panels)
+                 : pack_panel<tile_vectors>(b.data + column, b.stride, depth, width, panels);
+  }
+}
+
+template <class T>
+HWY_NOINLINE void multiply_panels(const Product<T>& product, std::size_t begin, std::size_t end) {
+  constexpr std::size_t width = tile_vectors * lanes<T>;
+  for (std::size_t column = begin; column < end; column += width) {
+    run_strip<tile_vectors, T>({strided(product.a), product.b.data + column * product.depth, width,
+                                0, product.rows, width, product.depth,
+                                destination_of(product).at(0, column)});
+  }
+}
+
 /// Picks a method by the shape. benchmarks/kernels/product_sweep.cpp shows where each one wins.
 template <class T>
 HWY_NOINLINE void multiply_matrices(const Product<T>& product) {
@@ -209,6 +230,26 @@ void multiply(const Product<T>& product) {
   multiply_part(product);
 }
 TICKGRAPH_INSTANTIATE(multiply);
+
+std::size_t panel_form() { return static_cast<std::size_t>(target()); }
+
+template <class T>
+void pack_panels(const Factor<T>& b, std::size_t depth, std::size_t columns, T* panels) {
+  TICKGRAPH_DISPATCH(pack_panels(b, depth, columns, panels));
+}
+TICKGRAPH_INSTANTIATE(pack_panels);
+
+template <class T>
+void multiply_by_panels(const Product<T>& product) {
+  constexpr std::size_t unit = 128 / sizeof(T);
+  if (product.rows == 0) return;
+  parallel_for(product.columns / unit,
+               divide_up(multiply_adds_per_thread, unit * product.depth * product.rows),
+               [&](Part part) {
+                 TICKGRAPH_DISPATCH(multiply_panels(product, part.begin * unit, part.end * unit));
+               });
+}
+TICKGRAPH_INSTANTIATE(multiply_by_panels);
 
 template <class T>
 void multiply_one_row(const T* x, const T* w, const T* bias, T* y, std::size_t depth,

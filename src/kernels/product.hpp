@@ -40,6 +40,25 @@ struct Product {
 template <class T>
 void multiply(const Product<T>& product);
 
+// A b that serves many products can be copied into the panels of the tiles just once.
+
+/// Whether a b of these sizes can, on every instruction set.
+template <class T>
+constexpr bool fits_panels(std::size_t depth, std::size_t columns) {
+  return depth <= 320 && columns * sizeof(T) % 128 == 0;
+}
+
+/// A number that changes with the layout of the panels, which the instruction set decides.
+std::size_t panel_form();
+
+/// Fills depth times columns values.
+template <class T>
+void pack_panels(const Factor<T>& b, std::size_t depth, std::size_t columns, T* panels);
+
+/// `multiply`, where the data of b are such panels, and there is no activation.
+template <class T>
+void multiply_by_panels(const Product<T>& product);
+
 /// The most bytes of b for which one row is best multiplied in a single sweep.
 inline constexpr std::size_t short_row_bytes = std::size_t{40} * 1024;
 

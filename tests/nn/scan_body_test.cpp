@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/support.hpp"
 #include "nn/time.hpp"
 #include "tickgraph/graph/check_gradient.hpp"
 #include "tickgraph/transform/compile.hpp"
@@ -82,6 +83,43 @@ TEST_CASE("a Scan gives its body back, which ticks to the same numbers and share
     body.tick();
   }
   CHECK(body.var("u") == body.inputs[0]);
+}
+
+TEST_CASE("an LSTM that trains on packed weights gives what its rows give one at a time") {
+  constexpr std::size_t rows = 7;
+  constexpr std::size_t row = 6;
+  const Graph<double> g;
+  const auto u = g.child().input("u", {any, 2});
+  const auto xs = g.input("xs", {any, 3, 2});
+  const auto loss = nn::sum(nn::sin(nn::Scan(u, nn::LSTM<double>(32)(u))(xs)));
+  const Flat<double> flat = g.flatten();
+  const Numbers data = random_array({rows, 3, 2}).values;
+  const auto add = [&](Numbers& totals, std::size_t first, std::size_t count) {
+    xs.set(Numbers(data.data() + first * row, data.data() + (first + count) * row), {count, 3, 2});
+    flat.zero_gradients();
+    g.backward(loss);
+    totals.resize(flat.size() + 1);
+    for (std::size_t i = 0; i < flat.size(); ++i) totals[i] += flat.gradients()[i];
+    totals.back() += loss.view()[0];
+  };
+  const auto compare = [&] {
+    Numbers together;
+    add(together, 0, rows);
+    Numbers alone;
+    for (std::size_t i = 0; i < rows; ++i) add(alone, i, 1);
+    double difference = 0;
+    for (std::size_t i = 0; i < alone.size(); ++i) difference += std::abs(together[i] - alone[i]);
+    CHECK(difference < 1e-9);
+    add(together, 0, rows);
+  };
+
+  // Each comparison finds a copy that was packed for other weights or another instruction set.
+  unsigned seed = 1;
+  for_each_instruction_set([&] {
+    compare();
+    flat.assign(random_array({flat.size()}, ++seed).values);
+    compare();
+  });
 }
 
 TEST_CASE("the profiler has a row for each module inside a Scan, at any depth") {

@@ -30,6 +30,7 @@ Schedule<T>::Schedule(Draft<T> source) : draft(std::move(source)) {
   for (const Port port : lasting_ports(draft.blueprint))
     values[index_of(port)].last_stage = tasks.size();
   environment.backward_follows = draft.backward;
+  if (draft.scanned) environment.moment = 0;
 }
 
 template <class T>
