@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <limits>
-#include <map>
 #include <numeric>
 
 #include "modules/fused_activation.hpp"
@@ -39,8 +38,10 @@ Value own_setting(const AnyModule<T>& module) {
 }
 
 template <class T>
-struct LayerRules {
-  using Table = std::map<std::string_view, void (LayerRules::*)() const>;
+struct LayerRules : RuleTable<LayerRules<T>, T> {
+  using Base = RuleTable<LayerRules, T>;
+  using Base::apply, Base::module, Base::rule, Base::session, Base::t, Base::x, Base::y;
+  using typename Base::Table;
 
   static const Table& table() {
     static const Table rules{{"Linear", &LayerRules::affine},
@@ -247,26 +248,13 @@ struct LayerRules {
     return x.shape().axis(read_integer(setting_of(module, name)));
   }
   Var<T> value(std::string_view name) const { return t.value(rule.weight(name)); }
-  Var<T> apply(const AnyModule<T>& other, const Vars<T>& inputs) const {
-    return session.graph.apply(other, inputs).front();
-  }
-
-  TangentRule<T>& rule;
-  Tangents<T> t{rule};
-  Session<T>& session = rule.session;
-  const AnyModule<T>& module = rule.module;
-  const Var<T>& x = rule.inputs.front();
-  const Var<T>& y = rule.outputs.front();
 };
 
 }  // namespace
 
 template <class T>
 bool Rules<T>::of_layers(TangentRule<T>& rule) {
-  const auto& table = LayerRules<T>::table();
-  const auto found = table.find(rule.module.type());
-  if (found != table.end()) (LayerRules<T>{rule}.*found->second)();
-  return found != table.end();
+  return LayerRules<T>::run(rule);
 }
 
 template bool Rules<float>::of_layers(TangentRule<float>&);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
@@ -24,8 +23,10 @@ constexpr auto linear_types = std::to_array<std::string_view>(
 
 /// The rules of the modules without weights.
 template <class T>
-struct PlainRules {
-  using Table = std::map<std::string_view, void (PlainRules::*)() const>;
+struct PlainRules : RuleTable<PlainRules<T>, T> {
+  using Base = RuleTable<PlainRules, T>;
+  using Base::apply, Base::module, Base::session, Base::t, Base::x, Base::y;
+  using typename Base::Table;
 
   static const Table& table() {
     static const Table rules{{"Pad1d", &PlainRules::pad},
@@ -108,17 +109,6 @@ struct PlainRules {
     const Var<T> total = nn::sum(shares);
     t.give(0, nn::sum(terms) / (total + nn::Compare<T>("equal")(total, 0)));
   }
-
-  Var<T> apply(const AnyModule<T>& other, const Vars<T>& inputs) const {
-    return session.graph.apply(other, inputs).front();
-  }
-
-  TangentRule<T>& rule;
-  Tangents<T> t{rule};
-  Session<T>& session = rule.session;
-  const AnyModule<T>& module = rule.module;
-  const Var<T>& x = rule.inputs.front();
-  const Var<T>& y = rule.outputs.front();
 };
 
 bool reshape_keeps_rows(const Shape& wanted, const Shape& from, const Shape& to) {
@@ -178,11 +168,7 @@ bool apply_built_in_rule(TangentRule<T>& rule) {
     Rules<T>::as_linear(rule);
     return true;
   }
-  const auto& table = PlainRules<T>::table();
-  const auto found = table.find(rule.module.type());
-  if (found == table.end()) return Rules<T>::of_elementwise(rule) || Rules<T>::of_layers(rule);
-  (PlainRules<T>{rule}.*found->second)();
-  return true;
+  return PlainRules<T>::run(rule) || Rules<T>::of_elementwise(rule) || Rules<T>::of_layers(rule);
 }
 
 template <class T>

@@ -2,6 +2,7 @@
 
 // The rules of the library's modules.
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -45,6 +46,31 @@ std::string mixing_at(const Var<T>& model, const AnyModule<T>& otherwise) {
   const AnyModule<T>& module = output_of(model).node->module;
   return mixing(module ? module : otherwise);
 }
+
+/// What the rules in a family's table work with. `Family::table()` maps types to its members.
+template <class Family, class T>
+struct RuleTable {
+  using Table = std::map<std::string_view, void (Family::*)() const>;
+
+  /// Returns whether the table has a rule for the module.
+  static bool run(TangentRule<T>& rule) {
+    const auto found = Family::table().find(rule.module.type());
+    if (found == Family::table().end()) return false;
+    (Family{{rule}}.*found->second)();
+    return true;
+  }
+
+  Var<T> apply(const AnyModule<T>& other, const Vars<T>& inputs) const {
+    return session.graph.apply(other, inputs).front();
+  }
+
+  TangentRule<T>& rule;
+  Tangents<T> t{rule};
+  Session<T>& session = rule.session;
+  const AnyModule<T>& module = rule.module;
+  const Var<T>& x = rule.inputs.front();
+  const Var<T>& y = rule.outputs.front();
+};
 
 /// The rules of each family. Each of these returns whether the module is of that family.
 template <class T>
