@@ -3,5 +3,6 @@ suites += {
   'shortage': {
     'sources': files('shortage_test.cpp') + (with_formats ? files('shortage_files_test.cpp') : []),
     'dependencies': module_table,
+    'cpp_args': long_tests ? [] : ['-DSAMPLED_SHORTAGES'],
   },
 }

@@ -59,6 +59,15 @@ inline bool runs_out(std::size_t granted, std::size_t refused,
   return true;
 }
 
+/// Without the long tests, 16 or so of an operation's allocations stand for all.
+constexpr std::size_t stride_through([[maybe_unused]] std::size_t allocations) {
+#ifdef SAMPLED_SHORTAGES
+  return 1 + allocations / 16;
+#else
+  return 1;
+#endif
+}
+
 /// For each allocation of `operation`, on a new `Subject(arguments...)`: that one alone fails, and
 /// then it and all later ones do. After a second try, the subject's `results()` must be those of
 /// one that never lacked memory.
@@ -70,7 +79,7 @@ void check_every_failure(const std::string& name, const std::function<void(Subje
   Subject undisturbed(arguments...);
   const std::size_t count = allocations_in([&] { operation(undisturbed); });
   const std::string after = undisturbed.results();
-  for (std::size_t granted = 0; granted < count; ++granted) {
+  for (std::size_t granted = 0; granted < count; granted += stride_through(count)) {
     for (const bool lasting : {false, true}) {
       CAPTURE(granted);
       CAPTURE(lasting);
