@@ -53,6 +53,17 @@ std::vector<const WeightUse<T>*> unfrozen_parameters(const Engine<T>& engine) {
   return by_use;
 }
 
+/// The states of the unfrozen parameters that the pattern selects by any of their names.
+template <class T>
+std::unordered_set<const void*> parameters_matching(const Engine<T>& engine,
+                                                    const std::string& pattern) {
+  std::unordered_set<const void*> states;
+  for (const auto& use : engine.weights.uses()) {
+    if (use->weight().trainable() && selects(pattern, use->name)) states.insert(&use->state());
+  }
+  return states;
+}
+
 }  // namespace
 
 template <class T>
@@ -64,16 +75,13 @@ std::vector<Variable> variables_of(const Engine<T>& engine, const std::vector<st
   }
   std::unordered_set<const void*> taken;
   for (const std::string& pattern : over) {
-    std::unordered_set<const void*> selected;
+    std::unordered_set<const void*> selected = parameters_matching(engine, pattern);
     for (const auto& node : engine.nodes) {
       if (!node || node->kind != NodeKind::input) continue;
       const std::string& name = engine.names.of({node.get()});
       if (name.empty() || !selects(pattern, name)) continue;
       selected.insert(node.get());
       if (taken.insert(node.get()).second) variables.push_back({name, true});
-    }
-    for (const auto& use : engine.weights.uses()) {
-      if (use->weight().trainable() && selects(pattern, use->name)) selected.insert(&use->state());
     }
     if (selected.empty())
       throw Error("Objective: '", pattern,

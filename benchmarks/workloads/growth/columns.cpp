@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
   const auto path = side.file(std::to_string(count) + ".csv");
   tg::ReadOptions options;
   for (std::size_t column = count; column-- > 0;) {
-    options.columns.emplace_back("c" + std::to_string(column));
+    options.columns.emplace_back(std::string("c").append(std::to_string(column)));
   }
   side.result("columns of " + std::to_string(count), tg::read_array(path, options));
   side.serve([&](std::size_t /*index*/) { tg::read_array(path, options); });
