@@ -14,7 +14,7 @@ foreach name, libraries : examples
 endforeach
 
 # These check what they find, so they are tests too.
-fits = {'oscillator': [], 'poisson': [], 'potential': []}
+fits = {'kernels': [highway], 'oscillator': [], 'poisson': [], 'potential': []}
 if with_train
   fits += {'pretrain': [], 'trials': []}
 endif
@@ -25,5 +25,11 @@ if solvers['ipopt'].found()
   fits += {'pendulum': [solvers['ipopt']]}
 endif
 foreach name, libraries : fits
-  test('example_' + name, executable(name, name + '.cpp', dependencies: [tickgraph_dep, libraries]))
+  program = executable(
+    name,
+    name + '.cpp',
+    dependencies: [tickgraph_dep, libraries],
+    override_options: ['unity=off'],
+  )
+  test('example_' + name, program)
 endforeach

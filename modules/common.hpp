@@ -19,11 +19,7 @@ std::string place_of(const Module<Derived, T>& module) {
   return module.name().empty() ? Derived::type : join(Derived::type, " '", module.name(), "'");
 }
 
-/// How a kernel must write this gradient, in a module that declares `stores_gradients`.
-template <class T>
-kernels::Write write_of(const Gradient<T>& gradient) {
-  return gradient.first() ? kernels::Write::store : kernels::Write::add;
-}
+using kernels::write_of;
 
 /// How a Linear or a convolution must write its output. A schedule gives one a second input to have
 /// it add to a residual that lies there; see "nn/schedule/residual.hpp".

@@ -32,21 +32,20 @@ void Concatenate<T>::forward(Forward<T>& c) const {
   const auto y = c.output(0);
   const auto axis =
       static_cast<std::size_t>(axis_ < 0 ? axis_ + static_cast<int>(y.shape().rank()) : axis_);
-  const std::size_t rows = detail::size_of_axes(y.shape(), 0, axis);
-  if (y.size() == 0) return;
-  const std::size_t stride = rows == 1 ? 0 : y.size() / rows;
+  if (detail::size_of_axes(y.shape(), 0, axis) != 1) {
+    detail::Parts parts(y.shape(), axis_);
+    for (std::size_t i = 0; i < c.input_count(); ++i)
+      detail::scatter(c.input(i).data(), y.data(), parts.next(c.input(i).shape()));
+    return;
+  }
   T* part = y.data();
   for (std::size_t i = 0; i < c.input_count(); ++i) {
     const auto x = c.input(i);
-    const std::size_t width = rows == 1 ? x.size() : x.size() / rows;
-    for (std::size_t row = 0; row < rows; ++row) {
-      if (width == 1) {
-        part[row * stride] = x[row];
-      } else {
-        std::copy_n(x.data() + row * width, width, part + row * stride);
-      }
+    if (x.size() == 1) {
+      *part++ = x[0];
+    } else {
+      part = std::ranges::copy(x, part).out;
     }
-    part += width;
   }
 }
 

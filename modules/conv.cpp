@@ -5,6 +5,7 @@
 #include "common.hpp"
 #include "fused_activation.hpp"
 #include "kernels/convolution.hpp"
+#include "kernels/product.hpp"
 #include "kernels/reduce.hpp"
 #include "spatial.hpp"
 #include "tickgraph/kernels/machine.hpp"
@@ -33,6 +34,16 @@ Shape transposed_shape(const Slide::Settings& settings, const nn::Extent& wanted
     }
   }
   return output;
+}
+
+/// What a convolution's setup works out.
+struct ConvolutionPlan {
+  kernels::Convolution convolution;
+  kernels::Preparation preparation;
+};
+
+constexpr kernels::Direction direction_of(bool transposed) {
+  return transposed ? kernels::Direction::transposed : kernels::Direction::forward;
 }
 
 /// The values of scratch that come before the kernels' own, which must stay aligned.
@@ -111,7 +122,11 @@ void Conv<Derived, T, Axes, Transposed>::setup(Setup<T>& s) const {
   if (options_.bias) s.parameter(bias_, {filters_}, options_.bias_initializer);
   if (!s.known()) return;
 
-  s.template local<kernels::Convolution>() = convolution;
+  auto& plan = s.template local<ConvolutionPlan>() = {convolution, {}};
+  // Weights that may train change between any two calls.
+  if (!s.backward_follows())
+    plan.preparation = kernels::preparation_of<T>(convolution, direction_of(Transposed));
+  s.derive(plan.preparation.size);
   const FusedActivation activation(options_.activation, s.backward_follows());
   s.save(activation.saved_size(output.size()));
   s.scratch(gradient_room(activation, output.size()) +
@@ -123,18 +138,24 @@ void Conv<Derived, T, Axes, Transposed>::forward(Forward<T>& c) const {
   const auto y = c.output(0);
   const FusedActivation activation(options_.activation, c.backward_follows());
   const auto convolve = Transposed ? kernels::convolve_transposed<T> : kernels::convolve<T>;
-  convolve(c.template local<kernels::Convolution>(), c.input(0).data(), c.value(weight_).data(),
-           activation.target(c.saved(), y.data()),
+  const auto& plan = c.template local<ConvolutionPlan>();
+  const T* w = c.value(weight_).data();
+  auto* scratch = c.template scratch<std::byte>();
+  const auto prepare = [&](T* prepared) {
+    kernels::prepare_weights(plan.convolution, direction_of(Transposed), w, prepared, scratch);
+  };
+  const auto [size, form] = plan.preparation;
+  convolve(plan.convolution, c.input(0).data(), w, activation.target(c.saved(), y.data()),
            {.write = write_of(c),
             .bias = options_.bias ? c.value(bias_).data() : nullptr,
             .activation = activation.in_store()},
-           c.template scratch<std::byte>());
+           scratch, size == 0 ? nullptr : c.derived(prepare, form + kernels::panel_form()));
   activation.finish(c.saved(), y.data(), y.size());
 }
 
 template <class Derived, class T, std::size_t Axes, bool Transposed>
 void Conv<Derived, T, Axes, Transposed>::backward(Backward<T>& c) const {
-  const auto& convolution = c.template local<kernels::Convolution>();
+  const auto& convolution = c.template local<ConvolutionPlan>().convolution;
   const T* x = c.input(0).data();
   const auto y = c.output(0);
   const FusedActivation activation(options_.activation);
@@ -151,13 +172,14 @@ void Conv<Derived, T, Axes, Transposed>::backward(Backward<T>& c) const {
   }
   if (const auto dx = c.input_grad(0)) {
     const auto adjoint = Transposed ? kernels::convolve<T> : kernels::convolve_transposed<T>;
-    adjoint(convolution, dz, c.value(weight_).data(), dx.data(), {.write = write_of(dx)}, scratch);
+    adjoint(convolution, dz, c.value(weight_).data(), dx.data(), {.write = write_of(dx)}, scratch,
+            nullptr);
   }
 }
 
 template <class Derived, class T, std::size_t Axes, bool Transposed>
 double Conv<Derived, T, Axes, Transposed>::operations(const Forward<T>& c) const {
-  return 2 * c.template local<kernels::Convolution>().multiply_adds();
+  return 2 * c.template local<ConvolutionPlan>().convolution.multiply_adds();
 }
 
 template class Conv<nn::Conv1d<float>, float, 1, false>;

@@ -3,7 +3,7 @@
 #include "common.hpp"
 #include "fused_activation.hpp"
 #include "kernels/product.hpp"
-#include "kernels/reduce.hpp"
+#include "tickgraph/kernels/arithmetic.hpp"
 
 namespace tickgraph::nn {
 
@@ -84,16 +84,10 @@ void Linear<T>::forward_in_general(Forward<T>& c) const {
     multiply_one_row(c, z);
     return activation.apply(z, y.data(), y.size());
   }
-  const std::size_t in = x.shape().back();
-  kernels::multiply<T>({.rows = detail::rows_of(x.shape()),
-                        .columns = units_,
-                        .depth = in,
-                        .a = {x.data(), in},
-                        .b = {w.data(), w.shape()[1], transposed_},
-                        .c = activation.target(c.saved(), y.data()),
-                        .c_stride = units_,
+  kernels::multiply<T>(x, w, {activation.target(c.saved(), y.data()), y.shape(), y.size()},
+                       {.transpose_b = transposed_,
                         .write = write_of(c),
-                        .bias = has_bias_ ? c.value(bias_).data() : nullptr,
+                        .bias = has_bias_ ? c.value(bias_) : View<const T>(),
                         .activation = activation.in_store()});
   activation.finish(c.saved(), y.data(), y.size());
 }
@@ -103,25 +97,18 @@ void Linear<T>::backward(Backward<T>& c) const {
   const auto x = c.input(0);
   const auto y = c.output(0);
   const auto w = c.value(weight_);
-  const std::size_t rows = detail::rows_of(x.shape());
-  const std::size_t in = x.shape().back();
-  const std::size_t out = units_;
-  const T* dz = FusedActivation(activation_)
-                    .backward(c.saved(), y.data(), c.output_grad(0).data(), c.scratch(), y.size());
-
-  if (const auto dx = c.input_grad(0)) {
-    const kernels::Factor<T> w_transposed{w.data(), w.shape()[1], !transposed_};
-    kernels::multiply<T>({rows, in, out, {dz, out}, w_transposed, dx.data(), in, write_of(dx)});
+  const View<const T> dz(
+      FusedActivation(activation_)
+          .backward(c.saved(), y.data(), c.output_grad(0).data(), c.scratch(), y.size()),
+      y.shape(), y.size());
+  if (const auto dx = c.input_grad(0))
+    kernels::multiply(dz, w, dx, {.transpose_b = !transposed_, .write = write_of(dx)});
+  if (const auto dw = c.grad(weight_)) {
+    kernels::multiply(transposed_ ? dz : x, transposed_ ? x : dz, dw,
+                      {.transpose_a = true, .write = write_of(dw)});
   }
-  if (const auto dw = c.grad(weight_); dw && transposed_) {
-    kernels::multiply<T>(
-        {out, in, rows, {dz, out, true}, {x.data(), in}, dw.data(), in, write_of(dw)});
-  } else if (dw) {
-    kernels::multiply<T>(
-        {in, out, rows, {x.data(), in, true}, {dz, out}, dw.data(), out, write_of(dw)});
-  }
-  if (!has_bias_) return;
-  if (const auto db = c.grad(bias_)) kernels::column_sums(dz, rows, out, db.data(), write_of(db));
+  if (const auto db = has_bias_ ? c.grad(bias_) : Gradient<T>())
+    kernels::column_sums(dz, db, write_of(db));
 }
 
 template <class T>

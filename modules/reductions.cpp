@@ -6,7 +6,9 @@
 #include <functional>
 #include <limits>
 
+#include <numeric>
 #include "common.hpp"
+#include "copy.hpp"
 #include "kernels/broadcast.hpp"
 #include "kernels/reduce.hpp"
 
@@ -72,33 +74,38 @@ struct Blocks {
 
 template <class T>
 void sum(const Blocks& blocks, const T* x, View<T> y) {
-  std::ranges::fill(y, T{0});
-  if (blocks.inner == 1) {
-    blocks.for_each([&](std::size_t from, std::size_t to) {
-      kernels::row_sums(x + from, blocks.kept, blocks.reduced, y.data() + to, Write::add);
-    });
-  } else {
-    blocks.for_each_matrix([&](std::size_t from, std::size_t to) {
-      kernels::column_sums(x + from, blocks.reduced, blocks.inner, y.data() + to, Write::add);
-    });
-  }
+  const Write write = blocks.outer.rank() == 0 ? Write::store : Write::add;
+  if (write == Write::add) std::ranges::fill(y, T{0});
+  blocks.for_each([&](std::size_t from, std::size_t to) {
+    kernels::matrix_sums(x + from, blocks.kept, blocks.reduced, blocks.inner, y.data() + to, write);
+  });
 }
 
+/// Repeats dy along the reduced axes.
 template <class T>
-void sum_backward(const Blocks& blocks, T factor, const T* dy, T* dx, Write write) {
-  blocks.for_each_matrix([&](std::size_t from, std::size_t to) {
-    if (blocks.inner == 1) return kernels::fill(factor * dy[to], dx + from, blocks.reduced, write);
-    for (std::size_t row = 0; row < blocks.reduced; ++row) {
-      kernels::scale(factor, dy + to, dx + from + row * blocks.inner, blocks.inner, write);
-    }
-  });
+void sum_backward(const AxisSet& reduced, const T* dy, Gradient<T> dx) {
+  Window window(dx.shape());
+  for (std::size_t axis = window.shape.rank(), stride = 1; axis-- > 0;) {
+    window.strides[axis] = reduced[axis] ? 0 : stride;
+    if (!reduced[axis]) stride *= window.shape[axis];
+  }
+  gather(dy, window, dx.data(), write_of(dx));
 }
 
 template <class T>
 void extreme(const Blocks& blocks, const T* x, View<T> y, T start, auto beats) {
   std::ranges::fill(y, start);
-  blocks.for_each_element([&](std::size_t from, std::size_t to) {
-    y[to] = beats(x[from], y[to]) || std::isnan(x[from]) ? x[from] : y[to];
+  const auto better = [=](T best, T value) {
+    return beats(value, best) || std::isnan(value) ? value : best;
+  };
+  const std::size_t inner = blocks.inner;
+  blocks.for_each_matrix([&](std::size_t from, std::size_t to) {
+    if (inner == 1) {
+      y[to] = std::accumulate(x + from, x + from + blocks.reduced, y[to], better);
+      return;
+    }
+    for (const T *row = x + from, *end = row + blocks.reduced * inner; row != end; row += inner)
+      std::transform(&y[to], &y[to] + inner, row, &y[to], better);
   });
 }
 
@@ -131,7 +138,7 @@ void Reduction<Derived, T, Kind>::setup(Setup<T>& s) const {
     if (!reduced[axis] || keep_dims_) result.push_back(reduced[axis] ? 1 : shape[axis]);
   }
   s.output(result);
-  if (is_extreme(Kind)) s.template scratch<std::size_t>(result.size());
+  if (Kind != Reduce::sum && s.backward_follows()) s.template scratch<std::size_t>(result.size());
 }
 
 template <class Derived, class T, Reduce Kind>
@@ -158,13 +165,14 @@ void Reduction<Derived, T, Kind>::backward(Backward<T>& c) const {
   const auto dx = c.input_grad(0);
   if (dx.size() == 0) return;
   const auto dy = c.output_grad(0);
-  const Blocks blocks(axes_, dx.shape());
   if constexpr (is_extreme(Kind)) {
-    extreme_backward(blocks, c, dx);
+    extreme_backward(Blocks(axes_, dx.shape()), c, dx);
+  } else if constexpr (Kind == Reduce::mean) {
+    const T factor = static_cast<T>(dy.size()) / static_cast<T>(dx.size());
+    kernels::scale(factor, dy.data(), c.scratch(), dy.size(), Write::store);
+    sum_backward(reduced_axes(axes_, dx.shape()), c.scratch(), dx);
   } else {
-    const T factor =
-        Kind == Reduce::mean ? static_cast<T>(dy.size()) / static_cast<T>(dx.size()) : 1;
-    sum_backward(blocks, factor, dy.data(), dx.data(), write_of(dx));
+    sum_backward(reduced_axes(axes_, dx.shape()), dy.data(), dx);
   }
 }
 

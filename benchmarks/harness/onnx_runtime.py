@@ -1,5 +1,6 @@
 """What the ONNX Runtime sides share."""
 
+import numpy as np
 import onnx
 import onnxruntime
 
@@ -19,3 +20,16 @@ class OnnxRuntimeSide(Side):
             graph, opset_imports=[onnx.helper.make_opsetid("", 17)]
         )
         return self.load(model.SerializeToString())
+
+    def classify(self) -> None:
+        """Serves model.onnx, from the array "x" to the result "logits"."""
+        session = self.load((self.folder / "model.onnx").read_bytes())
+        x = self.array("x").reshape(session.get_inputs()[0].shape)
+        logits = np.empty(session.get_outputs()[0].shape, np.float32)
+        # Bound arrays spare it the conversions of a plain `run`.
+        binding = session.io_binding()
+        binding.bind_cpu_input("x", x)
+        binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.ctypes.data)
+        session.run_with_iobinding(binding)
+        self.result("logits", logits)
+        self.serve(lambda _: session.run_with_iobinding(binding))

@@ -2,8 +2,9 @@
 //
 //     OMP_NUM_THREADS=1 convolution_sweep [PART_OF_A_NAME...]
 //
-// Both sides read and write channels-last images, and must agree. oneDNN chooses the layout of its
-// weights, and is not charged for reordering them. OMP_NUM_THREADS sets the threads of both.
+// Both sides read and write channels-last images, and must agree. Each prepares its weights
+// beforehand, as for a compiled function, and oneDNN chooses the layout of their gradient.
+// OMP_NUM_THREADS sets the threads of both.
 
 #include "kernels/convolution.hpp"
 
@@ -30,12 +31,13 @@ namespace kernels = tickgraph::kernels;
 using dnnl::memory;
 using Tag = memory::format_tag;
 
-/// A convolution of square images with "same" padding.
+/// A convolution of square images, or of sequences, with "same" padding.
 struct Case {
   long batch, size, inputs, outputs, kernel;
   long stride = 1;
   long groups = 1;
   long dilation = 1;
+  bool sequence = false;
 
   [[nodiscard]] long output() const { return (size + stride - 1) / stride; }
   [[nodiscard]] long padding() const {
@@ -43,8 +45,9 @@ struct Case {
   }
   [[nodiscard]] std::string name() const {
     using tickgraph::detail::join;
-    return join("n", batch, " ", size, "px ", inputs, ">", outputs, " k", kernel, " s", stride,
-                groups > 1 ? join(" g", groups) : "", dilation > 1 ? join(" d", dilation) : "");
+    return join("n", batch, " ", size, sequence ? "t " : "px ", inputs, ">", outputs, " k", kernel,
+                " s", stride, groups > 1 ? join(" g", groups) : "",
+                dilation > 1 ? join(" d", dilation) : "");
   }
 };
 
@@ -86,6 +89,12 @@ const std::vector<Case> cases{// Few input or output channels
                               {1, 7, 320, 1280, 1},
                               {1, 56, 64, 128, 1, 2},
                               {4, 14, 1024, 256, 1},
+                              // Sequences: a signal's frames, and a WaveNet's layer
+                              {1, 16000, 1, 514, 512, 160, 1, 1, true},
+                              {1, 16000, 1, 16, 512, 160, 1, 1, true},
+                              {1, 16000, 1, 1, 512, 160, 1, 1, true},
+                              {1, 640, 1, 258, 256, 128, 1, 1, true},
+                              {1, 4096, 16, 16, 3, 1, 1, 8, true},
                               // Depthwise and grouped
                               {1, 112, 32, 32, 3, 1, 32},
                               {1, 112, 96, 96, 3, 2, 96},
@@ -109,6 +118,7 @@ memory::desc describe(const memory::dims& sizes, Tag tag) {
 }
 
 std::span<float> values(const memory& array) {
+  if (!array) return {};
   return {static_cast<float*>(array.get_data_handle()),
           array.get_desc().get_size() / sizeof(float)};
 }
@@ -155,7 +165,7 @@ kernels::Convolution our_convolution(const Case& c) {
   const auto size = [](long value) { return static_cast<std::size_t>(value); };
   const kernels::Axis axis{size(c.size),   size(c.output()), size(c.kernel),
                            size(c.stride), size(c.dilation), c.padding() / 2};
-  return {{size(c.batch), axis, axis},
+  return {{size(c.batch), c.sequence ? kernels::Axis{} : axis, axis},
           size(c.inputs),
           size(c.outputs),
           size(c.groups),
@@ -164,17 +174,22 @@ kernels::Convolution our_convolution(const Case& c) {
 
 /// Prints a row of the table, and returns whether all results agree.
 bool measure(const Case& c) {
-  const auto both = [](long value) { return memory::dims{value, value}; };
-  const auto x_layout = describe({c.batch, c.inputs, c.size, c.size}, Tag::nhwc);
-  const auto y_layout = describe({c.batch, c.outputs, c.output(), c.output()}, Tag::nhwc);
-  memory::dims w_sizes{c.outputs / c.groups, c.inputs / c.groups, c.kernel, c.kernel};
+  const auto both = [&](long value, long across_one_row) {
+    return memory::dims{c.sequence ? across_one_row : value, value};
+  };
+  const auto with_image = [&](long outer, long inner, long size) {
+    return memory::dims{outer, inner, c.sequence ? 1 : size, size};
+  };
+  const auto x_layout = describe(with_image(c.batch, c.inputs, c.size), Tag::nhwc);
+  const auto y_layout = describe(with_image(c.batch, c.outputs, c.output()), Tag::nhwc);
+  memory::dims w_sizes = with_image(c.outputs / c.groups, c.inputs / c.groups, c.kernel);
   if (c.groups > 1) w_sizes.insert(w_sizes.begin(), c.groups);
   const auto w_layout = describe(w_sizes, c.groups > 1 ? Tag::hwigo : Tag::hwio);
   const auto plan = [&]<class Pass>(std::type_identity<Pass>, auto... leading) {
     return typename Pass::desc(leading..., dnnl::algorithm::convolution_auto, x_layout,
-                               describe(w_sizes, Tag::any), y_layout, both(c.stride),
-                               both(c.dilation - 1), both(c.padding() / 2),
-                               both(c.padding() - c.padding() / 2));
+                               describe(w_sizes, Tag::any), y_layout, both(c.stride, 1),
+                               both(c.dilation - 1, 0), both(c.padding() / 2, 0),
+                               both(c.padding() - c.padding() / 2, 0));
   };
   using Forward = dnnl::convolution_forward;
   using Input = dnnl::convolution_backward_data;
@@ -192,6 +207,16 @@ bool measure(const Case& c) {
   const memory scratch(describe({scratch_size}, Tag::a), engine());
   auto* bytes = static_cast<std::byte*>(scratch.get_data_handle());
 
+  const auto prepare = [&](kernels::Direction direction) {
+    const auto size = static_cast<long>(kernels::preparation_of<float>(ours, direction).size);
+    if (size == 0) return memory();
+    memory prepared(describe({size}, Tag::a), engine());
+    prepare_weights(ours, direction, values(w).data(), values(prepared).data(), bytes);
+    return prepared;
+  };
+  const memory forward_w = prepare(kernels::Direction::forward);
+  const memory transposed_w = prepare(kernels::Direction::transposed);
+
   bool all_agree = true;
   const auto compare = [&](const dnnl::primitive& primitive,
                            std::unordered_map<int, memory> arguments, int result,
@@ -200,8 +225,9 @@ bool measure(const Case& c) {
     const memory our_result(our_layout, engine());
     arguments[result] = memory(their_layout, engine());
     const dnnl::stream stream(engine());
-    const auto [our_time, their_time] = race(
-        {[&] { call(values(our_result).data()); }, [&] { primitive.execute(stream, arguments); }});
+    float* const our_values = values(our_result).data();
+    const auto [our_time, their_time] =
+        race({[&] { call(our_values); }, [&] { primitive.execute(stream, arguments); }});
     const bool same = agree(our_result, arguments[result]);
     all_agree = all_agree && same;
     std::printf(" | %8.1f %6.1f %6.2f%s", our_time * 1e6, 2e-9 * ours.multiply_adds() / our_time,
@@ -210,12 +236,15 @@ bool measure(const Case& c) {
   std::printf("%-30s", c.name().c_str());
   compare(Forward(forward),
           {{DNNL_ARG_SRC, x}, {DNNL_ARG_WEIGHTS, reordered(w, forward.weights_desc())}},
-          DNNL_ARG_DST, y_layout, y_layout,
-          [&](float* y) { convolve(ours, values(x).data(), values(w).data(), y, {}, bytes); });
+          DNNL_ARG_DST, y_layout, y_layout, [&](float* y) {
+            convolve(ours, values(x).data(), values(w).data(), y, {}, bytes,
+                     values(forward_w).data());
+          });
   compare(Input(input),
           {{DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_WEIGHTS, reordered(w, input.weights_desc())}},
           DNNL_ARG_DIFF_SRC, x_layout, x_layout, [&](float* dx) {
-            convolve_transposed(ours, values(dy).data(), values(w).data(), dx, {}, bytes);
+            convolve_transposed(ours, values(dy).data(), values(w).data(), dx, {}, bytes,
+                                values(transposed_w).data());
           });
   compare(Weights(weights), {{DNNL_ARG_SRC, x}, {DNNL_ARG_DIFF_DST, dy}}, DNNL_ARG_DIFF_WEIGHTS,
           weights.diff_weights_desc(), w_layout, [&](float* dw) {

@@ -1,5 +1,7 @@
 # Times the kernels.
 
+executable('axis_sweep', 'axis_sweep.cpp', cpp_args: native, dependencies: tickgraph_dep)
+
 onednn = cpp.find_library('dnnl', has_headers: ['dnnl.h'], required: false)
 if onednn.found()
   executable(

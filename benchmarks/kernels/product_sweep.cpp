@@ -26,7 +26,7 @@ namespace {
 namespace tg = tickgraph;
 using tg::kernels::Product;
 
-constexpr double cliff = 0.7;
+constexpr double cliff = 0.8;
 
 struct Layer {
   std::size_t batch;

@@ -1,4 +1,5 @@
 sources += files(
+  'pictures.cpp',
   'products.cpp',
   'results.cpp',
   'run.cpp',

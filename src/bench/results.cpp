@@ -26,7 +26,12 @@ Cells headings(std::initializer_list<std::string> more) {
 
 /// What tells a row from the others, and then `more`.
 Cells identity(const Result& row, std::initializer_list<std::string> more = {}) {
-  Cells cells{row.name, row.shapes, row.type, row.pass, row.instruction_set, join(row.threads)};
+  Cells cells{row.step.empty() ? row.name : "  " + row.step,
+              row.shapes,
+              row.type,
+              pass_and_conditions(row),
+              row.instruction_set,
+              join(row.threads)};
   cells.insert(cells.end(), more);
   return cells;
 }
@@ -42,6 +47,7 @@ void for_each_column(const Result& row, Visit&& visit) {
   visit("gflops", row.gflops());
   visit("bytes_per_second", row.bytes_per_second());
   visit("share_of_peak", row.share_of_peak());
+  for_each_optional_field(row, visit);
 }
 
 std::string csv_cell(double number) { return join(number); }
@@ -64,12 +70,16 @@ Results& Results::operator+=(const Results& more) {
 
 std::string Results::table() const {
   std::vector<Cells> lines{headings({"us", "Spread", "GFLOP/s", "GB/s", "Of peak"})};
+  const bool has_steps =
+      std::ranges::any_of(rows, [](const Result& row) { return !row.step.empty(); });
+  if (has_steps) lines.back().emplace_back("Of time");
   for (const Result& row : rows) {
     const double spread = (row.upper_quartile - row.lower_quartile) / row.seconds;
     lines.push_back(identity(
         row, {microseconds(row), fixed(100 * spread, 0) + '%',
               row.operations > 0 ? fixed(row.gflops(), 1) : "-",
               fixed(row.bytes_per_second() / 1e9, 1), fixed(100 * row.share_of_peak(), 0) + '%'}));
+    if (has_steps) lines.back().push_back(fixed(100 * row.share_of_time, 1) + '%');
   }
   return detail::as_table(lines, text_columns);
 }
@@ -107,7 +117,8 @@ Comparison compare(const Results& before, const Results& after, const CompareOpt
   };
   const auto key = [&](const Result& row) {
     Cells cells = identity(row);
-    if (!options.by_name) cells.front().clear();
+    cells.front() = row.step;
+    if (options.by_name) cells.push_back(row.name);
     return cells;
   };
   Comparison comparison;

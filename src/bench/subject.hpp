@@ -1,35 +1,47 @@
 #pragma once
 
+// What is timed: modules on made-up inputs, as passes that can be run again and again.
+
 #include <cstddef>
 #include <vector>
 
-#include "graph/engine.hpp"
-#include "tickgraph/nn/sample.hpp"
+#include "bench/timing.hpp"
+#include "graph/blueprint.hpp"
 
 namespace tickgraph::bench {
 
-/// A module on made-up inputs, ready to be called with none of a graph's bookkeeping in between.
+using Samples = std::vector<nn::SampleInput>;
+
+/// The modules of a blueprint, called with none of a graph's bookkeeping in between.
 template <class T>
 class Subject {
  public:
-  Subject(const AnyModule<T>& module, const std::vector<nn::SampleInput>& inputs, bool training);
+  /// `learned` says which inputs want a gradient. The blueprint's weights must be its own.
+  Subject(const detail::Blueprint<T>& blueprint, const Samples& inputs,
+          const std::vector<bool>& learned, bool training);
 
-  bool has_backward() const { return !gradients_.empty(); }
-
-  void forward(std::size_t calls);
-  void backward(std::size_t calls);
-
-  double operations(bool backward) const;
-  double bytes(bool backward) const;
+  /// Forward and, if there is any gradient to find, backward.
+  std::vector<Pass> passes();
 
  private:
-  void provide_gradients();
+  using Node = detail::Node<T>;
+  using Slot = detail::Slot<T>;
+
+  std::vector<bool> find_flows(std::vector<bool> flows) const;
+  void provide_gradients(const std::vector<bool>& flows);
+  void provide(Slot& slot);
+  Stage backward_stage(std::size_t index);
+  void backward(Node& node);
 
   detail::Engine<T> engine_{Seed()};
-  detail::Node<T>* node_ = nullptr;
+  std::vector<Node*> forward_;
+  std::vector<Node*> backward_;
   std::vector<detail::Buffer> buffers_;
-  std::vector<detail::Slot<T>*> gradients_;  ///< What backward writes: the inputs' come first.
-  std::size_t input_gradients_ = 0;
+  std::vector<Slot*> gradients_;  ///< What backward writes.
 };
+
+/// Calls of a compiled function.
+template <class T>
+Pass pass_of(const Compiled<T>& function, const Samples& inputs);
 
 }  // namespace tickgraph::bench

@@ -58,12 +58,16 @@ CLI::Option* add_json(const Command& command, Arguments& a) {
   return command.flag("--json", a.json, "Print the result as JSON");
 }
 
+void add_model_options(const Command& command, Arguments& a) {
+  command.option("--epoch", a.epoch, "WHICH", "Of a run: best (the default), last or a number");
+  command.list("--size", a.sizes, "NAME=N", "Of ONNX: the size of a symbolic axis");
+  command.flag("--streaming", a.streaming, "Of ONNX: take a causal model one step at a time");
+}
+
 void add_model(const Command& command, Arguments& a) {
   command.option("model", a.file, "PATH", "A .safetensors or .onnx model, or a run's folder")
       ->required();
-  command.option("--epoch", a.epoch, "WHICH", "Of a run: best (the default), last or a number");
-  command.list("--size", a.sizes, "NAME=N", "Of ONNX: the size of a symbolic axis");
-  command.flag("--streaming", a.streaming, "Of ONNX: take a recurrent model one step at a time");
+  add_model_options(command, a);
 }
 
 void add_ends(const Command& command, Arguments& a) {
@@ -176,14 +180,21 @@ void add_convert(CLI::App& program, Arguments& a) {
 }
 
 void add_bench(CLI::App& program, Arguments& a) {
-  const Command command(program, "bench", "Time the layers against the machine's peak");
-  command.option("types", a.types, "TYPE", "Such as Linear; all by default");
+  const Command command(program, "bench", "Time layers or a model against the machine's peak");
+  command.option("types", a.types, "TYPE|PATH",
+                 "Layers such as Linear, or a model; all layers by default");
+  add_model_options(command, a);
+  add_ends(command, a);
+  command.list("--sweep", a.sweep, "LIST", "Of a model: sizes for its open axes; 1 by default");
   command.list("--threads", a.thread_counts, "LIST", "Thread counts; 1 by default");
   command.list("--instruction-sets", a.instruction_sets, "LIST", "The best by default");
   command.option("--seconds", a.seconds, "NUMBER", "Time for each row; 0.05 by default");
   command.flag("--double", a.in_double, "Time double instead of float");
-  command.flag("--inference", a.inference, "Time only forward, with training off");
-  command.option("-o,--out", a.out, "PATH", "Also save the results, as .json, .csv or a table");
+  command.flag("--training", a.training, "Of a model: time its nodes both ways, not compiled")
+      ->excludes(command.flag("--inference", a.inference, "Time only forward, with training off"));
+  command.flag("--processor-time", a.processor_time, "Leave out the time that others had the core");
+  command.flag("--cold", a.cold, "Empty the caches before each call");
+  command.option("-o,--out", a.out, "PATH", "Also save the results, as .json, .csv, .txt or .svg");
   command.flag("--csv", a.csv, "Print the result as CSV")->excludes(add_json(command, a));
   command.option("--compare", a.compare, "PATH", "Compare with results that were saved as JSON")
       ->excludes("--json", "--csv");

@@ -47,15 +47,6 @@ std::string csv_line(const std::vector<std::string>& cells) {
   return line;
 }
 
-std::string html(std::string_view text) {
-  std::string safe;
-  for (const char letter : detail::printable(text, "\n")) {
-    const bool special = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
-    safe += special ? detail::join("&#", int{letter}, ';') : std::string(1, letter);
-  }
-  return safe;
-}
-
 void print_json(const Json& json) {
   print(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }

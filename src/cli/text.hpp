@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "core/report.hpp"
 
 namespace tickgraph::cli {
 
@@ -24,8 +25,7 @@ void warn(const std::string& message);
 std::string csv_cell(std::string_view text);
 std::string csv_line(const std::vector<std::string>& cells);
 
-/// Text that is only text in HTML, in an attribute too.
-std::string html(std::string_view text);
+using detail::html;
 
 /// Its objects keep their members in order, and a number that is not finite is written as null.
 using Json = nlohmann::ordered_json;

@@ -2,6 +2,7 @@ sources += files(
   'any_module.cpp',
   'array_ref.cpp',
   'buffer.cpp',
+  'chart_axis.cpp',
   'context.cpp',
   'error.cpp',
   'initializer.cpp',

@@ -61,6 +61,15 @@ std::string on_one_line(std::string_view text) {
   return line;
 }
 
+std::string html(std::string_view text) {
+  std::string safe;
+  for (const char letter : printable(text, "\n")) {
+    const bool special = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
+    safe += special ? "&#" + std::to_string(letter) + ';' : std::string(1, letter);
+  }
+  return safe;
+}
+
 std::string csv_quoted(std::string_view text) {
   std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);

@@ -22,6 +22,9 @@ std::string printable(std::string_view text, std::string_view kept = {});
 /// The same, with a space for a tab or a line end.
 std::string on_one_line(std::string_view text);
 
+/// Text that is only text in HTML and SVG, in an attribute too.
+std::string html(std::string_view text);
+
 /// Text as one cell of CSV, in quotes, that a spreadsheet does not take for a formula.
 std::string csv_quoted(std::string_view text);
 

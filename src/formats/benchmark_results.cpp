@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include "bench/fields.hpp"
 #include "formats/atomic_file.hpp"
 #include "formats/json.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 Result read_row(const nlohmann::json& object) {
   Result row;
-  for_each_field(row, [&]<class Value>(const char* key, Value& value) {
+  const auto read = [&]<class Value>(const char* key, Value& value) {
     const auto found = object.find(key);
     if constexpr (std::is_same_v<Value, std::string>) {
       if (found == object.end() || !found->is_string()) throw Error("'", key, "' must be text");
@@ -23,6 +24,10 @@ Result read_row(const nlohmann::json& object) {
       }
     }
     found->get_to(value);
+  };
+  for_each_field(row, read);
+  for_each_optional_field(row, [&](const char* key, auto& value) {
+    if (object.contains(key)) read(key, value);
   });
   return row;
 }
@@ -44,12 +49,20 @@ Results read_results(const nlohmann::json& file) {
   return results;
 }
 
+std::string text_for(const Results& results, const std::filesystem::path& ending) {
+  if (ending == ".json") return results.json();
+  if (ending == ".csv") return results.csv();
+  if (ending != ".svg") return results.table();
+  const bool sweeps = std::ranges::any_of(results.rows, [&](const Result& row) {
+    return row.size != results.rows[0].size || row.threads != results.rows[0].threads;
+  });
+  return sweeps ? results.sweep() : results.roofline();
+}
+
 }  // namespace
 
 void save(const Results& results, const std::filesystem::path& path) {
-  const std::filesystem::path ending = path.extension();
-  const std::string unless_json = ending == ".csv" ? results.csv() : results.table();
-  formats::replace_file(path, {ending == ".json" ? results.json() : unless_json});
+  formats::replace_file(path, {text_for(results, path.extension())});
 }
 
 Results load(const std::filesystem::path& path, const ReadLimits& limits) {

@@ -73,6 +73,13 @@ class SerialBlas {
   int openmp_count_ = follows_openmp_ ? omp_get_max_threads() : 0;
 };
 
+/// On a processor that is newer than itself, OpenBLAS falls back on narrower vectors than ours.
+bool blas_keeps_up() {
+  const std::string_view core = openblas_get_corename();
+  if (target() != Target::avx512) return target() != Target::avx2 || core != "Prescott";
+  return core == "SkylakeX" || core == "Cooperlake" || core == "SapphireRapids";
+}
+
 template <class T>
 cxxblas::Transpose transposition(const Factor<T>& factor) {
   return factor.transposed ? cxxblas::Trans : cxxblas::NoTrans;
@@ -90,9 +97,7 @@ bool memory_is_limited() {
 template <class T>
 bool blas_is_better(const Product<T>& product) {
   const auto& [rows, columns, depth, a, b, c, c_stride, write, bias, activation, scale] = product;
-  // This is what OpenBLAS calls a processor that is newer than itself, and then it uses only SSE3.
-  const bool misdetected = std::string_view(openblas_get_corename()) == "Prescott";
-  if (depth < blas_size / 4 || (misdetected && target() != Target::baseline)) return false;
+  if (depth < blas_size / 4 || !blas_keeps_up()) return false;
   if (memory_is_limited()) return false;
   constexpr std::size_t limit = std::numeric_limits<xt::blas_index_t>::max();
   return std::max({rows, columns, depth, a.stride, b.stride, c_stride}) <= limit &&

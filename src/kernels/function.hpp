@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "kernels/common.hpp"
+#include "tickgraph/kernels/function.hpp"
 
 namespace tickgraph::kernels {
 
@@ -43,17 +44,10 @@ struct Facts {
 extern const std::span<const Facts> functions;
 extern const std::span<const Facts> operators;
 
-/// A function of one value, such as `{Function::clamp, 0, 6}`.
-struct Function {
-  /// A row of `functions`. Only those that other code singles out have a name here.
-  enum Kind : std::uint8_t { identity, relu, leaky_relu, tanh, sigmoid, softplus, abs, clamp };
+inline const Facts& facts_of(const Function& function) { return functions[function.kind]; }
 
-  Kind kind = identity;
-  double first = 0;
-  double second = 0;
-
-  const Facts& facts() const { return functions[kind]; }
-};
+/// Throws unless the arguments suit the function.
+void check_arguments(const Function& function);
 
 /// A function of two values: a row of `operators`. "kernels/broadcast.hpp" applies them.
 enum class Operator : std::uint8_t { add, subtract, multiply, divide };
@@ -65,7 +59,7 @@ std::optional<Operator> find_operator(std::string_view Facts::*column, std::stri
 /// Whether `apply_backward` takes the function's output. If not, it takes the input, which the
 /// forward pass must then keep.
 inline bool backward_reads_output(const Function& function) {
-  const Reads reads = function.facts().reads;
+  const Reads reads = facts_of(function).reads;
   return reads == Reads::output || (reads == Reads::output_if_rising && function.first >= 0);
 }
 

@@ -1,4 +1,5 @@
 kernel_sources += files(
+  'arithmetic.cpp',
   'attention.cpp',
   'batch_norm.cpp',
   'batched_product.cpp',
@@ -11,6 +12,7 @@ kernel_sources += files(
   'dispatch.cpp',
   'float_mode.cpp',
   'function.cpp',
+  'function_names.cpp',
   'gates.cpp',
   'layer_norm.cpp',
   'noise.cpp',
@@ -25,6 +27,7 @@ kernel_sources += files(
   'scaled.cpp',
   'softmax.cpp',
   'sparse.cpp',
+  'transpose.cpp',
   'update.cpp',
 )
 private_dependencies += dependency('openmp')

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "kernels/dispatch.hpp"
+#include <exception>
 #include "kernels/float_mode.hpp"
 #include "tickgraph/core/error.hpp"
 #include "tickgraph/kernels/machine.hpp"
@@ -34,9 +34,9 @@ void set_threads(long long count) {
 
 int threads() { return kernels::threads_now(); }
 
-namespace kernels {
+std::atomic<int> kernels::thread_count{1};
 
-std::atomic<int> thread_count{1};
+namespace detail {
 
 std::size_t part_count(std::size_t count, std::size_t grain) {
   const auto limit = static_cast<std::size_t>(threads());
@@ -44,19 +44,25 @@ std::size_t part_count(std::size_t count, std::size_t grain) {
   return std::clamp<std::size_t>(count / std::max<std::size_t>(grain, 1), 1, limit);
 }
 
-void run_parts(std::size_t count, std::size_t parts, void (*run)(const void*, Part),
+void run_parts(std::size_t count, std::size_t parts, void (*run)(const void*, kernels::Part),
                const void* body) {
-  target();  // The first choice can throw, which no thread of the team may.
-  const std::uint64_t caller_mode = FloatMode::current();
+  const std::uint64_t caller_mode = kernels::FloatMode::current();
+  std::exception_ptr failure;
   // The team keeps one size however few the parts are, since OpenMP allocates when it changes.
 #pragma omp parallel for schedule(static, 1) num_threads(threads())
   for (std::size_t i = 0; i < parts; ++i) {
-    const FloatMode mode(caller_mode);
+    const kernels::FloatMode mode(caller_mode);
     inside_part = true;
-    run(body, {.begin = count * i / parts, .end = count * (i + 1) / parts, .index = i});
+    try {
+      run(body, {.begin = count * i / parts, .end = count * (i + 1) / parts, .index = i});
+    } catch (...) {
+#pragma omp critical(tickgraph_failure)
+      failure = std::current_exception();
+    }
     inside_part = false;
   }
+  if (failure) std::rethrow_exception(failure);
 }
 
-}  // namespace kernels
+}  // namespace detail
 }  // namespace tickgraph

@@ -49,7 +49,7 @@ struct Place {
 
 /// Calls `body(place, vectors, count)` for each window in some `lines`, which are the output's rows
 /// counted through the batch, and for its channels a few vectors at a time.
-template <class T, class Body>
+template <class T, bool Unpadded = false, class Body>
 HWY_INLINE void for_each_place(const Window window, std::size_t channels, Range lines, Body body) {
   constexpr std::size_t together = 4;
   const Axis& across = window.columns;
@@ -62,7 +62,7 @@ HWY_INLINE void for_each_place(const Window window, std::size_t channels, Range 
       Place place{.input = (top + across.position(column)) * channels,
                   .output = (line * across.output + column) * channels,
                   .rows = rows,
-                  .columns = across.taps_inside(column),
+                  .columns = Unpadded ? Range{0, across.kernel} : across.taps_inside(column),
                   .row_step = window.rows.dilation * across.input * channels,
                   .column_step = across.dilation * channels,
                   .width = across.kernel};
@@ -87,6 +87,38 @@ HWY_INLINE auto splat_tap(std::size_t tap) {
   return splat(static_cast<Winner<T>>(tap));
 }
 
+/// The larger of the two, or a NaN if either is one.
+template <class V>
+HWY_INLINE V larger(V best, V value) {
+  return hn::IfThenElse(hn::Eq(value, value), at_least(best, value), value);
+}
+
+/// `max_pool` without the winners. `Side` is that of a square window that no padding cuts, or 0.
+template <std::size_t Side, class T>
+void largest_of_windows(const Window& window, std::size_t channels, Range lines, const T* x, T* y) {
+  for_each_place<T, Side != 0>(
+      window, channels, lines, [=](const Place& place, auto vectors, auto count) TICKGRAPH_LAMBDA {
+        std::array<Vector<T>, vectors> best;
+        unroll<vectors>(
+            [&](auto j) TICKGRAPH_LAMBDA { best[j] = splat(-std::numeric_limits<T>::infinity()); });
+        const auto take = [&](std::size_t offset, std::size_t /*tap*/) TICKGRAPH_LAMBDA {
+          unroll<vectors>([&](auto j) TICKGRAPH_LAMBDA {
+            best[j] = larger(best[j], load(x + offset + j * lanes<T>, count));
+          });
+        };
+        if constexpr (Side == 0) {
+          place.for_each_tap(take);
+        } else {
+          unroll<Side * Side>([&](auto tap) TICKGRAPH_LAMBDA {
+            take(place.input + tap / Side * place.row_step + tap % Side * place.column_step, tap);
+          });
+        }
+        unroll<vectors>([&](auto j) TICKGRAPH_LAMBDA {
+          store(best[j], y + place.output + j * lanes<T>, count);
+        });
+      });
+}
+
 template <class T>
 void max_pool(const Window& window, std::size_t channels, Range lines, const T* x, T* y,
               Winner<T>* winners) {
@@ -109,7 +141,7 @@ void max_pool(const Window& window, std::size_t channels, Range lines, const T* 
         });
         unroll<vectors>([&](auto j) TICKGRAPH_LAMBDA {
           store(best[j], y + place.output + j * lanes<T>, count);
-          if (winners != nullptr) store(winner[j], winners + place.output + j * lanes<T>, count);
+          store(winner[j], winners + place.output + j * lanes<T>, count);
         });
       });
 }
@@ -217,7 +249,17 @@ void scatter(const Window& window, std::size_t channels, T* dx, Write write, Spr
 
 template <class T>
 void max_pool(const Window& window, std::size_t channels, const T* x, T* y, Winner<T>* winners) {
+  const auto is_pair = [](const Axis& axis) {
+    return axis.kernel == 2 && axis.taps_inside(0).size() == 2 &&
+           axis.taps_inside(axis.output - 1).size() == 2;
+  };
   gather(window, channels, [&](Range lines) {
+    if (winners == nullptr && is_pair(window.rows) && is_pair(window.columns)) {
+      TICKGRAPH_DISPATCH(largest_of_windows<2>(window, channels, lines, x, y));
+    }
+    if (winners == nullptr) {
+      TICKGRAPH_DISPATCH(largest_of_windows<0>(window, channels, lines, x, y));
+    }
     TICKGRAPH_DISPATCH(max_pool(window, channels, lines, x, y, winners));
   });
 }

@@ -15,8 +15,8 @@ template <class T>
 using Winner = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
 
 /// y = the largest value in each window, or NaN if it holds one. Padding never wins: a window of
-/// nothing else gives minus infinity. `winners` has y's size, and gets the first tap of the
-/// largest value, or the last of a NaN.
+/// nothing else gives minus infinity. `winners` is null or has y's size, and gets the first tap of
+/// the largest value, or the last of a NaN.
 template <class T>
 void max_pool(const Window& window, std::size_t channels, const T* x, T* y, Winner<T>* winners);
 

@@ -5,6 +5,7 @@
 #include "kernels/blas.hpp"
 #include "kernels/dispatch.hpp"
 #include "kernels/parallel.hpp"
+#include "kernels/transpose.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/product.cpp"
@@ -139,19 +140,22 @@ template <class T>
 HWY_NOINLINE void multiply_matrices(const Product<T>& product) {
   const auto& [rows, columns, depth, a, b, c, c_stride, write, bias, activation, scale] = product;
   const Destination<T> to = destination_of(product);
-  const bool is_narrow = columns < std::min(dot_rows + 1, lanes<T>);
   const std::size_t few_rows = columns < tile_vectors * lanes<T> ? 3 : 1;
+  // Turning the result around must cost less than the idle lanes of a tile would.
+  const bool is_narrow =
+      columns < lanes<T> &&
+      (a.transposed ? rows >= lanes<T> && depth * (lanes<T> - columns) >= 4 * columns * lanes<T>
+                    : columns <= dot_rows && rows > few_rows && depth >= 2 * lanes<T>);
   if (depth == 0) {
     finish_empty(product, to);
-  } else if (is_narrow &&
-             (a.transposed ? rows >= lanes<T> : rows > few_rows && depth >= 2 * lanes<T>)) {
+  } else if (is_narrow) {
     multiply_narrow(product, to);
   } else if (!b.transposed && rows <= few_rows) {
     for (std::size_t row = 0; row < rows; ++row) {
       multiply_long_row(strided(a).at(row, 0), b.data, b.stride, depth, columns, to.at(row, 0));
     }
   } else if (b.transposed && !a.transposed && rows <= 2 * dot_rows &&
-             depth >= 2 * rows * lanes<T>) {
+             depth >= rows * std::min<std::size_t>(2 * lanes<T>, 12)) {
     multiply_by_dots(product, to);
   } else if (std::min(rows, columns) >= blas_size && blas_is_better(product)) {
     multiply_large(product, to);

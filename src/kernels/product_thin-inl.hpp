@@ -85,7 +85,7 @@ HWY_NOINLINE void multiply_long_row(Strided<T> a, const T* b, std::size_t b_stri
   }
 }
 
-inline constexpr std::size_t dot_rows = 3;
+inline constexpr std::size_t dot_rows = tile_rows - 3;
 inline constexpr std::size_t dot_columns = 4;
 
 /// How many columns of dot products wait on the stack at a time.
@@ -142,8 +142,9 @@ HWY_NOINLINE void multiply_by_dots(const Product<T>& product, const Destination<
   const Factor<T> b = product.b;
   for (std::size_t column = 0; column < product.columns; column += dot_chunk) {
     const std::size_t columns = std::min(dot_chunk, product.columns - column);
-    for (std::size_t row = 0; row < product.rows; row += dot_rows) {
-      const std::size_t rows = std::min(dot_rows, product.rows - row);
+    const std::size_t height = even_piece(product.rows, dot_rows, 1);
+    for (std::size_t row = 0; row < product.rows; row += height) {
+      const std::size_t rows = std::min(height, product.rows - row);
       dot_products(rows, a.data + row * a.stride, a.stride, b.data + column * b.stride, b.stride,
                    columns, product.depth, sums.data());
       finish_rows(sums.data(), dot_chunk, rows, columns, to.at(row, column));
@@ -159,12 +160,12 @@ HWY_NOINLINE void finish_column(const T* sums, std::size_t rows,
   for (std::size_t row = 0; row < rows; ++row) to.finish(sums[row], row);
 }
 
-/// At most `dot_rows` columns. They are computed as rows of the transposed product, so that the
-/// vectors run along a.
+/// Fewer columns than a vector has lanes, and at most `dot_rows` unless a is transposed. They are
+/// computed as rows of the transposed product, so that the vectors run along a.
 template <class T>
 HWY_NOINLINE void multiply_narrow(const Product<T>& product, const Destination<T>& to) {
   constexpr std::size_t max_depth = 512;
-  HWY_ALIGN std::array<T, dot_rows * dot_chunk> sums;
+  HWY_ALIGN std::array<T, lanes<T> * dot_chunk> sums;
   HWY_ALIGN std::array<T, dot_rows * max_depth> b_columns;
   const Strided<T> a = strided(product.a);
   for (std::size_t k = 0; k < product.depth; k += max_depth) {
@@ -173,9 +174,7 @@ HWY_NOINLINE void multiply_narrow(const Product<T>& product, const Destination<T
     const Strided<T> b = strided(product.b).at(k, 0);
     Strided<T> few{b.data, b.step, b.row_stride};
     if (few.step != 1 && !product.a.transposed) {
-      for (std::size_t j = 0; j < product.columns; ++j) {
-        for (std::size_t i = 0; i < depth; ++i) b_columns[j * max_depth + i] = *few.at(j, i).data;
-      }
+      kernels::transpose(b.data, b.row_stride, depth, product.columns, b_columns.data(), max_depth);
       few = {b_columns.data(), max_depth, 1};
     }
     for (std::size_t row = 0; row < product.rows; row += dot_chunk) {
@@ -184,13 +183,15 @@ HWY_NOINLINE void multiply_narrow(const Product<T>& product, const Destination<T
       if (!product.a.transposed) {
         dot_products(product.columns, few.data, few.row_stride, many, a.row_stride, rows, depth,
                      sums.data());
+      } else if (product.columns == 1) {
+        multiply_long_row(few, many, a.step, depth, rows, {.c = sums.data()});
+      } else {
+        const Factor<T> left{b.data, product.b.stride, !product.b.transposed};
+        multiply_tiled<T>({product.columns, rows, depth, left, {many, a.step}},
+                          {.c = sums.data(), .stride = dot_chunk});
       }
-      for (std::size_t j = 0; j < product.columns; ++j) {
-        T* column = &sums[j * dot_chunk];
-        if (product.a.transposed)
-          multiply_long_row(few.at(j, 0), many, a.step, depth, rows, {.c = column});
-        finish_column(column, rows, piece.at(row, j));
-      }
+      for (std::size_t j = 0; j < product.columns; ++j)
+        finish_column(&sums[j * dot_chunk], rows, piece.at(row, j));
     }
   }
 }

@@ -89,6 +89,27 @@ HWY_INLINE void run_strip(const Strip<T>& strip) {
   }
 }
 
+/// So few rows leave registers for tiles of twice the width, which read b in longer runs.
+inline constexpr std::size_t wide_tile_rows = tile_rows == 8 ? 5 : 2;
+
+/// Runs a strip of the caller's b where it lies.
+template <class T>
+HWY_INLINE void run_in_place(Strip<T>& strip) {
+  constexpr std::size_t wide = 2 * tile_vectors * lanes<T>;
+  if (strip.rows >= 2 && strip.rows <= wide_tile_rows && strip.columns >= wide) {
+    const std::size_t rest = strip.columns % wide;
+    strip.columns -= rest;
+    strip.panel_stride = wide;
+    with_constant<wide_tile_rows - 1>(strip.rows - 1, [&](auto more) TICKGRAPH_LAMBDA {
+      run_tiles<more + 1, 2 * tile_vectors>(strip, 0, strip.rows);
+    });
+    strip.b += strip.columns;
+    strip.to = strip.to.at(0, strip.columns);
+    strip.columns = rest;
+  }
+  if (strip.columns > 0) run_strip<tile_vectors>(strip);
+}
+
 /// Runs a strip of the caller's b through a copy in `panels`.
 template <std::size_t Vectors, class T>
 HWY_INLINE void run_packed(Strip<T>& strip, bool transposed, T* panels) {
@@ -152,7 +173,10 @@ HWY_INLINE Blocking blocking_of(const Product<T>& product) {
   const bool collides = b.row_stride * sizeof(T) % 4096 == 0;
   // The weight gradient of a narrow layer: 64 whole rows of b fit the cache, and need no copy.
   const bool narrow = product.a.transposed && !transposed && 64 * b.row_stride <= capacity;
-  const std::size_t depth = even_piece(product.depth, streams || narrow ? 64 : max_depth, 4);
+  // Beyond the second cache, wide tiles do best with the fewest rows of b under way at once.
+  const bool is_far = product.depth * b.row_stride * sizeof(T) > 2 * block_bytes;
+  const std::size_t shallow = streams && is_far && product.rows <= wide_tile_rows ? 16 : 64;
+  const std::size_t depth = even_piece(product.depth, streams || narrow ? shallow : max_depth, 4);
   return {
       .transposed = transposed,
       .pack = transposed || (b_is_large && !narrow && product.rows > (collides ? tile_rows : 24)),
@@ -179,7 +203,7 @@ HWY_INLINE void run_block(const Strip<T>& block, const Blocking& blocking) {
     } else if (blocking.pack || count < width) {
       run_packed<tile_vectors>(strip, blocking.transposed, panels.data());
     } else {
-      run_strip<tile_vectors>(strip);
+      run_in_place(strip);
     }
   }
 }

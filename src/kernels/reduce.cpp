@@ -45,6 +45,23 @@ void column_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Wri
 }
 
 template <class T>
+void matrix_sums(const T* x, std::size_t matrices, std::size_t rows, std::size_t columns, T* sums,
+                 Write write) {
+  for (; matrices > 0; --matrices, x += rows * columns, sums += columns) {
+    if (rows > run_length) {
+      HWY_NAMESPACE::column_sums(x, rows, columns, sums, write);
+      continue;
+    }
+    for_each_vector<T>(columns, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+      auto total = zeros<T>();
+      for (std::size_t row = 0; row < rows; ++row)
+        total = hn::Add(total, load(x + row * columns + i, count));
+      put(write, total, sums + i, count);
+    });
+  }
+}
+
+template <class T>
 void row_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Write write) {
   for (std::size_t row = 0; row < rows; ++row) {
     const auto total = static_cast<T>(sum(x + row * columns, columns));
@@ -104,7 +121,25 @@ void column_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Wri
 TICKGRAPH_INSTANTIATE(column_sums);
 
 template <class T>
+void matrix_sums(const T* x, std::size_t count, std::size_t rows, std::size_t columns, T* sums,
+                 Write write) {
+  if (columns == 1) return row_sums(x, count, rows, sums, write);
+  TICKGRAPH_DISPATCH(matrix_sums<T>(x, count, rows, columns, sums, write));
+}
+TICKGRAPH_INSTANTIATE(matrix_sums);
+
+template <class T>
 void row_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Write write) {
+  if (columns > 0 && columns <= narrow_width) {
+    return with_width(columns, [=](auto width) {
+      for (std::size_t row = 0; row < rows; ++row) {
+        T total = x[row * width];
+#pragma GCC unroll 8
+        for (std::size_t i = 1; i < decltype(width)::value; ++i) total += x[row * width + i];
+        sums[row] = write == Write::add ? sums[row] + total : total;
+      }
+    });
+  }
   TICKGRAPH_DISPATCH(row_sums<T>(x, rows, columns, sums, write));
 }
 TICKGRAPH_INSTANTIATE(row_sums);

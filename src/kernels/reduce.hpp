@@ -23,6 +23,11 @@ double squared_error(const T* a, const T* b, std::size_t size);
 template <class T>
 void column_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Write write);
 
+/// `column_sums` for each of `count` matrices that follow one another, as their sums do.
+template <class T>
+void matrix_sums(const T* x, std::size_t count, std::size_t rows, std::size_t columns, T* sums,
+                 Write write);
+
 /// sums[i] = the sum of x[i, j] over j, for contiguous rows.
 template <class T>
 void row_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Write write);

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include <array>
 #include "kernels/dispatch.hpp"
+#include "kernels/function.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/reduce.hpp"
 
@@ -132,6 +134,55 @@ std::size_t rows_per_thread(std::size_t columns) {
   return divide_up(values_per_thread, columns + row_overhead);
 }
 
+/// A vector along a narrow row would be mostly idle. So `body(offset, rows, width)` gets as many
+/// rows as stay in the cache, for its exponentials to be taken all at once.
+template <class Body>
+void for_narrow_rows(std::size_t rows, std::size_t columns, Body body) {
+  constexpr std::size_t together = 256;
+  parallel_for(rows, values_per_thread / narrow_width, [&](Part part) {
+    for (std::size_t row = part.begin; row < part.end; row += together) {
+      with_width(columns,
+                 [&](auto width) { body(row * width, std::min(together, part.end - row), width); });
+    }
+  });
+}
+
+/// Calls `body(i)` for each i below a constant.
+template <std::size_t Width, class Body>
+void for_each_column(std::integral_constant<std::size_t, Width> /*width*/, Body body) {
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < Width; ++i) body(i);
+}
+
+template <class T, class Width>
+void narrow_softmax(const T* x, T* y, std::size_t rows, Width width) {
+  static const Function exponential = Function::named("exp");
+  for (std::size_t at = 0; at < rows * width; at += width) {
+    T top = x[at];
+    for_each_column(width, [&](std::size_t i) { top = std::max(top, x[at + i]); });
+    for_each_column(width, [&](std::size_t i) { y[at + i] = x[at + i] - top; });
+  }
+  kernels::apply(exponential, y, y, rows * width);
+  for (T* row = y; row != y + rows * width; row += width) {
+    T total = 0;
+    for_each_column(width, [&](std::size_t i) { total += row[i]; });
+    for_each_column(width, [factor = 1 / total, row](std::size_t i) { row[i] *= factor; });
+  }
+}
+
+template <class T, class Width>
+void narrow_softmax_backward(const T* y, const T* dy, T* dx, std::size_t rows, Width width,
+                             Write write) {
+  for (; rows > 0; --rows, y += width, dy += width, dx += width) {
+    T mean = 0;
+    for_each_column(width, [&](std::size_t i) { mean += y[i] * dy[i]; });
+    std::array<T, Width::value> row;
+    for_each_column(width, [&](std::size_t i) { row[i] = y[i] * (dy[i] - mean); });
+    if (write == Write::add) for_each_column(width, [&](std::size_t i) { row[i] += dx[i]; });
+    for_each_column(width, [&](std::size_t i) { dx[i] = row[i]; });
+  }
+}
+
 template <class Body>
 void for_each_row(std::size_t rows, std::size_t columns, Body body) {
   parallel_for(rows, rows_per_thread(columns), [&](Part part) {
@@ -143,6 +194,11 @@ void for_each_row(std::size_t rows, std::size_t columns, Body body) {
 
 template <class T>
 void softmax(const T* x, T* y, std::size_t rows, std::size_t columns) {
+  if (columns <= narrow_width) {
+    return for_narrow_rows(rows, columns, [=](std::size_t i, std::size_t count, auto width) {
+      narrow_softmax(x + i, y + i, count, width);
+    });
+  }
   for_each_row(rows, columns, [=](std::size_t /*row*/, std::size_t i) {
     TICKGRAPH_DISPATCH(softmax_row(x + i, y + i, columns));
   });
@@ -152,6 +208,11 @@ TICKGRAPH_INSTANTIATE(softmax);
 template <class T>
 void softmax_backward(const T* y, const T* dy, T* dx, std::size_t rows, std::size_t columns,
                       Write write) {
+  if (columns <= narrow_width) {
+    return for_narrow_rows(rows, columns, [=](std::size_t i, std::size_t count, auto width) {
+      narrow_softmax_backward(y + i, dy + i, dx + i, count, width, write);
+    });
+  }
   for_each_row(rows, columns, [=](std::size_t /*row*/, std::size_t i) {
     TICKGRAPH_DISPATCH(softmax_row_backward(y + i, dy + i, dx + i, columns, write));
   });

@@ -110,7 +110,13 @@ struct Tile {
 
   /// Writes at most `count` columns.
   HWY_INLINE void finish(const Destination<T>& to, std::size_t count = columns) {
-    if (count < columns) {
+    if constexpr (Vectors == 1) {
+      if (count < columns) {
+        const Destination<T> own = to;
+        return for_each([&](auto& sum, auto row, auto /*column*/)
+                            TICKGRAPH_LAMBDA { own.finish(sum, row, 0, count); });
+      }
+    } else if (count < columns) {
       HWY_ALIGN std::array<T, Rows * columns> waiting;
       for_each([&](auto& sum, auto row, auto column)
                    TICKGRAPH_LAMBDA { store(sum, &waiting[row * columns + column]); });

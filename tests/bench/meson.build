@@ -1,5 +1,5 @@
 suites += {
   'bench': {
-    'sources': files('run_test.cpp') + (with_formats ? files('files_test.cpp') : []),
+    'sources': files('models_test.cpp', 'run_test.cpp') + (with_formats ? files('files_test.cpp') : []),
   },
 }

@@ -19,6 +19,18 @@ class FromPyTorch(ProgramTest):
         found = self.outputs(str(FIXTURES / "resnet.dynamo.onnx"), data, "--array", "3/x")
         self.close(found, weights(data)["3/y"], within=1e-4)
 
+    def test_bench_times_each_step_of_a_model_and_draws_it(self) -> None:
+        words = ["bench", str(FIXTURES / "resnet.dynamo.onnx"), "--seconds", "0.001"]
+        whole, *steps = self.json(*words, "--processor-time", "-o", "roof.svg")["rows"]
+        self.assertEqual((whole["name"], whole["clock"]), ("resnet.dynamo.onnx", "processor"))
+        self.assertAlmostEqual(sum(step["share_of_time"] for step in steps), 1)
+        self.assertIn("Operations for each byte", Path("roof.svg").read_text())
+        rows = self.json(*words, "--training", "--sweep", "1,2", "-o", "sweep.svg")["rows"]
+        found = [(row["size"], row["pass"]) for row in rows if not row["step"]]
+        self.assertEqual(found, [(1, "forward"), (1, "backward"), (2, "forward"), (2, "backward")])
+        self.assertIn("Microseconds", Path("sweep.svg").read_text())
+        self.refused(["bench", "absent.onnx"], "absent.onnx")
+
     def test_a_recurrent_network_streams_row_by_row(self) -> None:
         recorded = weights(str(FIXTURES / "lstm.script.safetensors"))
         steps = [recorded["1/x"][at : at + 3] for at in range(0, 15, 3)]

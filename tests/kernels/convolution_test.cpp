@@ -80,7 +80,6 @@ void check_stores(const std::vector<double>& sums, std::size_t channels, Run run
   run(plain.data(), kernels::Store<T>{});
   check_close(plain.values(), sums, 0);
 
-  const auto scale = whole_numbers<T>(channels, 4);
   const auto bias = whole_numbers<T>(channels, 5);
   const auto old = whole_numbers<T>(sums.size(), 6);
   const std::array<Function, 3> functions{
@@ -88,11 +87,11 @@ void check_stores(const std::vector<double>& sums, std::size_t channels, Run run
   const std::size_t choice = (sums.size() / channels + channels) % functions.size();
   std::vector<double> expected(sums.size());
   for (std::size_t i = 0; i < sums.size(); ++i) {
-    const double z = scale[i % channels] * sums[i] + bias[i % channels] + old[i];
+    const double z = sums[i] + bias[i % channels] + old[i];
     expected[i] = std::array{std::max(z, 0.0), std::clamp(z, -9.0, 6.0), std::abs(z)}[choice];
   }
   Guarded<T> full(old);
-  run(full.data(), kernels::Store<T>{Write::add, scale.data(), bias.data(), functions[choice]});
+  run(full.data(), kernels::Store<T>{Write::add, bias.data(), functions[choice]});
   check_close(full.values(), expected, 0);
 }
 
@@ -102,12 +101,19 @@ void check(const Convolution& c) {
   const Reference<T> r(c, whole_numbers<T>);
   Scratch<T> scratch(c);
   for_each_instruction_set([&] {
-    check_stores<T>(r.y_sums, c.outputs, [&](T* y, const kernels::Store<T>& store) {
-      convolve(c, r.x.data(), r.w.data(), y, store, scratch.data());
-    });
-    check_stores<T>(r.x_sums, c.inputs, [&](T* x, const kernels::Store<T>& store) {
-      convolve_transposed(c, r.y.data(), r.w.data(), x, store, scratch.data());
-    });
+    for (const auto direction : {kernels::Direction::forward, kernels::Direction::transposed}) {
+      const std::size_t size = kernels::preparation_of<T>(c, direction).size;
+      Guarded<T> prepared(size);
+      if (size > 0) prepare_weights(c, direction, r.w.data(), prepared.data(), scratch.data());
+      const bool forward = direction == kernels::Direction::forward;
+      const auto run = forward ? kernels::convolve<T> : kernels::convolve_transposed<T>;
+      // The plain store is of the weights as they are, and the full one of the prepared ones.
+      check_stores<T>(forward ? r.y_sums : r.x_sums, forward ? c.outputs : c.inputs,
+                      [&](T* to, const kernels::Store<T>& store) {
+                        run(c, (forward ? r.x : r.y).data(), r.w.data(), to, store, scratch.data(),
+                            size > 0 && store.bias != nullptr ? prepared.data() : nullptr);
+                      });
+    }
     Guarded<T> dw(r.w.size());
     std::vector<double> expected = r.w_sums;
     for (const Write write : {Write::store, Write::add}) {
@@ -162,6 +168,19 @@ TEST_CASE_TEMPLATE("convolutions larger than a block or a panel are exact", T, f
   check<T>({{1, axis(1, 1), axis(3000, 2, 1, 1500, 1500)}, 2, 3});
   check<T>({{1, axis(50, 2, 5, 1, 1), axis(900, 1, 3)}, 2, 3});
   check<T>({{1, axis(3, 1), axis(3, 2, 2, 1, 1)}, 256, 300});
+}
+
+TEST_CASE_TEMPLATE("convolutions with long strides and wide kernels are exact", T, float, double) {
+  for (const std::size_t stride : {2, 3, 7, 16, 40}) {
+    for (const std::size_t kernel : {1, 5, 6, 64}) {
+      check<T>({{2, axis(1, 1), axis(203, kernel, stride, 1, kernel / 3, 1)}, 1, 9});
+      check<T>({{1, axis(4, 2, 2), axis(90, kernel, stride)}, 3, 5});
+    }
+  }
+  check<T>({{1, axis(18, 6, 2, 1, 2, 2), axis(18, 6, 2, 1, 2, 2)}, 8, 16});
+  check<T>({{1, axis(2, 1), axis(9, 1)}, 130, 70});
+  for (const std::size_t kernel : {4, 5, 7})
+    check<T>({{1, axis(9, kernel, 1, 1, 2, 2), axis(19, kernel, 1, 1, 3, 3)}, 21, 21, 21});
 }
 
 TEST_CASE("a convolution of no pixels has a zero weight gradient") {
@@ -220,11 +239,16 @@ TEST_CASE_TEMPLATE("a convolution's scratch never grows as an axis shrinks", T, 
     };
     std::array<std::size_t, 3> sizes{c.window.batch, one_of({1, 9, 70}), one_of({9, 70, 1300})};
     std::size_t before = std::numeric_limits<std::size_t>::max();
+    std::array<std::size_t, 2> prepared_before{before, before};
     for (std::size_t step = 0; step < 200; ++step) {
       c.window = {sizes[0], padded_to_same(sizes[1]), padded_to_same(sizes[2])};
       const std::size_t bytes = kernels::convolution_scratch<T>(c);
       REQUIRE_MESSAGE(bytes <= before, describe(c.window));
       before = bytes;
+      const auto direction = static_cast<kernels::Direction>(step % 2);
+      const std::size_t prepared = kernels::preparation_of<T>(c, direction).size;
+      REQUIRE_MESSAGE(prepared <= prepared_before.at(step % 2), describe(c.window));
+      prepared_before.at(step % 2) = prepared;
       std::size_t& size = sizes[random() % 3];
       size -= std::min(size - 1, 1 + random() % (1 + size / 6));
     }

@@ -82,7 +82,9 @@ std::vector<Reference> references() {
     list.push_back({{named(name)}, functions[named(name)].exact, roundings});
   }
   for (const Facts& row : functions) {
-    const auto is_row = [&](const Reference& known) { return &known.function.facts() == &row; };
+    const auto is_row = [&](const Reference& known) {
+      return &kernels::facts_of(known.function) == &row;
+    };
     if (std::ranges::any_of(list, is_row)) continue;
     REQUIRE_MESSAGE((row.exact != nullptr), row.name, " has no reference");
     list.push_back({{named(row.name)}, row.exact, 2});
@@ -108,7 +110,7 @@ TEST_CASE_TEMPLATE("functions are good to a few roundings, and exact on NaN and 
                    double) {
   const std::vector<T> x = hard_inputs<T>();
   for (const Reference& reference : references()) {
-    INFO("function ", reference.function.facts().name, " of ", reference.function.first);
+    INFO("function ", kernels::facts_of(reference.function).name, " of ", reference.function.first);
     std::vector<Exact> expected(x.size());
     std::transform(x.begin(), x.end(), expected.begin(), reference.value);
     // Sigmoid may round a denormal result to zero.
@@ -125,9 +127,9 @@ TEST_CASE_TEMPLATE("functions are good to a few roundings, and exact on NaN and 
 TEST_CASE_TEMPLATE("functions and their derivatives are right at every length", T, float, double) {
   for (const Reference& reference : references()) {
     const Function function = reference.function;
-    const Interval samples = function.facts().samples.value_or(Interval{-3, 3});
+    const Interval samples = kernels::facts_of(function).samples.value_or(Interval{-3, 3});
     for (const std::size_t size : sizes_up_to(35)) {
-      INFO("function ", function.facts().name, " of ", function.first, ", size ", size);
+      INFO("function ", kernels::facts_of(function).name, " of ", function.first, ", size ", size);
       auto x = random_values<T>(size, size, samples.low, samples.high);
       for (T& value : x) value = (std::floor(value * 256) + T{0.5}) / 256;  // clear of any kink
       const auto dy = random_values<T>(size, 50);
@@ -165,7 +167,7 @@ TEST_CASE_TEMPLATE("sin, cos and tan are good to a few roundings beside their ze
   for (const char* name : {"sin", "cos", "tan"}) {
     const Function function{named(name)};
     std::vector<Exact> expected(x.size());
-    std::ranges::transform(x, expected.begin(), function.facts().exact);
+    std::ranges::transform(x, expected.begin(), kernels::facts_of(function).exact);
     for_each_instruction_set([&] { check_close(applied(function, x), expected, 2, 1e-30); });
   }
   for_each_instruction_set([] {

@@ -29,6 +29,7 @@ suites += {
       'noise_test.cpp',
       'normalization_test.cpp',
       'outer_test.cpp',
+      'public_test.cpp',
       'scaled_test.cpp',
     ),
     'optimization': '1',

@@ -22,6 +22,7 @@ suites += {
   'modules': {
     'sources': files(
       'contract_test.cpp',
+      'copy_test.cpp',
       'edge_cases_test.cpp',
       'gradients_test.cpp',
       'image_test.cpp',

@@ -16,6 +16,6 @@ WORKLOAD = Workload(
     work="Value and gradient at a new flat vector: 4-32-32-1, tanh, double, batch 256",
     make_data=make_data,
     sides={"tickgraph": Program("tickgraph.cpp"), "JAX": Program("jax_side.py")},
-    figures=[speedup("JAX", target=3, aim=6)],
+    figures=[speedup("JAX", target=2.4, aim=3)],
     tolerance=1e-12,
 )

@@ -12,6 +12,10 @@ def make_data(random: np.random.Generator) -> Data:
 WORKLOAD = Workload(
     work="ResNet-18 on 3x224x224 as PyTorch exports it to ONNX, imported and compiled, batch 1",
     make_data=make_data,
-    sides={"tickgraph": Program("tickgraph.cpp"), "ONNX Runtime": Program("onnx_runtime.py")},
-    figures=[speedup("ONNX Runtime", target=0.9, aim=1)],
+    sides={
+        "tickgraph": Program("tickgraph.cpp"),
+        "ONNX Runtime": Program("onnx_runtime.py"),
+        "OpenVINO": Program("openvino_side.py"),
+    },
+    figures=[speedup("ONNX Runtime", target=1.3, aim=1.7), speedup("OpenVINO", target=1)],
 )

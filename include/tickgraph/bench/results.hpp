@@ -5,7 +5,7 @@
 
 namespace tickgraph::bench {
 
-/// One pass of one module, timed in one configuration.
+/// One pass of a module, of a model or of a model's step, timed in one configuration.
 struct Result {
   std::string name = {};
   std::string shapes = {};  ///< Of the inputs, such as "[128, 784]".
@@ -26,6 +26,12 @@ struct Result {
   double peak_gflops = 0;
   double peak_bytes_per_second = 0;
 
+  std::string step = {};        ///< In a model: a node or a fused step. Empty for the whole.
+  double share_of_time = 1;     ///< A step's part of the whole.
+  double size = 0;              ///< What stood for `any` in the shapes, or 0.
+  std::string clock = "wall";   ///< Or "processor".
+  std::string caches = "warm";  ///< Or "cold".
+
   double gflops() const { return operations / seconds / 1e9; }
   double bytes_per_second() const { return bytes / seconds; }
 
@@ -43,6 +49,14 @@ struct Results {
   std::string table() const;
   std::string csv() const;
   std::string json() const;
+
+  /// An SVG picture of each row's GFLOP/s over its operations for each byte, under the ceilings
+  /// that were measured with it. Rows that count no operations are left out.
+  std::string roofline() const;
+
+  /// An SVG picture of the time over the sizes of a sweep, or else over its thread counts, with a
+  /// line for each configuration. Steps are left out.
+  std::string sweep() const;
 };
 
 /// How the rows of two runs differ.
@@ -64,7 +78,7 @@ struct CompareOptions {
   bool by_name = true;      ///< If not, rows of different modules pair up too, in order.
 };
 
-/// Pairs rows of the same name, shapes, type, pass, instruction set and thread count. A row is
+/// Pairs rows of the same name, step, shapes, type, pass and configuration. A row is
 /// faster or slower only if the quartiles of the two runs lie apart by more than the threshold.
 Comparison compare(const Results& before, const Results& after, const CompareOptions& options = {});
 

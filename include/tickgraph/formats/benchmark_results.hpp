@@ -7,8 +7,9 @@
 
 namespace tickgraph::bench {
 
-/// Replaces the file atomically: with JSON if its name ends in ".json", CSV if in ".csv", and
-/// otherwise the table.
+/// Replaces the file atomically: with JSON if its name ends in ".json", CSV if in ".csv", a picture
+/// if in ".svg", and otherwise the table. The picture is the sweep if the rows differ in size or
+/// thread count, and else the roofline.
 void save(const Results& results, const std::filesystem::path& path);
 
 /// Reads results that were saved as JSON.

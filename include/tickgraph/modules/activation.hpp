@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "tickgraph/core/settings.hpp"
+#include "tickgraph/kernels/function.hpp"
 
 namespace tickgraph::detail {
 class FusedActivation;
@@ -39,7 +40,7 @@ class Activation {
   /// Each throws if the name is unknown or the arguments do not suit it.
   template <std::convertible_to<std::string_view> Text>
   Activation(const Text& text) {
-    parse(text);
+    choose(kernels::Function::named(text));
   }
   Activation(std::string_view name, double argument);
   Activation(std::string_view name, double first, double second);
@@ -68,8 +69,7 @@ class Activation {
     Function derivative;
   };
 
-  void parse(std::string_view text);
-  void choose(std::string_view name, std::span<const double> arguments);
+  void choose(const kernels::Function& function);
   void adopt(Function function, Function derivative);
   void check_arguments() const;
 

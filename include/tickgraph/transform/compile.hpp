@@ -146,6 +146,7 @@ class Compiled {
  private:
   friend Compiled compile<T>(const Graph<T>&, const std::vector<Var<T>>&,
                              const std::vector<Var<T>>&, const CompileOptions<T>&);
+  friend class detail::Program<T>;
   explicit Compiled(std::shared_ptr<detail::ProgramOutputs<T>> outputs)
       : outputs_(std::move(outputs)) {}
 

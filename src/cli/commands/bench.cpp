@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <filesystem>
 #include "cli/commands/job.hpp"
 #include "cli/text.hpp"
 #include "cli/yaml/value.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 template <class T>
 bench::Results time_layers(const Words& types, const bench::Options& options) {
+  if (!options.sizes.empty()) throw Error("--sweep is for a model; a layer is timed on its sample");
   const nn::Registry<T> registry;
   if (types.empty()) return bench::run(registry, options);
   for (const std::string& type : types) {
@@ -28,20 +30,49 @@ bench::Results time_layers(const Words& types, const bench::Options& options) {
   return results;
 }
 
+bool names_a_model(const Words& words) {
+  if (words.size() != 1 || nn::Registry<float>().contains(words[0])) return false;
+  return std::filesystem::path(words[0]).has_extension() || std::filesystem::exists(words[0]);
+}
+
+bench::Results time_model(const Arguments& arguments, bench::Options options) {
+  if (arguments.in_double) throw Error("--double is for layers; a model is timed in float");
+  Model model = load_model(model_choice(arguments));
+  if (model.outputs.empty() || !arguments.output.empty()) {
+    const Ends ends = ends_of(model, model_choice(arguments));
+    if (model.inputs.empty()) model.inputs = {ends.input};
+    model.outputs = {ends.output};
+  }
+  options.name = std::filesystem::path(arguments.file).filename().string();
+  const auto is_open = [](const Var<>& input) { return !input.shape().known(); };
+  if (options.sizes.empty() && std::ranges::any_of(model.inputs, is_open)) options.sizes = {1};
+  if (arguments.training) return bench::run<float>(model, model.inputs, model.outputs, {}, options);
+  return bench::run(compile<float>(model, model.inputs, model.outputs), {}, options);
+}
+
+bench::Results time_subject(const Arguments& arguments, const bench::Options& options) {
+  if (!arguments.file.empty()) return time_model(arguments, options);
+  return arguments.in_double ? time_layers<double>(arguments.types, options)
+                             : time_layers<float>(arguments.types, options);
+}
+
 }  // namespace
 
-void run_bench(const Arguments& arguments) {
+void run_bench(Arguments arguments) {
+  if (names_a_model(arguments.types)) arguments.file = arguments.types[0];
   check_not_read(arguments);
-  check_ending(arguments.out, {".json", ".csv", ".txt"});
+  check_ending(arguments.out, {".json", ".csv", ".txt", ".svg"});
   const bench::Options options{
+      .sizes = {arguments.sweep.begin(), arguments.sweep.end()},
       .threads = {arguments.thread_counts.begin(), arguments.thread_counts.end()},
       .instruction_sets = arguments.instruction_sets,
       .seconds = arguments.seconds,
-      .training = !arguments.inference};
+      .training = !arguments.inference,
+      .processor_time = arguments.processor_time,
+      .cold = arguments.cold};
   const bool compares = !arguments.compare.empty();
   const bench::Results before = compares ? bench::load(arguments.compare) : bench::Results();
-  const bench::Results results = arguments.in_double ? time_layers<double>(arguments.types, options)
-                                                     : time_layers<float>(arguments.types, options);
+  const bench::Results results = time_subject(arguments, options);
   print(compares         ? bench::compare(before, results).table()
         : arguments.json ? results.json()
         : arguments.csv  ? results.csv()

@@ -59,6 +59,10 @@ struct Arguments {
   double seconds = 0.05;
   bool in_double = false;
   bool inference = false;
+  bool training = false;
+  bool processor_time = false;
+  bool cold = false;
+  std::vector<int> sweep;
   std::string compare;
 };
 
@@ -70,7 +74,7 @@ void run_evaluate(const Arguments& arguments);
 void run_results(const Arguments& arguments);
 void run_inspect(const Arguments& arguments);
 void run_convert(const Arguments& arguments);
-void run_bench(const Arguments& arguments);
+void run_bench(Arguments arguments);
 void run_info(const Arguments& arguments);
 
 }  // namespace tickgraph::cli

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/text.hpp"
+#include "core/chart_axis.hpp"
 #include "core/report.hpp"
 #include "tickgraph/core/error.hpp"
 
@@ -20,46 +21,14 @@ constexpr double right = 446;
 constexpr double top = 12;
 constexpr double bottom = 228;
 
-/// Maps values to pixels, and has round values to mark.
-struct Axis {
-  double low = 0;
-  double high = 1;
-  bool logarithmic = false;
-  std::vector<double> ticks = {};
-
-  double share(double value) const {
-    return logarithmic ? std::log(value / low) / std::log(high / low)
-                       : (value - low) / (high - low);
-  }
-};
-
-/// 1, 2 or 5 times a power of ten, so that about five steps cover the range.
-double round_step(double range) {
-  const double power = std::pow(10, std::floor(std::log10(range / 5)));
-  const double steps = range / power;
-  return power * (steps <= 6 ? 1 : steps <= 12 ? 2 : steps <= 30 ? 5 : 10);
-}
+using Axis = detail::ChartAxis;
 
 Axis epoch_axis(std::size_t rows) {
   const std::size_t last = std::max<std::size_t>(rows, 2) - 1;
   Axis axis{.high = static_cast<double>(last)};
-  const auto step = static_cast<std::size_t>(std::max(1.0, round_step(axis.high)));
+  const auto step = static_cast<std::size_t>(std::max(1.0, detail::round_step(axis.high)));
   for (std::size_t epoch = 0; epoch <= last; epoch += step) {
     axis.ticks.push_back(static_cast<double>(epoch));
-  }
-  return axis;
-}
-
-Axis logarithmic_axis(double low, double high) {
-  Axis axis{low / 1.2, high * 1.2, true};
-  const int first = static_cast<int>(std::floor(std::log10(low)));
-  const int last = static_cast<int>(std::ceil(std::log10(high)));
-  for (int power = first; power <= last; power += 1 + (last - first) / 8) {
-    for (const double digit : {1, 2, 5}) {
-      const double tick = digit * std::pow(10, power);
-      const bool has_room = digit == 1 || last - first <= 3;
-      if (has_room && tick >= axis.low && tick <= axis.high) axis.ticks.push_back(tick);
-    }
   }
   return axis;
 }
@@ -74,21 +43,7 @@ Axis value_axis(const std::vector<Curve>& curves, bool may_be_logarithmic) {
       high = std::max(high, value);
     }
   }
-  if (!std::isfinite(high - low)) return {};
-  if (may_be_logarithmic && low > 1e-100 && high > 8 * low) return logarithmic_axis(low, high);
-  if (high - low <= 1e-4 * std::abs(high) + 1e-100) {
-    const double margin = std::abs(high) < 1e-90 ? 1 : std::abs(high) / 10;
-    low -= margin;
-    high += margin;
-  }
-  const double step = round_step(high - low);
-  const auto first = std::lround(std::floor(low / step));
-  const auto last = std::lround(std::ceil(high / step));
-  Axis axis;
-  for (auto i = first; i <= last; ++i) axis.ticks.push_back(static_cast<double>(i) * step);
-  axis.low = axis.ticks.front();
-  axis.high = axis.ticks.back();
-  return axis;
+  return Axis::covering(low, high, may_be_logarithmic && high > 8 * low);
 }
 
 class Plot {

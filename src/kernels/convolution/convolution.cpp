@@ -4,10 +4,12 @@
 #include <numeric>
 #include <utility>
 
+#include <bit>
 #include "kernels/broadcast.hpp"
 #include "kernels/convolution/depthwise.hpp"
 #include "kernels/convolution/direct.hpp"
 #include "kernels/convolution/winograd.hpp"
+#include "kernels/dispatch.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/product.hpp"
 
@@ -43,14 +45,31 @@ struct Phase {
             .output = divide_up(forward.input - remainder, forward.stride),
             .kernel = 0,
             .dilation = forward.dilation / common};
-    for (std::size_t tap = 0; tap < forward.kernel; ++tap) {
-      if (distance(tap) % stride != 0) continue;
-      ++axis.kernel;
-      axis.before = distance(tap) / stride;
-      last_tap = tap;
-    }
+    std::size_t first = 0;
+    if (forward.dilation == 1)
+      first = static_cast<std::size_t>((-distance(0) % stride + stride) % stride);
+    while (first < forward.kernel && distance(first) % stride != 0) ++first;
+    if (first >= forward.kernel) return;
+    axis.kernel = divide_up(forward.kernel - first, tap_step);
+    last_tap = first + (axis.kernel - 1) * tap_step;
+    axis.before = distance(last_tap) / stride;
+  }
+
+  /// Whether a phase so many remainders later has the same window, with each tap as much later.
+  [[nodiscard]] bool is_continued_by(const Phase& later, std::size_t distance) const {
+    return axis.kernel == later.axis.kernel && axis.output == later.axis.output &&
+           axis.before == later.axis.before && later.last_tap == last_tap + distance;
   }
 };
+
+/// Neighbouring phases along a row often have windows of one shape, with neighbouring taps. They
+/// then count as more channels of one phase, which fills the vectors where there are few. This is
+/// the most that merge. To keep the kinds of phase few, they do so in powers of two.
+std::size_t most_merged(const Convolution& convolution) {
+  const Axis& across = convolution.window.columns;
+  if (convolution.groups > 1 || across.dilation > 1 || convolution.inputs >= 32) return 1;
+  return std::bit_floor(std::min(across.stride, 256 / convolution.inputs));
+}
 
 /// Calls `body(correlation)` for each of those that make up a transposed convolution.
 template <class Body>
@@ -63,8 +82,13 @@ void for_each_phase(const Convolution& convolution, Body body) {
   phase.weights_per_output = convolution.outputs;
   for (std::size_t row = 0; batch > 0 && row < std::min(rows.stride, rows.input); ++row) {
     const Phase down(rows, row);
-    for (std::size_t column = 0; column < std::min(columns.stride, columns.input); ++column) {
+    const std::size_t count = std::min(columns.stride, columns.input);
+    for (std::size_t column = 0, merged = 0; column < count; column += merged) {
       const Phase across(columns, column);
+      merged = std::bit_floor(std::min(most_merged(convolution), count - column));
+      while (merged > 1 && !across.is_continued_by(Phase(columns, column + merged - 1), merged - 1))
+        merged /= 2;
+      phase.outputs = forward.inputs * merged;
       phase.window = {batch, down.axis, across.axis};
       phase.weights = {forward.weights.at(down.last_tap, across.last_tap, 0),
                        -(down.tap_step * forward.weights.outer),
@@ -93,7 +117,10 @@ void for_each_kind_of_phase(const Convolution& convolution, Body body) {
     for (auto [across, width] = with_fewest_taps(columns); across.kernel <= width;
          ++across.kernel) {
       phase.window = {batch, down, across};
-      body(phase);
+      for (std::size_t merged = most_merged(convolution); merged > 0; merged /= 2) {
+        phase.outputs = convolution.inputs / convolution.groups * merged;
+        body(phase);
+      }
     }
   }
 }
@@ -108,7 +135,8 @@ std::size_t useful_threads(const Correlation& correlation, std::size_t threads) 
 /// Threads that share pixels each prepare all the weights, and threads that share channels each
 /// prepare all the pixels. So the channels are cut only if the weights are the larger.
 Cuts cut_channels(const Correlation& correlation, std::size_t threads) {
-  Cuts cuts{.size = correlation.target_channels(), .unit = 32};
+  const bool by_groups = correlation.groups > 1 && !is_depthwise(correlation);
+  Cuts cuts{.size = correlation.target_channels(), .unit = by_groups ? correlation.outputs : 32};
   if (correlation.depth() * correlation.target_channels() >
       correlation.window.output_pixels() * correlation.source_channels()) {
     cuts.count = std::min(threads, cuts.units());
@@ -142,6 +170,20 @@ class Schedule {
 
   /// Where the scratch of several teams ends.
   [[nodiscard]] std::size_t end() const { return teams() * channels_.count * share_step_; }
+
+  /// Prepared weights are laid out by the method, and by how the channels are shared.
+  [[nodiscard]] Preparation preparation() const {
+    const std::size_t size = Method::prepared_size(correlation_);
+    return {size, size * max_threads + channels_.count};
+  }
+
+  template <class T>
+  void prepare(std::byte* scratch, const T* weights, T* prepared) const {
+    Arena arena(scratch);
+    const Method method(correlation_, blocks_, arena);
+    for (std::size_t i = 0; i < channels_.count; ++i)
+      method.prepare(weights, channels_[i], prepared);
+  }
 
   /// Runs the method on `arrays_of(team)`.
   template <class ArraysOf>
@@ -200,13 +242,30 @@ std::size_t most_teams(const Correlation& correlation, std::size_t threads) {
   return teams;
 }
 
+/// Calls `body(schedule, start)` for each correlation of a convolution or of its transpose, with
+/// where its part of the prepared weights starts.
+template <class T, class Body>
+void for_each_filter(const Convolution& convolution, Direction direction, Body body) {
+  std::size_t start = 0;
+  const auto visit = [&](const Correlation& correlation) {
+    with_schedule<DirectFilter<T>, WinogradFilter<T>, DepthwiseFilter<T>>(
+        correlation, convolution.threads, [&](const auto& schedule) {
+          body(schedule, start);
+          start += schedule.preparation().size;
+        });
+  };
+  direction == Direction::forward ? visit(forward_correlation(convolution))
+                                  : for_each_phase(convolution, visit);
+}
+
 template <class T>
-void filter(const Correlation& correlation, std::size_t threads, const Filtering<T>& arrays,
+void filter(const Convolution& convolution, Direction direction, const Filtering<T>& arrays,
             std::byte* scratch) {
-  with_schedule<DirectFilter<T>, WinogradFilter<T>, DepthwiseFilter<T>>(
-      correlation, threads, [&](const auto& schedule) {
-        schedule.run(scratch, [&](std::size_t /*team*/) { return arrays; });
-      });
+  for_each_filter<T>(convolution, direction, [&](const auto& schedule, std::size_t start) {
+    Filtering<T> own = arrays;
+    if (own.prepared != nullptr) own.prepared += start;
+    schedule.run(scratch, [&](std::size_t /*team*/) { return own; });
+  });
 }
 
 /// Whether it is a linear layer on each pixel, which needs no lists of offsets.
@@ -252,27 +311,74 @@ std::size_t convolution_scratch(const Convolution& convolution) {
 }
 
 template <class T>
+Preparation preparation_of(const Convolution& convolution, Direction direction) {
+  Correlation whole = forward_correlation(convolution);
+  if (is_depthwise(whole)) return {};
+  // A product reads a small factor where it lies, and has better ways with a narrow one.
+  if (is_pointwise(convolution) && (convolution.weight_count() * sizeof(T) <= 32 * 1024 ||
+                                    std::min(whole.inputs, whole.outputs) < line<T>)) {
+    return {};
+  }
+  bool transforms = winograd_pays(whole);
+  if (direction == Direction::transposed) {
+    std::swap(whole.inputs, whole.outputs);
+    transforms = false;
+    for_each_kind_of_phase(convolution, [&](const Correlation& phase) {
+      transforms = transforms || winograd_pays(phase);
+    });
+  }
+  // The phases share out the taps, and Winograd's method makes 16 values of 9.
+  const std::size_t size = DirectFilter<T>::prepared_size(whole);
+  Preparation all{transforms ? divide_up(size * winograd_points, 9) : size};
+  const auto mix = [&](std::size_t number) { all.form = all.form * 1'000'003 + number; };
+  for_each_filter<T>(convolution, direction, [&](const auto& schedule, std::size_t /*start*/) {
+    mix(schedule.preparation().form);
+  });
+  if (direction == Direction::transposed) {
+    mix(static_cast<std::size_t>(convolution.window.rows.before));
+    mix(static_cast<std::size_t>(convolution.window.columns.before));
+    mix(convolution.window.columns.input % convolution.window.columns.stride);
+  }
+  return all;
+}
+
+template <class T>
+void prepare_weights(const Convolution& convolution, Direction direction, const T* w, T* prepared,
+                     std::byte* scratch) {
+  for_each_filter<T>(convolution, direction, [&](const auto& schedule, std::size_t start) {
+    schedule.prepare(scratch, w, prepared + start);
+  });
+}
+
+template <class T>
 void convolve(const Convolution& convolution, const T* x, const T* w, T* y, const Store<T>& store,
-              std::byte* scratch) {
+              std::byte* scratch, const Given<T>* prepared) {
   const auto& [window, inputs, outputs, groups, threads] = convolution;
-  if (is_pointwise(convolution) && store.scale == nullptr) {
+  if (is_pointwise(convolution) && prepared == nullptr) {
     return multiply_pixels(window.output_pixels(), inputs, outputs, x, {w, outputs}, y, store);
   }
-  filter<T>(forward_correlation(convolution), threads, {x, w, y, store}, scratch);
+  filter<T>(convolution, Direction::forward, {x, w, y, store, prepared}, scratch);
 }
 
 template <class T>
 void convolve_transposed(const Convolution& convolution, const T* y, const T* w, T* x,
-                         const Store<T>& store, std::byte* scratch) {
-  if (is_pointwise(convolution) && store.scale == nullptr) {
+                         const Store<T>& store, std::byte* scratch, const Given<T>* prepared) {
+  if (is_pointwise(convolution) && prepared == nullptr) {
     return multiply_pixels(convolution.window.output_pixels(), convolution.outputs,
                            convolution.inputs, y, {w, convolution.outputs, true}, x, store);
   }
   // An empty y is never read, but it may be null, and offsets are still added to it.
   if (convolution.window.output_pixels() == 0) y = w;
-  for_each_phase(convolution, [&](const Correlation& phase) {
-    filter<T>(phase, convolution.threads, {y, w, x, store}, scratch);
-  });
+  Store<T> rest = store;
+  // A merged phase has more channels than the bias has values.
+  if (store.bias != nullptr && most_merged(convolution) > 1) {
+    const Shape channels{convolution.inputs};
+    const Shape all{convolution.window.input_pixels(), convolution.inputs};
+    store.write == Write::add ? broadcast<T>(Operator::add, {x, all}, {store.bias, channels}, x)
+                              : repeat<T>({store.bias, channels}, all, 0, all.size(), x);
+    rest = {.write = Write::add, .activation = store.activation};
+  }
+  filter<T>(convolution, Direction::transposed, {y, w, x, rest, prepared}, scratch);
 }
 
 template <class T>
@@ -305,13 +411,11 @@ void convolution_weight_gradient(const Convolution& convolution, const T* x, con
       });
 }
 
-template decltype(convolution_scratch<float>) convolution_scratch<float>;
-template decltype(convolution_scratch<double>) convolution_scratch<double>;
-template decltype(convolve<float>) convolve<float>;
-template decltype(convolve<double>) convolve<double>;
-template decltype(convolve_transposed<float>) convolve_transposed<float>;
-template decltype(convolve_transposed<double>) convolve_transposed<double>;
-template decltype(convolution_weight_gradient<float>) convolution_weight_gradient<float>;
-template decltype(convolution_weight_gradient<double>) convolution_weight_gradient<double>;
+TICKGRAPH_INSTANTIATE(convolution_scratch);
+TICKGRAPH_INSTANTIATE(preparation_of);
+TICKGRAPH_INSTANTIATE(prepare_weights);
+TICKGRAPH_INSTANTIATE(convolve);
+TICKGRAPH_INSTANTIATE(convolve_transposed);
+TICKGRAPH_INSTANTIATE(convolution_weight_gradient);
 
 }  // namespace tickgraph::kernels

@@ -39,6 +39,7 @@ struct Filtering {
   const T* weights;
   T* target;
   Store<T> store;
+  const T* prepared = nullptr;  ///< What the method's `prepare` made of the weights, if anything.
 
   /// The part of `store` that registers can do, for the channels from `channel` on.
   [[nodiscard]] Finish<T> finish(std::size_t channel) const;

@@ -1,108 +1,200 @@
 #include "kernels/convolution/depthwise.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "kernels/broadcast.hpp"
+#include "kernels/dispatch.hpp"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/convolution/depthwise.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/convolution/strips-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tickgraph::kernels::HWY_NAMESPACE {
+namespace {
+
+constexpr std::size_t run_pixels = 8;
+
+/// Neighbouring outputs of one row. Their sums, or their gradients, stay in registers.
+struct Run {
+  std::size_t pixels;
+  std::size_t target;
+  Range rows;          ///< The rows of taps that lie inside the image.
+  std::size_t source;  ///< Where the image's row under the first of those starts.
+  std::size_t left;    ///< Within a row: the first tap of the first output. It wraps in padding.
+  std::size_t limit;   ///< Within a row: the end of what the outputs read.
+};
+
+/// Calls `body(run, channel, count)` for each run of a block, and each vector of its channels.
+template <class T, class Body>
+HWY_INLINE void for_each_run(const Correlation& correlation, const Block& block, Range channels,
+                             Body body) {
+  const auto& [batch, down, across] = correlation.window;
+  const Grid source = dense(down.input, across.input, correlation.groups);
+  for (std::size_t image = block.images.begin; image < block.images.end; ++image) {
+    for (std::size_t row = block.rows.begin; row < block.rows.end; ++row) {
+      const Range rows = down.taps_inside(row);
+      for (std::size_t first = block.columns.begin; first < block.columns.end;
+           first += run_pixels) {
+        const std::size_t end = std::min(first + run_pixels, block.columns.end);
+        const std::ptrdiff_t reach = std::clamp<std::ptrdiff_t>(
+            across.position(end - 1, across.kernel - 1) + 1, 0, std::ptrdiff_t(across.input));
+        const Run run{end - first,
+                      correlation.target.at(image, row, first),
+                      rows,
+                      source.at(image, down.position(row, rows.begin), 0),
+                      across.position(first) * source.inner,
+                      reach * source.inner};
+        for_each_vector<T>(channels.size(), [&](std::size_t i, auto count) TICKGRAPH_LAMBDA {
+          body(run, channels.begin + i, count);
+        });
+      }
+    }
+  }
+}
+
+/// Calls `body(row, column, taps, slide)` for a few neighbouring taps at a time. `slide(use)` then
+/// calls `use(value, pixel, tap)` for each value that such a tap of a pixel lies on. Where the
+/// window moves as far as its taps lie apart, one load serves up to three of them.
+template <class T, class Count, class Body>
+HWY_INLINE void for_each_taps(const Correlation& correlation, const Run& run, const T* source,
+                              Count count, Body body) {
+  const auto& [batch, down, across] = correlation.window;
+  const std::size_t step = across.stride * correlation.groups;
+  const std::size_t tap_step = across.dilation * correlation.groups;
+  const std::size_t row_step = down.dilation * across.input * correlation.groups;
+  const std::size_t width = across.kernel;
+  std::size_t column = 0;
+  const auto take = [&](auto taps) TICKGRAPH_LAMBDA {
+    std::size_t start = run.source;
+    for (std::size_t row = run.rows.begin; row < run.rows.end; ++row, start += row_step) {
+      body(row, column, taps, [&](auto use) TICKGRAPH_LAMBDA {
+        std::size_t at = run.left + column * tap_step;
+        unroll<run_pixels + taps - 1>([&](auto i) TICKGRAPH_LAMBDA {
+          if (at < run.limit) [[likely]] {
+            const auto value = load(source + start + at, count);
+            unroll<taps>([&](auto tap) TICKGRAPH_LAMBDA {
+              if constexpr (i - tap < run_pixels) use(value, Constant<i - tap>{}, tap);
+            });
+          }
+          at += step;
+          // Or the compiler would work out each offset beforehand, and keep them all in memory.
+          asm("" : "+r"(at));
+        });
+      });
+    }
+    column += taps;
+  };
+  if (step == tap_step) {
+    while (column + 3 <= width) take(Constant<3>{});
+    if (column + 2 == width) take(Constant<2>{});
+  }
+  while (column < width) take(Constant<1>{});
+}
+
+template <class T>
+void filter_block(const Correlation& correlation, const Filtering<T>& arrays, const Block& block,
+                  Range channels) {
+  const Finish<T> finish = arrays.finish(0);
+  const Correlation own = correlation;  // No store can change a copy, so it is read only once.
+  for_each_run<T>(
+      own, block, channels, [&](const Run& run, std::size_t channel, auto count) TICKGRAPH_LAMBDA {
+        std::array<Vector<T>, run_pixels> sums;
+        const auto bias = finish.bias ? load(finish.bias + channel, count) : zeros<T>();
+        unroll<run_pixels>([&](auto i) TICKGRAPH_LAMBDA { sums[i] = bias; });
+        for_each_taps(
+            own, run, arrays.source + channel, count,
+            [&](std::size_t row, std::size_t column, auto taps, auto slide) TICKGRAPH_LAMBDA {
+              std::array<Vector<T>, taps> weights;
+              unroll<taps>([&](auto tap) TICKGRAPH_LAMBDA {
+                weights[tap] =
+                    load(arrays.weights + own.weights.at(row, column + tap, 0) + channel, count);
+              });
+              slide([&](auto value, auto pixel, auto tap) TICKGRAPH_LAMBDA {
+                sums[pixel] = hn::MulAdd(value, weights[tap], sums[pixel]);
+              });
+            });
+        T* const first = arrays.target + run.target + channel;
+        const auto each_pixel = [&](auto action) TICKGRAPH_LAMBDA {
+          unroll<run_pixels>([&](auto i) TICKGRAPH_LAMBDA {
+            if (i < run.pixels) [[likely]]
+              action(sums[i], first + i * own.target.inner);
+          });
+        };
+        if (finish.write == Write::add) {
+          each_pixel([&](auto& sum, T* to)
+                         TICKGRAPH_LAMBDA { sum = hn::Add(sum, load(to, count)); });
+        }
+        if (finish.limits) {
+          unroll<run_pixels>([&](auto i) TICKGRAPH_LAMBDA { sums[i] = limit(sums[i], finish); });
+        }
+        each_pixel([&](auto& sum, T* to) TICKGRAPH_LAMBDA { store(sum, to, count); });
+      });
+}
+
+/// Adds to `sums`, whose rows start at the first of the channels and lie `pitch` apart.
+template <class T>
+void learn_block(const Correlation& correlation, const Learning<T>& arrays, const Block& block,
+                 Range channels, T* sums, std::size_t pitch) {
+  const Correlation own = correlation;
+  for_each_run<T>(
+      own, block, channels, [&](const Run& run, std::size_t channel, auto count) TICKGRAPH_LAMBDA {
+        std::array<Vector<T>, run_pixels> gradients;
+        unroll<run_pixels>([&](auto i) TICKGRAPH_LAMBDA {
+          gradients[i] = zeros<T>();
+          if (i < run.pixels) [[likely]]
+            gradients[i] = load(arrays.target + run.target + i * own.groups + channel, count);
+        });
+        for_each_taps(
+            own, run, arrays.source + channel, count,
+            [&](std::size_t row, std::size_t column, auto taps, auto slide) TICKGRAPH_LAMBDA {
+              // Two sums for each tap halve the wait on the multipliers.
+              std::array<std::array<Vector<T>, 2>, taps> parts;
+              unroll<taps>([&](auto tap) TICKGRAPH_LAMBDA {
+                parts[tap] = {zeros<T>(), zeros<T>()};
+              });
+              slide([&](auto value, auto pixel, auto tap) TICKGRAPH_LAMBDA {
+                auto& part = parts[tap][pixel % 2];
+                part = hn::MulAdd(value, gradients[pixel], part);
+              });
+              T* to = sums + (row * own.window.columns.kernel + column) * pitch +
+                      (channel - channels.begin);
+              unroll<taps>([&](auto tap) TICKGRAPH_LAMBDA {
+                put(Write::add, hn::Add(parts[tap][0], parts[tap][1]), to + tap * pitch, Whole{});
+              });
+            });
+      });
+}
+
+}  // namespace
+}  // namespace tickgraph::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace tickgraph::kernels {
 namespace {
 
-/// Calls `body(outputs, taps)` for each run of outputs that have the same taps inside the input.
-template <class Body>
-void for_each_run(const Axis& axis, Range outputs, Body body) {
-  for (std::size_t first = outputs.begin, last = first + 1; first < outputs.end; first = last++) {
-    const Range taps = axis.taps_inside(first);
-    while (last < outputs.end && axis.taps_inside(last) == taps) ++last;
-    body(Range{first, last}, taps);
-  }
+/// Calls `body(channels)` for few enough at a time that the rows under the window stay in the
+/// first-level cache. Long rows cannot, and are best read in the order of memory.
+template <class T, class Body>
+void for_each_band(const Window& window, const Block& block, Range channels, Body body) {
+  const std::size_t pixels =
+      (window.rows.kernel + 1) * block.columns.size() * window.columns.stride;
+  const std::size_t together = round_up(32 * 1024 / sizeof(T) / pixels + 1, 4 * line<T>);
+  for_each_piece(channels, pixels > 128 ? channels.size() : together, body);
 }
 
 }  // namespace
 
-Regions::Regions(const Correlation& correlation, const Blocks& blocks, Arena& arena)
-    : source_pixels(arena.take<std::size_t>(blocks.most_pixels())),
-      target_pixels(arena.take<std::size_t>(blocks.most_pixels())),
-      source_taps(arena.take<std::size_t>(correlation.window.taps())),
-      weight_taps(arena.take<std::size_t>(correlation.window.taps())),
-      correlation_(correlation) {}
-
-void Regions::list(const Block& region, Range rows, Range columns, Grid weights) const {
-  const auto& [batch, down, across] = correlation_.window;
-  const Grid source = dense(down.input, across.input, correlation_.groups);
-  const Grid pixels{source.at(0, down.position(0, rows.begin), across.position(0, columns.begin)),
-                    source.outer, down.stride * source.middle, across.stride * source.inner};
-  const bool reads = rows.size() > 0 && columns.size() > 0;
-  list_pixels(reads ? pixels : Grid{}, region, source_pixels);
-  list_pixels(correlation_.target, region, target_pixels);
-  for (std::size_t i = 0, tap = 0; i < rows.size(); ++i) {
-    for (std::size_t j = 0; j < columns.size(); ++j, ++tap) {
-      source_taps[tap] = source.at(0, i * down.dilation, j * across.dilation);
-      weight_taps[tap] = weights.at(rows.begin + i, columns.begin + j, 0);
-    }
-  }
-}
-
-template <class Body>
-void Regions::for_each(const Block& block, const Grid& weights, Body body) const {
-  const Axis& across = correlation_.window.columns;
-  for_each_run(correlation_.window.rows, block.rows, [&](Range rows, Range row_taps) {
-    for_each_run(across, block.columns, [&](Range columns, Range column_taps) {
-      const std::size_t taps = row_taps.size() * column_taps.size();
-      const bool slides = taps > 0 && column_taps.size() == 3 && across.stride == across.dilation;
-      const std::size_t middle =
-          slides ? columns.end - columns.size() % gathered_tile_rows : columns.begin;
-      for (const Range part : {Range{columns.begin, middle}, Range{middle, columns.end}}) {
-        if (part.size() == 0) continue;
-        const Block region{block.images, rows, part};
-        list(region, row_taps, column_taps, weights);
-        body(region.pixels(), taps, part.end == middle);
-      }
-    });
-  });
-}
-
-template <class T>
-Blocks DepthwiseFilter<T>::cut(const Correlation& correlation, std::size_t parts) {
-  return {correlation.window, 1024, 1, parts};
-}
-
-template <class T>
-DepthwiseFilter<T>::DepthwiseFilter(const Correlation& correlation, const Blocks& blocks,
-                                    Arena& arena)
-    : correlation_(correlation),
-      blocks_(blocks),
-      regions_(correlation, blocks, arena),
-      scaled_weights_(arena.take<T>(correlation.window.taps() * correlation.groups)) {}
-
 template <class T>
 void DepthwiseFilter<T>::run(const Filtering<T>& arrays, const Share& share) const {
-  const T* weights = arrays.weights;
-  Grid layout = correlation_.weights;
-  if (arrays.store.scale != nullptr) {
-    const std::size_t width = correlation_.window.columns.kernel;
-    for (std::size_t tap = 0; tap < correlation_.window.taps(); ++tap) {
-      combine(Operator::multiply, weights + layout.at(tap / width, tap % width, 0),
-              arrays.store.scale, scaled_weights_ + tap * correlation_.groups, correlation_.groups);
-    }
-    weights = scaled_weights_;
-    layout = dense(width, 1, correlation_.groups);
-  }
-  const std::size_t first = share.channels.begin;
   for (std::size_t index = share.blocks.begin; index < share.blocks.end; ++index) {
     const Block block = blocks_[index];
-    regions_.for_each(block, layout, [&](std::size_t pixels, std::size_t taps, bool slides) {
-      const auto multiply = slides ? multiply_sliding<T> : multiply_channelwise<T>;
-      multiply({.rows = pixels,
-                .columns = share.channels.size(),
-                .depth = taps,
-                .a = arrays.source + first,
-                .a_rows = regions_.source_pixels,
-                .a_depths = regions_.source_taps,
-                .b = weights + first,
-                .c = arrays.target + first,
-                .c_rows = regions_.target_pixels,
-                .finish = arrays.finish(first)},
-               regions_.weight_taps);
+    for_each_band<T>(correlation_.window, block, share.channels, [&](Range channels) {
+      TICKGRAPH_DISPATCH(filter_block(correlation_, arrays, block, channels));
     });
     arrays.activate(correlation_, block, share.channels);
   }
@@ -110,31 +202,20 @@ void DepthwiseFilter<T>::run(const Filtering<T>& arrays, const Share& share) con
 
 template <class T>
 void DepthwiseLearner<T>::run(const Learning<T>& arrays, const Share& share) const {
-  // Each tile passes over the pixels again, so they should stay in the first-level cache.
-  const std::size_t together = std::clamp<std::size_t>(2048 / share.channels.size(), 16, 64);
-  const std::size_t first = share.channels.begin;
-  for (std::size_t tap = 0; tap < correlation_.window.taps(); ++tap) {
-    fill(0, arrays.weights + tap * correlation_.groups + first, share.channels.size(),
-         arrays.write);
-  }
+  const std::size_t taps = correlation_.window.taps();
+  const std::size_t pitch = round_up(share.channels.size(), line<T>);
   for (std::size_t index = share.blocks.begin; index < share.blocks.end; ++index) {
-    regions_.for_each(blocks_[index], correlation_.weights,
-                      [&](std::size_t count, std::size_t taps, bool /*slides*/) {
-                        for_each_piece({0, count}, together, [&](Range pixels) {
-                          multiply_channelwise<T>(
-                              {.rows = taps,
-                               .columns = share.channels.size(),
-                               .depth = pixels.size(),
-                               .a = arrays.source + first,
-                               .a_rows = regions_.source_taps,
-                               .a_depths = regions_.source_pixels + pixels.begin,
-                               .b = arrays.target + first,
-                               .c = arrays.weights + first,
-                               .c_rows = regions_.weight_taps,
-                               .finish = {.write = Write::add}},
-                              regions_.target_pixels + pixels.begin);
-                        });
-                      });
+    std::fill_n(sums_, taps * pitch, T{0});
+    const Block block = blocks_[index];
+    for_each_band<T>(correlation_.window, block, share.channels, [&](Range channels) {
+      T* sums = sums_ + (channels.begin - share.channels.begin);
+      TICKGRAPH_DISPATCH(learn_block(correlation_, arrays, block, channels, sums, pitch));
+    });
+    for (std::size_t tap = 0; tap < taps; ++tap) {
+      scale(1, sums_ + tap * pitch,
+            arrays.weights + tap * correlation_.groups + share.channels.begin,
+            share.channels.size(), index == share.blocks.begin ? arrays.write : Write::add);
+    }
   }
 }
 
@@ -144,3 +225,4 @@ template class DepthwiseLearner<float>;
 template class DepthwiseLearner<double>;
 
 }  // namespace tickgraph::kernels
+#endif

@@ -11,41 +11,22 @@ inline bool is_depthwise(const Correlation& correlation) {
   return correlation.groups > 1 && correlation.inputs == 1 && correlation.outputs == 1;
 }
 
-/// Cuts a block into regions whose pixels all have the same taps inside the image, and lists the
-/// offsets of one region at a time.
-class Regions {
- public:
-  Regions(const Correlation& correlation, const Blocks& blocks, Arena& arena);
-
-  /// Calls `body(pixels, taps, slides)` with the counts of each region, once its lists are filled.
-  /// A region that slides is one for `multiply_sliding`.
-  template <class Body>
-  void for_each(const Block& block, const Grid& weights, Body body) const;
-
-  std::size_t* source_pixels;
-  std::size_t* target_pixels;
-  std::size_t* source_taps;
-  std::size_t* weight_taps;
-
- private:
-  void list(const Block& region, Range rows, Range columns, Grid weights) const;
-
-  const Correlation& correlation_;
-};
-
 template <class T>
 class DepthwiseFilter {
  public:
-  static Blocks cut(const Correlation& correlation, std::size_t parts);
+  static Blocks cut(const Correlation& correlation, std::size_t parts) {
+    return {correlation.window, 1024, 1, parts};
+  }
+  static std::size_t prepared_size(const Correlation& /*correlation*/) { return 0; }
 
-  DepthwiseFilter(const Correlation& correlation, const Blocks& blocks, Arena& arena);
+  DepthwiseFilter(const Correlation& correlation, const Blocks& blocks, Arena& /*arena*/)
+      : correlation_(correlation), blocks_(blocks) {}
+  void prepare(const T* /*weights*/, Range /*channels*/, T* /*prepared*/) const {}
   void run(const Filtering<T>& arrays, const Share& share) const;
 
  private:
   const Correlation& correlation_;
   const Blocks& blocks_;
-  Regions regions_;
-  T* scaled_weights_;
 };
 
 template <class T>
@@ -56,13 +37,15 @@ class DepthwiseLearner {
   }
 
   DepthwiseLearner(const Correlation& correlation, const Blocks& blocks, Arena& arena)
-      : correlation_(correlation), blocks_(blocks), regions_(correlation, blocks, arena) {}
+      : correlation_(correlation),
+        blocks_(blocks),
+        sums_(arena.take<T>(correlation.window.taps() * round_up(correlation.groups, line<T>))) {}
   void run(const Learning<T>& arrays, const Share& share) const;
 
  private:
   const Correlation& correlation_;
   const Blocks& blocks_;
-  Regions regions_;
+  T* sums_;  ///< Of one block, by tap, in whole cache lines.
 };
 
 }  // namespace tickgraph::kernels

@@ -74,27 +74,39 @@ DirectFilter<T>::DirectFilter(const Correlation& correlation, const Blocks& bloc
       weight_taps_(arena.take<std::size_t>(depths_.largest())) {}
 
 template <class T>
-void DirectFilter<T>::pack_weights(const Filtering<T>& arrays, std::size_t group, Range columns,
-                                   Range depths) const {
-  list_filter(correlation_, patch_.taps(), depths, source_taps_);
+std::size_t DirectFilter<T>::prepared_size(const Correlation& correlation) {
+  return correlation.groups * round_up(correlation.outputs, line<T>) * correlation.depth();
+}
+
+template <class T>
+std::size_t DirectFilter<T>::place_of(std::size_t group, Range columns, Range depths) const {
+  return (group * round_up(correlation_.outputs, line<T>) + columns.begin) * correlation_.depth() +
+         depths.begin * round_up(columns.size(), line<T>);
+}
+
+template <class T>
+void DirectFilter<T>::pack_weights(const T* weights, std::size_t group, Range columns, Range depths,
+                                   T* panel) const {
   list_filter(correlation_, correlation_.weights, depths, weight_taps_);
-  const T* scale = arrays.store.scale;
-  if (is_narrow<T>(correlation_)) {
-    for (std::size_t j = 0; j < columns.size(); ++j) {
-      const T* weights = arrays.weights + j * correlation_.weights_per_output;
-      for (std::size_t d = 0; d < depths.size(); ++d) {
-        panel_[j * depths.size() + d] = weights[weight_taps_[d]] * (scale ? scale[j] : 1);
-      }
-    }
-    return;
+  weights += first_weight(correlation_, group, columns);
+  if (!is_narrow<T>(correlation_)) {
+    return pack<T>(
+        {depths.size(), columns.size(), weights, weight_taps_, correlation_.weights_per_output},
+        panel);
   }
-  pack<T>({.depth = depths.size(),
-           .columns = columns.size(),
-           .data = arrays.weights + first_weight(correlation_, group, columns),
-           .rows = weight_taps_,
-           .column_step = correlation_.weights_per_output,
-           .scale = scale ? scale + group * correlation_.outputs + columns.begin : nullptr},
-          panel_);
+  for (std::size_t j = 0; j < columns.size(); ++j, weights += correlation_.weights_per_output) {
+    for (std::size_t d = 0; d < depths.size(); ++d) *panel++ = weights[weight_taps_[d]];
+  }
+}
+
+template <class T>
+void DirectFilter<T>::prepare(const T* weights, Range channels, T* prepared) const {
+  for_each_panel(correlation_, channels, panel_width_, [&](std::size_t group, Range columns) {
+    for (std::size_t step = 0; step < depths_.count; ++step) {
+      pack_weights(weights, group, columns, depths_[step],
+                   prepared + place_of(group, columns, depths_[step]));
+    }
+  });
 }
 
 template <class T>
@@ -102,6 +114,8 @@ void DirectFilter<T>::run(const Filtering<T>& arrays, const Share& share) const 
   const auto multiply = is_narrow<T>(correlation_) ? multiply_narrow<T> : multiply_gathered<T>;
   const bool one_panel =
       correlation_.groups == 1 && depths_.count == 1 && share.channels.size() <= panel_width_;
+  const bool prepared = arrays.prepared != nullptr;
+  if (depths_.count == 1) list_filter(correlation_, patch_.taps(), depths_[0], source_taps_);
   for (std::size_t index = share.blocks.begin; index < share.blocks.end; ++index) {
     const Block block = blocks_[index];
     const T* source = patch_.load(arrays.source, block);
@@ -112,8 +126,9 @@ void DirectFilter<T>::run(const Filtering<T>& arrays, const Share& share) const 
           const std::size_t channel = group * correlation_.outputs + columns.begin;
           for (std::size_t step = 0; step < depths_.count; ++step) {
             const Range depths = depths_[step];
-            if (!one_panel || index == share.blocks.begin)
-              pack_weights(arrays, group, columns, depths);
+            if (depths_.count > 1) list_filter(correlation_, patch_.taps(), depths, source_taps_);
+            if (!prepared && (!one_panel || index == share.blocks.begin))
+              pack_weights(arrays.weights, group, columns, depths, panel_);
             Finish<T> finish = step + 1 == depths_.count ? arrays.finish(channel) : Finish<T>{};
             finish.write = step == 0 ? arrays.store.write : Write::add;
             multiply({.rows = block.pixels(),
@@ -122,10 +137,11 @@ void DirectFilter<T>::run(const Filtering<T>& arrays, const Share& share) const 
                       .a = source + group * correlation_.inputs,
                       .a_rows = source_pixels_,
                       .a_depths = source_taps_,
-                      .b = panel_,
+                      .b = prepared ? arrays.prepared + place_of(group, columns, depths) : panel_,
                       .c = arrays.target + channel,
                       .c_rows = target_pixels_,
-                      .finish = finish});
+                      .finish = finish,
+                      .more_follows = prepared && !one_panel});
           }
         });
     arrays.activate(correlation_, block, share.channels);
@@ -158,22 +174,22 @@ void DirectLearner<T>::run(const Learning<T>& arrays, const Share& share) const 
     const Block block = blocks_[index];
     const T* source = patch_.load(arrays.source, block);
     list_pixels(patch_.pixels(block), block, source_pixels_);
-    list_pixels(correlation_.target, block, target_pixels_);
+    const std::size_t pixels = list_pixels(correlation_.target, block, target_pixels_);
     const Write write = index == share.blocks.begin ? arrays.write : Write::add;
     for_each_panel(
         correlation_, share.channels, panel_width_, [&](std::size_t group, Range columns) {
-          pack<T>({.depth = block.pixels(),
-                   .columns = columns.size(),
-                   .data = arrays.target + group * correlation_.outputs + columns.begin,
-                   .rows = target_pixels_},
-                  panel_);
+          const T* gradient = arrays.target + group * correlation_.outputs + columns.begin;
+          const bool in_place =
+              is_one_strip<T>(columns.size()) &&
+              target_pixels_[pixels - 1] - target_pixels_[0] == (pixels - 1) * columns.size();
+          if (!in_place) pack<T>({pixels, columns.size(), gradient, target_pixels_}, panel_);
           multiply_gathered<T>({.rows = correlation_.depth(),
                                 .columns = columns.size(),
-                                .depth = block.pixels(),
+                                .depth = pixels,
                                 .a = source + group * correlation_.inputs,
                                 .a_rows = source_taps_,
                                 .a_depths = source_pixels_,
-                                .b = panel_,
+                                .b = in_place ? gradient + target_pixels_[0] : panel_,
                                 .c = arrays.weights + first_weight(correlation_, group, columns),
                                 .c_rows = weight_taps_,
                                 .finish = {.write = write}});

@@ -12,12 +12,17 @@ class DirectFilter {
  public:
   static Blocks cut(const Correlation& correlation, std::size_t parts);
 
+  static std::size_t prepared_size(const Correlation& correlation);
+
   DirectFilter(const Correlation& correlation, const Blocks& blocks, Arena& arena);
+  void prepare(const T* weights, Range channels, T* prepared) const;
   void run(const Filtering<T>& arrays, const Share& share) const;
 
  private:
-  void pack_weights(const Filtering<T>& arrays, std::size_t group, Range columns,
-                    Range depths) const;
+  /// Where a panel lies among the prepared weights, which are in the order of their use.
+  std::size_t place_of(std::size_t group, Range columns, Range depths) const;
+  void pack_weights(const T* weights, std::size_t group, Range columns, Range depths,
+                    T* panel) const;
 
   const Correlation& correlation_;
   const Blocks& blocks_;

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <array>
 
+#include <cstdint>
+#include <span>
 #include "kernels/dispatch.hpp"
+#include "kernels/window.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/convolution/gathered.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/convolution/gathered-inl.hpp"
+#include "kernels/convolution/strips-inl.hpp"
 #include "kernels/pack-inl.hpp"
+#include "kernels/tile-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
@@ -61,14 +65,112 @@ void pack_columns(const Unpacked<T> b, T* packed) {
 template <class T>
 void pack(const Unpacked<T>& b, T* packed) {
   b.column_step == 1 ? HWY_NAMESPACE::pack_rows(b, packed) : HWY_NAMESPACE::pack_columns(b, packed);
-  if (b.scale == nullptr) return;
-  for_each_vector<T>(b.columns, [&](std::size_t column, auto count) TICKGRAPH_LAMBDA {
-    const std::size_t start = column - column % full_strip<T>;
-    const std::size_t width = strip_width<T>(start, b.columns);
-    const auto scale = load(b.scale + column, count);
-    T* at = packed + start * b.depth + (column - start);
-    for (std::size_t d = b.depth; d > 0; --d, at += width) store(hn::Mul(load(at), scale), at);
+}
+
+template <class T>
+bool is_one_strip(std::size_t columns) {
+  return columns == strip_width<T>(0, columns);
+}
+
+/// The starts of `Rows` rows from `row` on. Where the rows run out, the last one repeats.
+template <std::size_t Rows, class T>
+HWY_INLINE std::array<T*, Rows> row_starts(T* data, const std::size_t* offsets, std::size_t row,
+                                           std::size_t rows) {
+  std::array<T*, Rows> starts;
+  if (row + Rows <= rows) {
+    unroll<Rows>([&](auto i) TICKGRAPH_LAMBDA { starts[i] = data + offsets[row + i]; });
+  } else {
+    unroll<Rows>([&](auto i)
+                     TICKGRAPH_LAMBDA { starts[i] = data + offsets[std::min(row + i, rows - 1)]; });
+  }
+  return starts;
+}
+
+/// Reads the vector at `column` of a strip. Only the last of them is limited to `count` values.
+template <std::size_t Width, class T, class Count>
+HWY_INLINE Vector<T> load_in_strip(const T* strip, std::size_t column, Count count) {
+  return column < (Width - 1) * lanes<T> ? load(strip + column) : load(strip + column, count);
+}
+
+/// `finish_vector` for a whole tile, with each test made once. A row may be given twice, since
+/// every load comes before the first store.
+template <class T, std::size_t Rows, std::size_t Width, class Count>
+HWY_INLINE void finish_tile(Tile<T, Rows, Width>& tile, const Finish<T>& finish,
+                            const std::array<T*, Rows>& c, std::size_t column, Count count) {
+  if (finish.write == Write::add) {
+    tile.for_each([&](auto& sum, auto i, std::size_t j) TICKGRAPH_LAMBDA {
+      sum = hn::Add(sum, load_in_strip<Width>(c[i], j, count));
+    });
+  }
+  if (finish.bias != nullptr) {
+    tile.for_each([&](auto& sum, auto /*row*/, std::size_t j) TICKGRAPH_LAMBDA {
+      sum = hn::Add(sum, load_in_strip<Width>(finish.bias + column, j, count));
+    });
+  }
+  if (finish.limits) {
+    tile.for_each([&](auto& sum, auto /*row*/, auto /*column*/)
+                      TICKGRAPH_LAMBDA { sum = limit(sum, finish); });
+  }
+  tile.for_each([&](auto& sum, auto i, std::size_t j) TICKGRAPH_LAMBDA {
+    j < (Width - 1) * lanes<T> ? store(sum, c[i] + j) : store(sum, c[i] + j, count);
   });
+}
+
+/// Computes the tiles of some rows and columns.
+template <std::size_t Rows, std::size_t Width, class T, class Count>
+HWY_NOINLINE void multiply_tiles(const GatheredProduct<T>& p, Range rows, Range columns,
+                                 Count count) {
+  constexpr std::size_t strip_lines = divide_up(Width * lanes<T>, line<T>);
+  for (std::size_t row = rows.begin; row < rows.end; row += Rows) {
+    for (std::size_t column = columns.begin; column < columns.end; column += Width * lanes<T>) {
+      const auto a = row_starts<Rows>(p.a, p.a_rows, row, p.rows);
+      const T* b = p.b + column * p.depth;
+      // The first tiles of a strip each fetch a part of its successor, a cache line for each step.
+      const std::size_t part = row / gathered_tile_rows;
+      auto ahead = reinterpret_cast<std::uintptr_t>(b);
+      if (p.more_follows && part < strip_lines)
+        ahead += (p.columns + part * line<T>)*p.depth * sizeof(T);
+      Tile<T, Rows, Width> tile;
+      for (const std::size_t offset : std::span(p.a_depths, p.depth)) {
+        tile.add_outer_product([&](auto i) TICKGRAPH_LAMBDA { return a[i][offset]; }, b);
+        b += Width * lanes<T>;
+        if constexpr (std::is_same_v<Count, Whole>) {
+          // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the array.
+          __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+          ahead += 64;
+        }
+      }
+      finish_tile(tile, p.finish, row_starts<Rows>(p.c + column, p.c_rows, row, p.rows), column,
+                  count);
+    }
+  }
+}
+
+/// Covers some rows with tiles, of which the last may be of half the height.
+template <std::size_t Width, class T, class Count>
+HWY_INLINE void multiply_strips(const GatheredProduct<T>& p, Range rows, Range columns,
+                                Count count) {
+  // Two multipliers with a latency of four need more than eight sums.
+  constexpr std::size_t full = Width == 1 ? 10 : gathered_tile_rows;
+  const std::size_t rest = rows.size() % full;
+  const std::size_t middle = rest > full / 2 ? rows.end : rows.end - rest;
+  multiply_tiles<full, Width>(p, {rows.begin, middle}, columns, count);
+  if (middle < rows.end) multiply_tiles<full / 2, Width>(p, {middle, rows.end}, columns, count);
+}
+
+template <class T>
+void multiply_gathered(const GatheredProduct<T>& p) {
+  const std::size_t rest = p.columns % full_strip<T>;
+  const std::size_t whole = p.columns - rest;
+  // A last, narrower strip follows the others while their rows are still in the cache.
+  const std::size_t band = rest == 0 || whole == 0 ? p.rows : 5 * gathered_tile_rows;
+  for (std::size_t row = 0; row < p.rows; row += band) {
+    const Range rows{row, std::min(p.rows, row + band)};
+    if (whole > 0) multiply_strips<strip_vectors>(p, rows, {0, whole}, Whole{});
+    with_constant<strip_vectors>(divide_up(rest, lanes<T>), [&](auto width) TICKGRAPH_LAMBDA {
+      multiply_strips<width>(p, rows, {whole, p.columns}, rest - (width - 1) * lanes<T>);
+    });
+  }
 }
 
 template <std::size_t Columns, class T>
@@ -116,8 +218,14 @@ void pack(const Unpacked<T>& b, T* packed) {
 TICKGRAPH_INSTANTIATE(pack);
 
 template <class T>
+bool is_one_strip(std::size_t columns) {
+  TICKGRAPH_DISPATCH(is_one_strip<T>(columns));
+}
+TICKGRAPH_INSTANTIATE(is_one_strip);
+
+template <class T>
 void multiply_gathered(const GatheredProduct<T>& product) {
-  TICKGRAPH_DISPATCH(multiply_strips(product, nullptr));
+  TICKGRAPH_DISPATCH(multiply_gathered(product));
 }
 TICKGRAPH_INSTANTIATE(multiply_gathered);
 

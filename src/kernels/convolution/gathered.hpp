@@ -10,7 +10,7 @@
 /// one, and so is its weight gradient, with the roles of pixels and taps exchanged.
 namespace tickgraph::kernels {
 
-/// The rows of a register tile. Products are fastest in multiples of it.
+/// The rows of a register tile of more than one vector. Products are fastest in multiples of it.
 inline constexpr std::size_t gathered_tile_rows = 6;
 
 /// The last steps of a sum: it is added to the old value if `write` says so and to its column's
@@ -31,7 +31,7 @@ struct Finish {
   }
 };
 
-/// The matrix b[d, j] = data[rows[d] + j * column_step] * scale[j], where a null scale means 1.
+/// The matrix b[d, j] = data[rows[d] + j * column_step].
 template <class T>
 struct Unpacked {
   std::size_t depth = 0;
@@ -39,13 +39,16 @@ struct Unpacked {
   const T* data = nullptr;
   const std::size_t* rows = nullptr;
   std::size_t column_step = 1;
-  const T* scale = nullptr;
 };
 
 /// Copies a right factor into strips of a tile's width, each of [depth, width], filled up to
 /// a whole vector. `packed` needs room for rows of whole cache lines.
 template <class T>
 void pack(const Unpacked<T>& b, T* packed);
+
+/// Whether contiguous rows of so many columns are packed as they are.
+template <class T>
+bool is_one_strip(std::size_t columns);
 
 /// c[c_rows[i] + j] = finish(the sum over d of a[a_rows[i] + a_depths[d]] b[d, j]).
 template <class T>
@@ -60,21 +63,12 @@ struct GatheredProduct {
   T* c = nullptr;
   const std::size_t* c_rows = nullptr;
   Finish<T> finish{};
+  bool more_follows = false;  ///< The memory after b is the next b, so it is worth fetching.
 };
 
 /// For a b that `pack` has made.
 template <class T>
 void multiply_gathered(const GatheredProduct<T>& product);
-
-/// For b[d, j] at `b[b_depths[d] + j]`, and with a factor a for each column j, at an offset that is
-/// larger by j.
-template <class T>
-void multiply_channelwise(const GatheredProduct<T>& product, const std::size_t* b_depths);
-
-/// `multiply_channelwise` for a window that is three taps wide and moves by one: within each
-/// whole tile's rows, and each three depths, the offsets into a rise by one and the same step.
-template <class T>
-void multiply_sliding(const GatheredProduct<T>& product, const std::size_t* b_depths);
 
 /// The most columns of `multiply_narrow`.
 inline constexpr std::size_t narrow_columns = 4;

@@ -1,6 +1,5 @@
 kernel_sources += files(
   'blocks.cpp',
-  'channelwise.cpp',
   'convolution.cpp',
   'correlation.cpp',
   'depthwise.cpp',

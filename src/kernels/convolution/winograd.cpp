@@ -61,7 +61,7 @@ WinogradFilter<T>::WinogradFilter(const Correlation& correlation, const Blocks& 
       inputs_(Cuts::at_most(filter_panel, correlation.inputs)),
       // Weights that are transformed once leave the cache to them and to a few tiles. Otherwise
       // all the tiles of a block share each transform.
-      batch_(fits_one_panel(correlation) ? 3 * gathered_tile_rows : most_tiles(blocks)),
+      batch_(fits_one_panel(correlation) ? 5 * gathered_tile_rows : most_tiles(blocks)),
       input_rows_(batch_, round_up(correlation.inputs, line<T>), arena),
       output_rows_(batch_, panel_width_, arena),
       channels_(inputs_.largest(), 1, arena),
@@ -92,26 +92,51 @@ void WinogradFilter<T>::list_targets(const Block& block) const {
 }
 
 template <class T>
-void WinogradFilter<T>::transform_weights(const Filtering<T>& arrays, Range inputs,
-                                          Range outputs) const {
-  const std::size_t size = inputs.size() * round_up(outputs.size(), line<T>);
-  for (std::size_t tap = 0; tap < 9; ++tap) {
-    // Narrower vectors fill less than whole lines, and what they leave is transformed too.
-    if (outputs.size() % line<T> != 0) std::fill_n(weights_[tap], size, T{0});
-    pack<T>({.depth = inputs.size(),
-             .columns = outputs.size(),
-             .data = arrays.weights + correlation_.weights.at(tap / 3, tap % 3, inputs.begin) +
-                     outputs.begin * correlation_.weights_per_output,
-             .rows = weight_rows_.offsets,
-             .column_step = correlation_.weights_per_output,
-             .scale = arrays.store.scale ? arrays.store.scale + outputs.begin : nullptr},
-            weights_[tap]);
-  }
-  transform_filters(weights_, size);
+std::size_t WinogradFilter<T>::prepared_size(const Correlation& correlation) {
+  return winograd_points * correlation.inputs * round_up(correlation.outputs, line<T>);
 }
 
 template <class T>
-void WinogradFilter<T>::multiply(std::size_t tiles, Range inputs, Range outputs) const {
+template <class Value>
+Planes<Value> WinogradFilter<T>::panel_in(Value* prepared, Range inputs, Range outputs) const {
+  const std::size_t width = round_up(outputs.size(), line<T>);
+  return {prepared + winograd_points * (outputs.begin * inputs_.size + inputs.begin * width),
+          inputs.size() * width};
+}
+
+template <class T>
+void WinogradFilter<T>::transform_weights(const T* weights, Range inputs, Range outputs,
+                                          Planes<T> panel) const {
+  const std::size_t size = inputs.size() * round_up(outputs.size(), line<T>);
+  weights += outputs.begin * correlation_.weights_per_output;
+  for (std::size_t tap = 0; tap < 9; ++tap) {
+    // Narrower vectors fill less than whole lines, and what they leave is transformed too.
+    if (outputs.size() % line<T> != 0) std::fill_n(panel[tap], size, T{0});
+    pack<T>({.depth = inputs.size(),
+             .columns = outputs.size(),
+             .data = weights + correlation_.weights.at(tap / 3, tap % 3, inputs.begin),
+             .rows = weight_rows_.offsets,
+             .column_step = correlation_.weights_per_output},
+            panel[tap]);
+  }
+  transform_filters(panel, size);
+}
+
+template <class T>
+void WinogradFilter<T>::prepare(const T* weights, Range channels, T* prepared) const {
+  for_each_piece(channels, panel_width_, [&](Range outputs) {
+    for (std::size_t step = 0; step < inputs_.count; ++step) {
+      transform_weights(weights, inputs_[step], outputs,
+                        panel_in(prepared, inputs_[step], outputs));
+    }
+  });
+}
+
+template <class T>
+void WinogradFilter<T>::multiply(const T* prepared, std::size_t tiles, Range inputs,
+                                 Range outputs) const {
+  const Planes<const T> panel = prepared != nullptr ? panel_in(prepared, inputs, outputs)
+                                                    : Planes<const T>{weights_.data, weights_.step};
   for (std::size_t point = 0; point < winograd_points; ++point) {
     multiply_gathered<T>({.rows = tiles,
                           .columns = outputs.size(),
@@ -119,30 +144,36 @@ void WinogradFilter<T>::multiply(std::size_t tiles, Range inputs, Range outputs)
                           .a = tiles_[point] + inputs.begin,
                           .a_rows = input_rows_.offsets,
                           .a_depths = channels_.offsets,
-                          .b = weights_[point],
+                          .b = panel[point],
                           .c = sums_[point],
                           .c_rows = output_rows_.offsets,
-                          .finish = {.write = inputs.begin == 0 ? Write::store : Write::add}});
+                          .finish = {.write = inputs.begin == 0 ? Write::store : Write::add},
+                          .more_follows = prepared != nullptr});
   }
 }
 
 template <class T>
 void WinogradFilter<T>::run(const Filtering<T>& arrays, const Share& share) const {
   const bool one_panel = fits_one_panel(correlation_);
-  if (one_panel) transform_weights(arrays, inputs_[0], share.channels);
+  const bool transforms = arrays.prepared == nullptr;
+  if (transforms && one_panel)
+    transform_weights(arrays.weights, inputs_[0], share.channels, weights_);
+  // With no transform of the weights to share, tiles need only repay reading them.
+  const std::size_t batch = transforms ? batch_ : std::min(batch_, 9 * gathered_tile_rows);
   for (std::size_t index = share.blocks.begin; index < share.blocks.end; ++index) {
     const Block block = blocks_[index];
     const T* source = patch_.load(arrays.source, block);
     const std::size_t count = list_pixels(patch_.pixels(block), block, corners_, 2);
     list_targets(block);
-    for_each_piece({0, count}, batch_, [&](Range tiles) {
+    for_each_piece({0, count}, batch, [&](Range tiles) {
       transform_inputs<T>(
           {source, corners_ + tiles.begin, tiles.size(), inputs_.size, patch_.taps()}, tiles_,
           input_rows_.step);
       for_each_piece(share.channels, panel_width_, [&](Range outputs) {
         for (std::size_t step = 0; step < inputs_.count; ++step) {
-          if (!one_panel) transform_weights(arrays, inputs_[step], outputs);
-          multiply(tiles.size(), inputs_[step], outputs);
+          if (transforms && !one_panel)
+            transform_weights(arrays.weights, inputs_[step], outputs, weights_);
+          multiply(arrays.prepared, tiles.size(), inputs_[step], outputs);
         }
         transform_outputs(sums_, panel_width_, tiles.size(), outputs.size(),
                           arrays.target + outputs.begin, targets_ + 4 * tiles.begin,

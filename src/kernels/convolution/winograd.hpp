@@ -24,13 +24,20 @@ class WinogradFilter {
  public:
   static Blocks cut(const Correlation& correlation, std::size_t parts);
 
+  static std::size_t prepared_size(const Correlation& correlation);
+
   WinogradFilter(const Correlation& correlation, const Blocks& blocks, Arena& arena);
+  void prepare(const T* weights, Range channels, T* prepared) const;
   void run(const Filtering<T>& arrays, const Share& share) const;
 
  private:
+  /// A panel among the prepared weights, which are in the order of their use.
+  template <class Value>
+  Planes<Value> panel_in(Value* prepared, Range inputs, Range outputs) const;
+
   void list_targets(const Block& block) const;
-  void transform_weights(const Filtering<T>& arrays, Range inputs, Range outputs) const;
-  void multiply(std::size_t tiles, Range inputs, Range outputs) const;
+  void transform_weights(const T* weights, Range inputs, Range outputs, Planes<T> panel) const;
+  void multiply(const T* prepared, std::size_t tiles, Range inputs, Range outputs) const;
 
   const Correlation& correlation_;
   const Blocks& blocks_;

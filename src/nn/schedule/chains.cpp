@@ -33,6 +33,7 @@ class Chain : public Module<Chain<T>, T> {
     const Call<T>& call = ContextAccess<T>::call(c);
     kernels::run_chain<T>(links_, {call.inputs, call.input_count}, call.outputs[0]);
   }
+  double operations(const Forward<T>& c) const { return c.output(0).size() * links_.size(); }
 
  private:
   std::vector<Link> links_;

@@ -65,6 +65,10 @@ class Residual : public Module<Residual<T>, T> {
     erased(activated_).forward(call);  // The second input makes it add.
   }
 
+  double operations(const Forward<T>& c) const {
+    return erased(plain_).operations(ContextAccess<T>::call(c)).value_or(0);
+  }
+
  private:
   AnyModule<T> plain_;
   AnyModule<T> activated_;

@@ -86,10 +86,11 @@ class Schedule {
 
   /// Runs every task once, for a schedule in which nothing varies.
   void run() {
-    for (Task& task : tasks) {
-      environment.scratch = task.scratch;
-      run_forward(*task.code, task.call);
-    }
+    for (Task& task : tasks) run(task);
+  }
+  void run(Task& task) {
+    environment.scratch = task.scratch;
+    run_forward(*task.code, task.call);
   }
 
   std::uint32_t index_of(Port port) const { return first_values_[port.step] + port.output; }

@@ -23,6 +23,9 @@ class Program : public ProgramOutputs<T> {
   /// The draft describes a part of `source`.
   Program(const Graph<T>& source, Draft<T> draft);
 
+  static Program& of(const Compiled<T>& function) { return function.program(); }
+  Schedule<T>& schedule() { return schedule_; }
+
   void call(std::span<const ArrayRef<T>> inputs);
   void tick();
 

@@ -53,7 +53,7 @@ Var<T> Rules<T>::through(const nn::Activation& activation, const Var<T>& x, cons
   if (fused.is_custom())
     return sloped(Value::of(nn::activate(x, fused.derivative())), tangent, true);
   const kernels::Function function = fused.named();
-  return sloped(evaluate<T>(x.graph(), function.facts().slope, "xypq",
+  return sloped(evaluate<T>(x.graph(), kernels::facts_of(function).slope, "xypq",
                             {Value::of(x), Value::of(y), Value::number(function.first),
                              Value::number(function.second)}),
                 tangent, true);

@@ -1,0 +1,3 @@
+from harness.openvino_side import OpenVinoSide
+
+OpenVinoSide().classify()

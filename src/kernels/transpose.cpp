@@ -1,0 +1,60 @@
+#include "kernels/transpose.hpp"
+
+#include <algorithm>
+
+#include "kernels/dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/transpose.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/pack-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tickgraph::kernels::HWY_NAMESPACE {
+
+template <class T>
+void transpose(const T* from, std::size_t from_stride, std::size_t rows, std::size_t columns, T* to,
+               std::size_t to_stride) {
+  constexpr std::size_t side = block_lanes<T>;
+  if (rows < lanes<T> || columns < side) {
+    for (std::size_t j = 0; j < columns; ++j) {
+      for (std::size_t i = 0; i < rows; ++i) to[j * to_stride + i] = from[i * from_stride + j];
+    }
+    return;
+  }
+  // A band's rows of the result stay in the cache until they are full. Last pieces may overlap.
+  constexpr std::size_t band = 32;
+  for (std::size_t first = 0; first < columns; first += band) {
+    for (std::size_t row = 0; row < rows; row += lanes<T>) {
+      const std::size_t i = std::min(row, rows - lanes<T>);
+      for (std::size_t column = first; column < std::min(columns, first + band); column += side) {
+        const std::size_t j = std::min(column, columns - side);
+        const auto address = [&](std::size_t k)
+                                 TICKGRAPH_LAMBDA { return from + (i + k) * from_stride + j; };
+        Square<T> square;
+        unroll<side>([&](auto k)
+                         TICKGRAPH_LAMBDA { square[k] = load_blocks(Tag<T>(), address, k); });
+        transpose_blocks<T>(square);
+        unroll<side>([&](auto k)
+                         TICKGRAPH_LAMBDA { store(square[k], to + (j + k) * to_stride + i); });
+      }
+    }
+  }
+}
+
+}  // namespace tickgraph::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tickgraph::kernels {
+
+template <class T>
+void transpose(const T* from, std::size_t from_stride, std::size_t rows, std::size_t columns, T* to,
+               std::size_t to_stride) {
+  TICKGRAPH_DISPATCH(transpose(from, from_stride, rows, columns, to, to_stride));
+}
+TICKGRAPH_INSTANTIATE(transpose);
+
+}  // namespace tickgraph::kernels
+#endif

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernels/common.hpp"
+
+namespace tickgraph::kernels {
+
+/// to[j * to_stride + i] = from[i * from_stride + j], for each row i and column j of `from`.
+template <class T>
+void transpose(const T* from, std::size_t from_stride, std::size_t rows, std::size_t columns, T* to,
+               std::size_t to_stride);
+
+}  // namespace tickgraph::kernels
