@@ -46,6 +46,7 @@ subdir('src/neurons')
 with_formats = not get_option('formats').disabled()
 if with_formats
   subdir('src/formats')
+  subdir('src/onnx')
 endif
 with_train = get_option('train').require(with_formats, error_message: 'it needs formats').allowed()
 if with_train

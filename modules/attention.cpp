@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common.hpp"
+#include "core/row_use.hpp"
 #include "kernels/attention.hpp"
 #include "kernels/product.hpp"
 #include "kernels/reduce.hpp"
@@ -214,6 +215,12 @@ double MultiHeadAttention<T>::operations(const Forward<T>& c) const {
     per_column += c.input(input_for(role, c.input_count())).size();
   }
   return 2.0 * static_cast<double>(per_column) * static_cast<double>(sizes.width());
+}
+
+template <class T>
+void MultiHeadAttention<T>::describe_rows(detail::RowUse& use) const {
+  if (use.inputs[0].rank() >= 3) use.kind = detail::RowUse::Kind::each;
+  std::ranges::fill(use.roles, detail::RowUse::Role::rows);
 }
 
 template class MultiHeadAttention<float>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common.hpp"
+#include "core/row_use.hpp"
 #include "fused_activation.hpp"
 #include "kernels/batch_norm.hpp"
 #include "ranges.hpp"
@@ -140,6 +141,12 @@ void BatchNorm<T>::backward(Backward<T>& c) const {
                                    .dx = wanted(c.input_grad(0)),
                                    .dscale = wanted(c.grad(scale_)),
                                    .doffset = wanted(c.grad(offset_))});
+}
+
+template <class T>
+void BatchNorm<T>::describe_rows(detail::RowUse& use) const {
+  if (!use.training && use.inputs[0].axis(options_.axis) != 0)
+    use.kind = detail::RowUse::Kind::each;
 }
 
 template class BatchNorm<float>;

@@ -24,7 +24,8 @@ Shape transposed_shape(const Slide::Settings& settings, const nn::Extent& wanted
     std::size_t& size = output[axis + 1];
     if (wanted.sizes().empty()) {
       size = slide.input_for(input[axis + 1]);
-      if (size == 0) throw Error("the padding leaves no output, got shape ", input);
+      if (size == 0 && input[axis + 1] != 0)
+        throw Error("the padding leaves no output, got shape ", input);
       continue;
     }
     size = extent_along("output_size", wanted, axis, axes);
@@ -136,6 +137,7 @@ void Conv<Derived, T, Axes, Transposed>::setup(Setup<T>& s) const {
 template <class Derived, class T, std::size_t Axes, bool Transposed>
 void Conv<Derived, T, Axes, Transposed>::forward(Forward<T>& c) const {
   const auto y = c.output(0);
+  if (y.size() == 0) return;
   const FusedActivation activation(options_.activation, c.backward_follows());
   const auto convolve = Transposed ? kernels::convolve_transposed<T> : kernels::convolve<T>;
   const auto& plan = c.template local<ConvolutionPlan>();

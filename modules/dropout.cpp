@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "common.hpp"
+#include "core/row_use.hpp"
 #include "kernels/broadcast.hpp"
 #include "kernels/noise.hpp"
 #include "ranges.hpp"
@@ -37,6 +38,12 @@ void Dropout<T>::backward(Backward<T>& c) const {
   if (const auto dx = c.input_grad(0)) {
     apply_mask(c, rate_, c.output_grad(0), dx.data(), detail::write_of(dx));
   }
+}
+
+template <class T>
+void Dropout<T>::describe_rows(detail::RowUse& use) const {
+  use.kind = detail::RowUse::Kind::each;
+  use.draws = use.training;
 }
 
 template class Dropout<float>;

@@ -1,6 +1,7 @@
 #include "tickgraph/modules/gaussian_noise.hpp"
 
 #include "common.hpp"
+#include "core/row_use.hpp"
 #include "kernels/broadcast.hpp"
 #include "kernels/noise.hpp"
 #include "ranges.hpp"
@@ -26,6 +27,12 @@ void GaussianNoise<T>::backward(Backward<T>& c) const {
   if (const auto dx = c.input_grad(0)) {
     kernels::scale<T>(1, c.output_grad(0).data(), dx.data(), dx.size(), detail::write_of(dx));
   }
+}
+
+template <class T>
+void GaussianNoise<T>::describe_rows(detail::RowUse& use) const {
+  use.kind = detail::RowUse::Kind::each;
+  use.draws = use.training;
 }
 
 template class GaussianNoise<float>;

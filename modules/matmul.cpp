@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/row_use.hpp"
 #include "kernels/batched_product.hpp"
 #include "wanted.hpp"
 
@@ -65,6 +66,15 @@ template <class T>
 double MatMul<T>::operations(const Forward<T>& c) const {
   return 2.0 * static_cast<double>(c.output(0).size()) *
          static_cast<double>(c.input(0).shape().back());
+}
+
+template <class T>
+void MatMul<T>::describe_rows(detail::RowUse& use) const {
+  using enum detail::RowUse::Role;
+  const std::size_t left = use.inputs[0].rank();
+  const std::size_t right = use.inputs[1].rank();
+  if (right <= 2) use.roles = {rows, shared};
+  if (left >= 2 || right > 2) use.kind = detail::RowUse::Kind::each;
 }
 
 template class MatMul<float>;

@@ -44,6 +44,8 @@ void Pad<Derived, T, Axes>::setup(Setup<T>& s) const {
   Shape output = input;
   for (std::size_t axis = 0; axis < Axes; ++axis) {
     const Sides sides = sides_along(padding_, axis, Axes);
+    if (input[axis + 1] == 0 && sides.before + sides.after > 0)
+      throw Error("an axis that is padded must not be empty, got shape ", input);
     if (input[axis + 1] != any) output[axis + 1] += sides.before + sides.after;
   }
   s.output(output);

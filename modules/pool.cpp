@@ -42,6 +42,8 @@ template <class Derived, class T, std::size_t Axes, Pooling Kind>
 void Pool<Derived, T, Axes, Kind>::setup(Setup<T>& s) const {
   const Shape& input = s.input(0);
   require_spatial(input, Axes);
+  if (is_global && std::ranges::count(input.axes(1, Axes + 1), 0) > 0)
+    throw Error("there must be something to pool, got shape ", input);
   const auto window = is_global ? whole_window(input) : sliding_window(size_, options_, input);
   if (s.known() && window.taps() > max_extent) {
     throw Error("a window may have ", max_extent, " positions, got ", window.taps());
@@ -56,6 +58,7 @@ template <class Derived, class T, std::size_t Axes, Pooling Kind>
 void Pool<Derived, T, Axes, Kind>::forward(Forward<T>& c) const {
   const auto& window = c.template local<kernels::Window>();
   const auto x = c.input(0);
+  if (x.size() == 0) return;
   if constexpr (is_max) {
     kernels::max_pool(window, x.shape().back(), x.data(), c.output(0).data(),
                       c.backward_follows() ? c.template saved<kernels::Winner<T>>() : nullptr);
@@ -68,7 +71,7 @@ void Pool<Derived, T, Axes, Kind>::forward(Forward<T>& c) const {
 template <class Derived, class T, std::size_t Axes, Pooling Kind>
 void Pool<Derived, T, Axes, Kind>::backward(Backward<T>& c) const {
   const auto dx = c.input_grad(0);
-  if (!dx) return;
+  if (dx.size() == 0) return;
   const auto& window = c.template local<kernels::Window>();
   const T* dy = c.output_grad(0).data();
   if constexpr (is_max) {

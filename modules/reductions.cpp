@@ -9,6 +9,7 @@
 #include <numeric>
 #include "common.hpp"
 #include "copy.hpp"
+#include "core/row_use.hpp"
 #include "kernels/broadcast.hpp"
 #include "kernels/reduce.hpp"
 
@@ -173,6 +174,18 @@ void Reduction<Derived, T, Kind>::backward(Backward<T>& c) const {
     sum_backward(reduced_axes(axes_, dx.shape()), c.scratch(), dx);
   } else {
     sum_backward(reduced_axes(axes_, dx.shape()), dy.data(), dx);
+  }
+}
+
+template <class Derived, class T, Reduce Kind>
+void Reduction<Derived, T, Kind>::describe_rows([[maybe_unused]] RowUse& use) const {
+  if constexpr (!is_extreme(Kind)) {
+    const Shape& input = use.inputs[0];
+    const AxisSet reduced = reduced_axes(axes_, input);
+    for (std::size_t axis = 1; axis < input.rank(); ++axis) {
+      if (reduced[axis] && !reduced[axis - 1]) return;
+    }
+    if (reduced[0]) use.kind = Kind == Reduce::sum ? RowUse::Kind::sum : RowUse::Kind::mean;
   }
 }
 

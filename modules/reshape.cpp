@@ -4,6 +4,7 @@
 
 #include "common.hpp"
 #include "copy.hpp"
+#include "core/row_use.hpp"
 #include "kernels/broadcast.hpp"
 
 namespace tickgraph::nn {
@@ -71,6 +72,19 @@ void Flatten<T>::forward(Forward<T>& c) const {
 template <class T>
 void Flatten<T>::backward(Backward<T>& c) const {
   pass_gradient(c);
+}
+
+template <class T>
+void Reshape<T>::describe_rows(detail::RowUse& use) const {
+  const Shape& from = use.inputs[0];
+  const Shape& to = use.output;
+  if (from.rank() == 0 || to.rank() == 0) return;
+  const std::size_t row = from.axes(1, from.rank()).size();
+  const bool keeps_rows = (shape_[0] == any && std::ranges::count(shape_, any) > 1) ||
+                          (from[0] != any && from[0] == to[0]) ||
+                          (row != any && row == to.axes(1, to.rank()).size());
+  if (keeps_rows) use.kind = detail::RowUse::Kind::each;
+  use.needs_setup = false;
 }
 
 template class Reshape<float>;

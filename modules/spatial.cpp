@@ -12,8 +12,8 @@ void require_spatial(const Shape& shape, std::size_t axes) {
                 ", channels], got shape ", shape);
   }
   for (const std::size_t size : shape.axes(1, axes + 1)) {
-    if (size == any || (size >= 1 && size <= max_extent)) continue;
-    throw Error(axes == 2 ? "height and width" : "the time", " must be from 1 to ", max_extent,
+    if (size == any || size <= max_extent) continue;
+    throw Error(axes == 2 ? "height and width" : "the time", " must be at most ", max_extent,
                 ", got shape ", shape);
   }
 }
@@ -59,6 +59,7 @@ Slide::Slide(const Settings& settings, std::size_t axis, std::size_t axes)
 kernels::Axis Slide::over(std::size_t input) const {
   kernels::Axis axis{input, any, kernel_, stride_, dilation_};
   if (input == any) return axis;
+  if (input == 0) return {0, 0, kernel_, stride_, dilation_};
   std::size_t before = sides_.before;
   if (rule_ == "same") {
     axis.output = kernels::divide_up(input, stride_);
@@ -72,7 +73,7 @@ kernels::Axis Slide::over(std::size_t input) const {
 }
 
 std::size_t Slide::input_for(std::size_t output) const {
-  if (output == any) return any;
+  if (output == any || output == 0) return output;
   if (rule_ == "valid") return (output - 1) * stride_ + std::max(span(), stride_);
   if (!rule_.empty()) return output * stride_;
   const std::size_t padded = (output - 1) * stride_ + span();
@@ -86,7 +87,7 @@ kernels::Window window_over(const Slide::Settings& settings, const Shape& input)
   for (std::size_t axis = 0; axis < axes; ++axis) {
     const Slide slide(settings, axis, axes);
     const kernels::Axis along = axis_of(window, axis, axes) = slide.over(input[axis + 1]);
-    if (along.output == 0) {
+    if (along.output == 0 && along.input != 0) {
       throw Error("the window spans ", slide.span(), " positions of axis ", axis + 1,
                   ", more than there are with the padding, got shape ", input);
     }

@@ -14,7 +14,7 @@ namespace tickgraph::detail {
 /// The limit of sizes along an axis, and of the settings that are multiplied with them.
 inline constexpr std::size_t max_extent = std::size_t{1} << 30;
 
-/// Throws unless the shape is [batch, its axes..., channels], with axes from 1 to the limit.
+/// Throws unless the shape is [batch, its axes..., channels], with axes within the limit.
 void require_spatial(const Shape& shape, std::size_t axes);
 
 /// One axis's value of a setting, which is checked.
@@ -46,7 +46,8 @@ class Slide {
   /// The positions from the first tap to the last.
   std::size_t span() const { return (kernel_ - 1) * dilation_ + 1; }
 
-  /// The window over an input of this size. Its output is 0 if it does not fit.
+  /// The window over an input of this size. Its output is 0 if it does not fit, or if the input is
+  /// empty.
   kernels::Axis over(std::size_t input) const;
 
   /// The usual size of an input that gives this output, or 0 if the padding leaves nothing.

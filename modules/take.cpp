@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "common.hpp"
+#include "core/row_use.hpp"
 
 namespace tickgraph::nn {
 namespace {
@@ -135,6 +136,24 @@ template <class T>
 void Positions<T>::forward(Forward<T>& c) const {
   const auto y = c.output(0);
   std::iota(y.begin(), y.end(), T{0});
+}
+
+template <class T>
+void Take<T>::describe_rows(detail::RowUse& use) const {
+  using enum detail::RowUse::Role;
+  use.needs_setup = false;
+  if (use.inputs[0].axis(axis_) != 0) {
+    use.kind = detail::RowUse::Kind::each;
+    use.roles = {rows, shared};
+  } else if (use.inputs[1].rank() > 0) {
+    use.kind = detail::RowUse::Kind::take;
+    use.roles = {shared, rows};
+  }
+}
+
+template <class T>
+void Positions<T>::describe_rows(detail::RowUse& use) const {
+  std::ranges::fill(use.roles, detail::RowUse::Role::unread);
 }
 
 template class Take<float>;

@@ -18,6 +18,7 @@ LAYERS: dict[str, set[str]] = {
     "adapters": {"modules", "nn"},
     "neurons": set(),
     "formats": {"optim", "adapters"},
+    "onnx": {"optim", "adapters"},
     "train": set(),
     "mpi": {"train"},
     "umbrella": set(),

@@ -53,5 +53,3 @@ sources += files(
   'weights/pytorch.cpp',
   'weights/save.cpp',
 )
-
-subdir('onnx')

@@ -42,6 +42,7 @@ struct Step {
   std::optional<NamedWeight<T>> parameter = {};  ///< Of a parameter, under its name in the graph.
   std::vector<T> values = {};                    ///< Of a constant, or a delay's initial ones.
   std::size_t delay_steps = 1;
+  bool window = false;  ///< Of a delay. Its output's shape then starts with the steps.
   std::uint8_t roles = 0;
 
   std::string fused = {};  ///< If rewrites have made it of several steps, it names those.

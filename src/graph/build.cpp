@@ -63,7 +63,8 @@ class Builder {
       return engine_.add_parameter(prefixed(step.parameter->name),
                                    Parameter<T>(step.parameter->weight));
     }
-    return engine_.add_delay({}, shape, step.values, step.delay_steps);
+    return engine_.add_delay({}, shape.axes(step.window ? 1 : 0, shape.rank()), step.values,
+                             step.delay_steps, step.window);
   }
 
   Node<T>& add_module(const Step<T>& step) {

@@ -5,11 +5,11 @@
 namespace tickgraph::detail {
 
 template <class T>
-void Clock<T>::add(Node<T>& node, const ArrayRef<T>& initial, std::size_t steps) {
-  const Shape shape = node.outputs()[0].shape;
+void Clock<T>::add(Node<T>& node, const ArrayRef<T>& initial, std::size_t steps, bool window) {
+  const Shape& whole = node.outputs()[0].shape;
+  const Shape shape = whole.axes(window ? 1 : 0, whole.rank());
   const Shape row = shape.axes(1, shape.rank());
   if (!row.known()) throw Error("only the first size of a delay may be any, got shape ", shape);
-  if (steps == 0 || steps == any) throw Error("a delay needs at least 1 step, got ", Size(steps));
   Shape start = shape;
   if (!shape.known()) start[0] = 1;
   if (initial.shape_in(start) != start && (shape.known() || initial.shape() != row)) {
@@ -19,13 +19,15 @@ void Clock<T>::add(Node<T>& node, const ArrayRef<T>& initial, std::size_t steps)
   Buffer staged;
   T* values = staged.reserve<T>(start.size());
   initial.copy_to(values, start.size());
-  auto delay = std::make_unique<Delay<T>>(node, std::vector(values, values + start.size()), steps);
+  auto delay =
+      std::make_unique<Delay<T>>(node, std::vector(values, values + start.size()), steps, window);
   // The delay is listed only once nothing more can fail.
   BySource unfed{{nullptr, delay.get()}};
   delays_.emplace_back();
   Entry& entry = entries_[&node];
   entry = {delays_.size() - 1, by_source_.insert(unfed.extract(unfed.begin()))};
   delays_.back() = std::move(delay);
+  has_windows_ = has_windows_ || window;
 }
 
 template <class T>
@@ -62,19 +64,42 @@ void Clock<T>::check_feed(Node<T>& node, Output<T> source) const {
     throw Error("only a delay can be fed, not ", names_.place({&node}));
   }
   const Delay<T>& fed = delay(node);
-  if (!declared_shape(fed.slot()).matches(declared_shape(source.slot()))) {
-    throw Error(place(fed), ": what feeds it must have shape ", declared_shape(fed.slot()),
-                ", got ", declared_shape(source.slot()));
+  const Shape wanted = fed.feed_for(fed.declared());
+  if (!wanted.matches(declared_shape(source.slot()))) {
+    throw Error(place(fed), ": what feeds it must have shape ", wanted, ", got ",
+                declared_shape(source.slot()));
+  }
+  if (fed.is_window() && source.node->kind == NodeKind::delay && delay(*source.node).is_window())
+    throw Error(place(fed), ": a window must not be fed straight from a window");
+}
+
+/// Comes before a delay is filled with values of this shape.
+template <class T>
+void Clock<T>::record(Delay<T>& delay, const Shape& shape) {
+  if (!evaluator_.journal.is_open()) return;
+  if (shape != delay.shape()) evaluator_.refuse_in_trial("a change of shape");
+  evaluator_.touch(delay.node());
+  delay.record(evaluator_.journal, nullptr);
+}
+
+template <class T>
+void Clock<T>::record_tick() {
+  for (const auto& delay : delays_) {
+    evaluator_.touch(delay->node());
+    delay->record(evaluator_.journal, &delay->source.slot());
   }
 }
 
 template <class T>
 void Clock<T>::set(Node<T>& node, View<const T> values) {
   Delay<T>& changed = delay(node);
-  if (values.shape() != changed.slot().shape) {
-    changed.reserve(values.shape());
-    changed.reset(values.shape());
+  const Shape shape = changed.value_of(values.shape());
+  if (shape != changed.shape() || changed.is_window()) {
+    record(changed, shape);
+    changed.reserve(shape);
+    changed.reset(shape);
   }
+  evaluator_.journal.record(node, changed.at(0), values.size());
   std::copy(values.begin(), values.end(), changed.at(0));
 }
 
@@ -102,8 +127,19 @@ void Clock<T>::tick() {
   for (const auto& delay : delays_)
     ready = ready && delay && delay->source.node != nullptr && delay->source.node->valid;
   if (!ready) update_sources();
-  for (const auto& delay : delays_) delay->take(delay->source.slot(), names_);
-  for (const auto& delay : delays_) delay->advance();
+  for (const auto& delay : delays_) {
+    if (!delay->fits(delay->source.slot().shape)) delay->refuse(delay->source.slot().shape, names_);
+  }
+  if (evaluator_.journal.is_open()) record_tick();
+  for (const auto& delay : delays_) {
+    if (!delay->is_window()) delay->take(delay->source.slot());
+  }
+  for (std::size_t i = 0; has_windows_ && i < delays_.size(); ++i) {
+    if (delays_[i]->is_window()) delays_[i]->append(delays_[i]->source.slot());
+  }
+  for (const auto& delay : delays_) {
+    if (!delay->is_window()) delay->advance();
+  }
   invalidate();
 }
 
@@ -113,10 +149,11 @@ void Clock<T>::reset(std::optional<std::size_t> batch) {
   close_gaps();
   if (batch == any) throw Error("reset: the batch size must be a number, got any");
   const auto new_shape = [&](const Delay<T>& delay) {
-    Shape shape = delay.slot().shape;
+    Shape shape = delay.shape();
     if (batch && delay.slot().open_axes != 0) shape[0] = *batch;
     return shape;
   };
+  for (const auto& delay : delays_) record(*delay, new_shape(*delay));
   for (const auto& delay : delays_) delay->reserve(new_shape(*delay));
   for (const auto& delay : delays_) delay->reset(new_shape(*delay));
   invalidate();
@@ -127,10 +164,9 @@ State<T> Clock<T>::state() const {
   State<T> state;
   for (const auto& delay : delays()) {
     auto& saved = state.delays.emplace_back();
-    saved.shape = delay->slot().shape;
+    saved.shape = delay->shape();
     for (std::size_t step = 0; step < delay->steps(); ++step) {
-      saved.values.insert(saved.values.end(), delay->at(step),
-                          delay->at(step) + delay->slot().size);
+      saved.values.insert(saved.values.end(), delay->at(step), delay->at(step) + delay->size());
     }
   }
   return state;
@@ -147,13 +183,13 @@ void Clock<T>::restore(const State<T>& state) {
   for (std::size_t i = 0; i < delays_.size(); ++i) {
     const Delay<T>& delay = *delays_[i];
     const auto& [shape, values] = state.delays[i];
-    if (!declared_shape(delay.slot()).matches(shape) || !shape.known() ||
+    if (!delay.declared().matches(shape) || !shape.known() ||
         values.size() != Shape{delay.steps(), shape.size()}.size()) {
       throw Error("restore: ", place(delay), " needs ", delay.steps(), " steps of shape ",
-                  declared_shape(delay.slot()), ", got ", values.size(), " values of shape ",
-                  shape);
+                  delay.declared(), ", got ", values.size(), " values of shape ", shape);
     }
   }
+  for (std::size_t i = 0; i < delays_.size(); ++i) record(*delays_[i], state.delays[i].shape);
   for (std::size_t i = 0; i < delays_.size(); ++i) delays_[i]->reserve(state.delays[i].shape);
   for (std::size_t i = 0; i < delays_.size(); ++i) {
     delays_[i]->reset(state.delays[i].shape);

@@ -19,7 +19,7 @@ class Clock {
  public:
   Clock(Evaluator<T>& evaluator, const Names<T>& names) : evaluator_(evaluator), names_(names) {}
 
-  void add(Node<T>& node, const ArrayRef<T>& initial, std::size_t steps);
+  void add(Node<T>& node, const ArrayRef<T>& initial, std::size_t steps, bool window);
 
   /// Drops the node's delay if it is one, and leaves unfed any delay that it feeds.
   void forget(Node<T>& node);
@@ -61,6 +61,8 @@ class Clock {
 
   std::string place(const Delay<T>& delay) const { return names_.place({&delay.node()}); }
   void invalidate();
+  void record(Delay<T>& delay, const Shape& shape);
+  [[gnu::noinline]] void record_tick();
   [[gnu::noinline]] void update_sources();
   void close_gaps();
 
@@ -68,6 +70,7 @@ class Clock {
   const Names<T>& names_;
   std::vector<std::unique_ptr<Delay<T>>> delays_;  ///< A removed one leaves a null for a while.
   std::unordered_map<const Node<T>*, Entry> entries_;
+  bool has_windows_ = false;
   BySource by_source_;  ///< Has every delay, the unfed ones under null.
 };
 

@@ -10,11 +10,10 @@ namespace {
 
 template <class T>
 void copy_state(const Delay<T>& from, Delay<T>& to) {
-  const Slot<T>& slot = from.slot();
-  to.reserve(slot.shape);
-  to.reset(slot.shape);
+  to.reserve(from.shape());
+  to.reset(from.shape());
   for (std::size_t step = 0; step < from.steps(); ++step) {
-    std::copy_n(from.at(step), slot.size, to.at(step));
+    std::copy_n(from.at(step), from.size(), to.at(step));
   }
 }
 

@@ -121,6 +121,7 @@ class Describer {
     } else if (node.kind == NodeKind::delay) {
       step.values = engine_.clock.delay(node).initial();
       step.delay_steps = engine_.clock.delay(node).steps();
+      step.window = engine_.clock.delay(node).is_window();
     }
     blueprint_.steps.push_back(std::move(step));
   }

@@ -61,6 +61,7 @@ View<const T> Differentiator<T>::gradient(Output<T> output) const {
 template <class T>
 void Differentiator<T>::backward(Output<T> output, const ArrayRef<T>* seed, bool accumulate) {
   evaluator_.check_idle();
+  evaluator_.refuse_in_trial("a backward");
   evaluator_.update(output.node);
   Slot<T>& slot = output.slot();
   if (seed == nullptr && slot.size != 1) {
@@ -77,6 +78,9 @@ void Differentiator<T>::backward(Output<T> output, const ArrayRef<T>* seed, bool
   const typename Evaluator<T>::Running running(evaluator_);
   try {
     find_path(output.node);
+    for (Node<T>* node : path_) {
+      if (node->rows.unsaved && node->flows) evaluator_.save_again(*node);
+    }
     lend(slot);
     (seed == nullptr ? ArrayRef<T>(1) : *seed).copy_to(slot.gradient, slot.size);
     slot.first = false;

@@ -37,7 +37,9 @@ Engine<T>::Transaction::Transaction(Engine& engine)
 template <class T>
 std::size_t Engine<T>::open_transaction() {
   evaluator.check_idle();
+  evaluator.refuse_in_trial("an edit");
   if (open_transactions_ == 0 && 2 * gaps_ > nodes.size()) {
+    evaluator.forget_rows();
     serials.close_gaps(nodes);
     ranks.clear();
     gaps_ = 0;
@@ -97,6 +99,7 @@ void Engine<T>::announce(const NodeChange<T>& change) {
 template <class T>
 void Engine<T>::feed(Node<T>& delay, Output<T> source) {
   evaluator.check_idle();
+  evaluator.refuse_in_trial("an edit");
   clock.check_feed(delay, source);
   // Within a transaction the delay is new, and is told of as such.
   const bool told = !listeners.empty() && open_transactions_ == 0;
@@ -162,10 +165,13 @@ Node<T>& Engine<T>::add_parameter(const std::string& weight_name, const Paramete
 
 template <class T>
 Node<T>& Engine<T>::add_delay(const std::string& name, const Shape& shape,
-                              const ArrayRef<T>& initial, std::size_t steps) {
+                              const ArrayRef<T>& initial, std::size_t steps, bool window) {
+  if (steps == 0 || steps == any) throw Error("a delay needs at least 1 step, got ", Size(steps));
+  if (window && shape.rank() == 0)
+    throw Error("a window's steps need a first axis, got shape ", shape);
   Transaction transaction(*this);
-  Node<T>& node = add_source(NodeKind::delay, name, shape);
-  clock.add(node, initial, steps);
+  Node<T>& node = add_source(NodeKind::delay, name, window ? with_steps(steps, shape) : shape);
+  clock.add(node, initial, steps, window);
   transaction.commit();
   return node;
 }
@@ -274,12 +280,24 @@ void Engine<T>::store(Node<T>& node, const ArrayRef<T>& values, const Shape& sha
 template <class T>
 void Engine<T>::set(Node<T>& node, const ArrayRef<T>& values) {
   evaluator.check_idle();
-  if (node.kind == NodeKind::input && refill(node.outputs()[0], values)) {
+  if (node.kind == NodeKind::input && !evaluator.journal.is_open() &&
+      refill(node.outputs()[0], values)) {
     node.valid = true;
     invalidate(node);
   } else {
     set_with_checks(node, values);
   }
+}
+
+template <class T>
+Shape Engine<T>::shape_for(Node<T>& node, const ArrayRef<T>& values) const {
+  const Slot<T>& slot = node.outputs()[0];
+  // A number fills a delay at its present batch size.
+  if (node.kind != NodeKind::input && values.is_number()) return slot.shape;
+  const Shape declared = declared_shape(slot);
+  const Shape shape = values.shape_in(declared);
+  if (declared.matches(shape)) return shape;
+  throw Error(names.place({&node}), ": the shape must be ", declared, ", got ", shape);
 }
 
 template <class T>
@@ -291,16 +309,11 @@ void Engine<T>::set_with_checks(Node<T>& node, const ArrayRef<T>& values) {
   if (node.kind != NodeKind::input && node.kind != NodeKind::delay) {
     throw Error("only an input, a delay or a parameter can be set, not ", names.place({&node}));
   }
-  const Slot<T>& slot = node.outputs()[0];
-  Shape shape = slot.shape;
-  // A number fills a delay at its present batch size.
-  if (node.kind == NodeKind::input || !values.is_number()) {
-    const Shape declared = declared_shape(slot);
-    shape = values.shape_in(declared);
-    if (!declared.matches(shape)) {
-      throw Error(names.place({&node}), ": the shape must be ", declared, ", got ", shape);
-    }
-  }
+  const Shape shape = shape_for(node, values);
+  if (shape != node.outputs()[0].shape) evaluator.refuse_in_trial("a change of shape");
+  evaluator.touch(node);
+  if (node.kind == NodeKind::input && evaluator.journal.is_open())
+    evaluator.journal.record_all(node);
   if (node.kind == NodeKind::input) {
     store(node, values, shape);
   } else {
@@ -315,7 +328,7 @@ void Engine<T>::unset(Node<T>& node) {
   if (node.kind != NodeKind::input) {
     throw Error("only an input can be unset, not ", names.place({&node}));
   }
-  invalidate(node);
+  invalidate(node);  // In a trial, this notes that it had a value.
   node.valid = false;
 }
 
@@ -329,7 +342,9 @@ void Engine<T>::invalidate(Node<T>& node) {
 template <class T>
 void Engine<T>::set_training(bool training) {
   evaluator.check_idle();
-  if (std::exchange(evaluator.environment.training, training) == training) return;
+  if (evaluator.environment.training == training) return;
+  evaluator.refuse_in_trial("a change of mode");
+  evaluator.environment.training = training;
   for (const auto& node : nodes) {
     if (node && node->call.mode == Mode::follow) evaluator.note_mode_change(*node);
   }
@@ -340,6 +355,7 @@ template <class T>
 void Engine<T>::pin(Node<T>& node, Mode mode) {
   evaluator.check_idle();
   if (!node.module) throw Error("only a module's node has a mode, not ", names.place({&node}));
+  if (mode != node.call.mode) evaluator.refuse_in_trial("a change of mode");
   const bool trained = node.call.training();
   node.call.mode = mode;
   if (node.call.training() == trained) return;

@@ -78,7 +78,7 @@ class Engine {
   Node<T>& add_constant(const ArrayRef<T>& values);
   Node<T>& add_parameter(const std::string& weight_name, const Parameter<T>& parameter);
   Node<T>& add_delay(const std::string& name, const Shape& shape, const ArrayRef<T>& initial,
-                     std::size_t steps);
+                     std::size_t steps, bool window = false);
   Node<T>& add_module(AnyModule<T> module, std::span<const Output<T>> inputs,
                       Mode mode = Mode::follow);
 
@@ -101,6 +101,8 @@ class Engine {
   void forget_ids(std::size_t first);
 
   void set(Node<T>& node, const ArrayRef<T>& values);
+  void set_rows(Node<T>& node, const RowNumbers& rows, const ArrayRef<T>& values);
+  void assign(Node<T>& node, const ArrayRef<T>& values);
   void unset(Node<T>& node);
   void invalidate(Node<T>& node);
   void set_training(bool training);
@@ -140,12 +142,15 @@ class Engine {
   Node<T>& add_source(NodeKind kind, const std::string& name, const Shape& shape);
   [[gnu::noinline]] void set_with_checks(Node<T>& node, const ArrayRef<T>& values);
   void store(Node<T>& node, const ArrayRef<T>& values, const Shape& shape);
+  Shape shape_for(Node<T>& node, const ArrayRef<T>& values) const;
+  void write_rows(Node<T>& node, const T* values, bool all_rows);
   View<const T> stage(const ArrayRef<T>& values, const Shape& shape);
 
   std::vector<NewWeight> new_weights_;  ///< First used within the open transactions.
   std::size_t open_transactions_ = 0;
   std::size_t gaps_ = 0;  ///< The nulls among the nodes.
   Buffer staging_;
+  std::vector<Row> changed_rows_;
 };
 
 }  // namespace tickgraph::detail

@@ -20,7 +20,8 @@ Evaluator<T>::Hold::Hold(Evaluator& evaluator, Seed draw) : evaluator_(evaluator
 
 template <class T>
 Evaluator<T>::Hold::~Hold() {
-  evaluator_.environment.hold_noise = evaluator_.environment.hold_statistics = false;
+  evaluator_.environment.hold_noise = false;
+  evaluator_.environment.hold_statistics = evaluator_.journal.is_open();
 }
 
 template <class T>
@@ -44,6 +45,7 @@ void Evaluator<T>::note_unread(Node<T>& producer) {
 
 template <class T>
 void Evaluator<T>::forget(Node<T>& node) {
+  rows.forget(node);
   if (const auto found = noise_places_.find(&node); found != noise_places_.end()) {
     const auto place_of = [&](Node<T>* noise) -> auto& { return noise_places_.at(noise); };
     if (found->second != any) erase_unordered(noise_nodes_, found->second, place_of);
@@ -84,22 +86,97 @@ void Evaluator<T>::defer(Node<T>& node) {
 }
 
 template <class T>
+template <bool InTrial>
 void Evaluator<T>::mark_stale(Node<T>& start) {
-  if (start.module) {
-    start.valid = false;
-    list_if_sink(start);
-  }
+  const auto mark = [this](Node<T>& node) {
+    if constexpr (InTrial) touch(node);
+    node.rows = {};
+    leave_validity(node);
+  };
+  if (start.module) mark(start);
   start.link = nullptr;
   for (Node<T>* pending = &start; pending != nullptr;) {
     const Edge<T>* edge = pending->consumers;
     for (pending = pending->link; edge != nullptr; edge = edge->next) {
       Node<T>& consumer = *edge->consumer;
-      if (!consumer.valid) continue;
-      consumer.valid = false;
-      list_if_sink(consumer);
+      if (consumer.is_wholly_stale()) continue;
+      mark(consumer);
       consumer.link = std::exchange(pending, &consumer);
     }
   }
+}
+
+template <class T>
+void Evaluator<T>::invalidate_rows(Node<T>& source, std::span<const Row> changed) {
+  try {
+    rows.mark(source, changed);
+  } catch (...) {
+    mark_stale(source);
+  }
+}
+
+template <class T>
+void Evaluator<T>::forget_rows() {
+  for (const auto& node : nodes_) {
+    if (!node) continue;
+    if (node->rows.partial) mark_stale(*node);
+    node->rows_planned = node->rows.kept = false;
+  }
+  rows.forget_all();
+}
+
+template <class T>
+void Evaluator<T>::begin_trial() {
+  check_idle();
+  if (journal.is_open()) throw Error("a graph can have only one trial at a time");
+  journal.open(nodes_.size());
+  environment.hold_statistics = true;
+  redraw_after_trial_ = std::exchange(redraw_, false);
+  changes_before_trial_ = changes;
+}
+
+// Only an input or a delay is put back by undoing. Any other reason to run again outlasts the
+// trial.
+template <class T>
+void Evaluator<T>::note_in_trial(Node<T>& node) {
+  touch(node);
+  if (node.module || node.kind == NodeKind::parameter) journal.memo(node).lost = true;
+}
+
+template <class T>
+void Evaluator<T>::end_trial() {
+  journal.close();
+  environment.hold_statistics = environment.hold_noise;
+  redraw_ = redraw_after_trial_;
+}
+
+template <class T>
+void Evaluator<T>::keep_trial() {
+  check_idle();
+  const bool changed = !journal.touched().empty();
+  end_trial();
+  if (changed) note_write();
+}
+
+template <class T>
+void Evaluator<T>::undo_trial() noexcept {
+  journal.restore_bytes();
+  for (Node<T>* node : journal.touched()) {
+    const auto& memo = journal.memo(*node);
+    // What was kept for rows has been recorded too, unless the node has run whole.
+    const bool kept = node->rows.kept && !memo.complete;
+    node->valid = memo.valid;
+    node->rows = memo.rows;
+    node->rows.kept = kept;
+    node->call.draws = memo.draws;
+    if (memo.rows.partial && !memo.lost) rows.restore(*node);
+    note_unread(*node);
+  }
+  for (Node<T>* node : journal.touched()) {
+    if (journal.memo(*node).lost) mark_stale<false>(*node);
+  }
+  if (changes != changes_before_trial_) ++changes;
+  end_trial();
 }
 
 template <class T>
@@ -135,7 +212,9 @@ void Evaluator<T>::prepare_update() {
   }
   threads_ = kernels::threads_now();
   for (const auto& node : nodes_) {
-    if (node) node->needs_setup = true;
+    if (!node) continue;
+    node->needs_setup = true;
+    if (node->rows.partial) mark_stale(*node);
   }
 }
 
@@ -210,26 +289,69 @@ void Evaluator<T>::compute(Node<T>* target) {
       stale->link = std::exchange(node, stale);
       continue;
     }
-    if (node->needs_setup) [[unlikely]] {
-      prepare(*node);
+    if (node->needs_setup || node->rows.partial || journal.is_open()) [[unlikely]] {
+      run_with_care(*node);
+    } else {
+      run_whole(*node);
     }
-    ++evaluations;
-    probes.empty() ? run_forward(erased(node->module), node->call) : run_watched(*node);
     node->valid = true;
     node = node->link;
   }
 }
 
 template <class T>
-void Evaluator<T>::run_watched(Node<T>& node) {
-  Site<T>{{}, probes, node, node.module, node.call, false}.run();
+inline void Evaluator<T>::run_whole(Node<T>& node) {
+  ++evaluations;
+  probes.empty() ? run_forward(erased(node.module), node.call) : run_watched(node, node.call);
+  rows_evaluated += first_size(*node.call.outputs);
+}
+
+template <class T>
+void Evaluator<T>::run_with_care(Node<T>& node) {
+  touch(node);
+  if (node.rows.partial && rows.run(node)) {
+    node.rows.partial = false;
+    return;
+  }
+  if (node.needs_setup) {
+    // The setup may move its memory.
+    if (journal.is_open() && node.module)
+      journal.memo(node).lost = journal.memo(node).complete = true;
+    prepare(node);
+  }
+  if (journal.is_open()) journal.record_all(node);
+  run_whole(node);
+  node.rows = {};
+}
+
+template <class T>
+void Evaluator<T>::save_again(Node<T>& node) {
+  run_whole(node);
+  node.rows.unsaved = false;
+}
+
+template <class T>
+void Evaluator<T>::run_aside(Node<T>& node, Call<T>& call, std::byte* scratch) {
+  environment.scratch = scratch;
+  try {
+    probes.empty() ? run_forward(erased(node.module), call) : run_watched(node, call);
+  } catch (...) {
+    environment.scratch = scratch_.data();
+    throw;
+  }
+  environment.scratch = scratch_.data();
+}
+
+template <class T>
+void Evaluator<T>::run_watched(Node<T>& node, Call<T>& call) {
+  Site<T>{{}, probes, node, node.module, call, false}.run();
 }
 
 template <class T>
 void Evaluator<T>::prepare(Node<T>& node) {
   if (!node.module) throw Error(names_.place({&node}), " has no value; set it first");
-  const Node<T>* source = node.edges().empty() ? nullptr : node.edges()[0].producer;
-  needs.source = source != nullptr && source->module ? &source->call : nullptr;
+  needs.source = node.source_call();
+  node.rows_planned = false;
   run_setup(node.module, node.call, needs);
   const std::span<Slot<T>> slots = node.outputs();
   const auto bytes_of = [&](std::size_t output) {
@@ -261,6 +383,10 @@ void Evaluator<T>::prepare(Node<T>& node) {
   node.needs_setup = false;
 }
 
+template void Evaluator<float>::mark_stale<false>(Node<float>&);
+template void Evaluator<float>::mark_stale<true>(Node<float>&);
+template void Evaluator<double>::mark_stale<false>(Node<double>&);
+template void Evaluator<double>::mark_stale<true>(Node<double>&);
 template class Evaluator<float>;
 template class Evaluator<double>;
 

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "core/invoke.hpp"
+#include "graph/journal.hpp"
 #include "graph/names.hpp"
 #include "graph/probe.hpp"
+#include "graph/rows/rows.hpp"
 
 namespace tickgraph::detail {
 
@@ -55,8 +57,37 @@ class Evaluator {
 
   /// Makes a module node stale, and what depends on it. Of any other node, only what depends on it.
   void invalidate(Node<T>& node) {
-    if (node.module && !node.valid) return;
+    if (journal.is_open()) [[unlikely]] {
+      note_in_trial(node);
+    }
+    if (node.module && node.is_wholly_stale()) return;
     running_ ? defer(node) : mark_stale(node);
+  }
+
+  /// The same for some rows of an input or a delay, before they are written. It never fails:
+  /// without memory for the lists, whole nodes go stale.
+  void invalidate_rows(Node<T>& source, std::span<const Row> changed);
+
+  /// Makes every partial node wholly stale, and drops all that was kept for rows.
+  void forget_rows();
+
+  /// Before a backward: runs a node whole if it last ran by rows, so that it saves all its values.
+  void save_again(Node<T>& node);
+
+  // Trials. From the beginning to the end, every change is recorded in the journal.
+  void begin_trial();
+  void keep_trial();
+  void undo_trial() noexcept;
+
+  /// Comes before any change to a node's validity, and before one to the values of a source.
+  void touch(Node<T>& node) {
+    if (journal.is_open() && journal.touch(node) && node.rows.partial) rows.remember(node);
+  }
+
+  /// Throws inside a trial. `what` is, say, "an edit".
+  void refuse_in_trial(const char* what) const {
+    if (journal.is_open())
+      throw Error(what, " cannot be undone, so it must wait for the end of the trial");
   }
 
   /// One of these follows every change from outside: a write to a weight, or any other change. The
@@ -95,13 +126,28 @@ class Evaluator {
   Environment environment;
   Needs<T> needs;  ///< Reused by every setup.
   std::uint64_t evaluations = 0;
+  std::uint64_t rows_evaluated = 0;
   std::uint64_t changes = 0;   ///< Of inputs, delays and modes.
   std::size_t open_edits = 0;  ///< Of weights that this graph reads.
+  Rows<T> rows{*this};
+  Journal<T> journal;
 
  private:
+  friend class Rows<T>;
+
   [[noreturn]] static void refuse_reentry();
 
+  void leave_validity(Node<T>& node) {
+    node.valid = false;
+    list_if_sink(node);
+  }
+  void mark_stale(Node<T>& start) {
+    journal.is_open() ? mark_stale<true>(start) : mark_stale<false>(start);
+  }
+  template <bool InTrial>
   void mark_stale(Node<T>& start);
+  [[gnu::noinline]] void note_in_trial(Node<T>& node);
+  void end_trial();
   [[gnu::noinline]] void defer(Node<T>& node);
   void relist_sinks();
   void list_if_sink(Node<T>& node) {
@@ -115,13 +161,16 @@ class Evaluator {
   template <class Pass>
   [[gnu::always_inline]] void settle(Pass pass);
   void compute(Node<T>* target);
+  [[gnu::always_inline]] void run_whole(Node<T>& node);
+  void run_aside(Node<T>& node, Call<T>& call, std::byte* scratch);
 
   // The rare cases, which must not weigh on a small graph's update.
   [[gnu::noinline]] void prepare_update();
   template <class Pass>
   [[gnu::noinline]] void settle_again(Pass pass);
-  [[gnu::noinline]] void run_watched(Node<T>& node);
-  [[gnu::noinline]] void prepare(Node<T>& node);
+  [[gnu::noinline]] void run_watched(Node<T>& node, Call<T>& call);
+  [[gnu::noinline]] void run_with_care(Node<T>& node);
+  void prepare(Node<T>& node);
 
   const Nodes<T>& nodes_;
   const Names<T>& names_;
@@ -136,6 +185,8 @@ class Evaluator {
   int threads_ = 1;  ///< At the last update. Setup may size scratch by it.
   bool running_ = false;
   bool redraw_ = false;
+  bool redraw_after_trial_ = false;
+  std::uint64_t changes_before_trial_ = 0;
   bool disturbed_ = false;  ///< Deferred invalidation has taken place.
 };
 

@@ -50,7 +50,8 @@ Var<T> Graph<T>::parameter(const Parameter<T>& parameter) const {
 template <class T>
 Var<T> Graph<T>::delay(const Shape& shape, const ArrayRef<T>& initial,
                        const DelayOptions& options) const {
-  return var_in(*this, {&engine_->add_delay(options.name, shape, initial, options.steps)});
+  return var_in(*this,
+                {&engine_->add_delay(options.name, shape, initial, options.steps, options.window)});
 }
 
 template <class T>
@@ -136,6 +137,28 @@ void Graph<T>::update_each(std::initializer_list<const Var<T>*> vars) const {
 template <class T>
 std::uint64_t Graph<T>::evaluations() const {
   return engine_->evaluator.evaluations;
+}
+
+template <class T>
+std::uint64_t Graph<T>::rows_evaluated() const {
+  return engine_->evaluator.rows_evaluated;
+}
+
+template <class T>
+Graph<T>::Trial::Trial(std::shared_ptr<detail::Engine<T>> engine) : engine_(std::move(engine)) {
+  engine_->evaluator.begin_trial();
+}
+
+template <class T>
+void Graph<T>::Trial::keep() {
+  if (engine_) engine_->evaluator.keep_trial();
+  engine_.reset();
+}
+
+template <class T>
+void Graph<T>::Trial::undo() noexcept {
+  if (engine_) engine_->evaluator.undo_trial();
+  engine_.reset();
 }
 
 template <class T>

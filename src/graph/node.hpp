@@ -25,6 +25,13 @@ struct Roles {
   static constexpr std::uint8_t all = 7;
 };
 
+/// What a node that has been stale by rows must know. Becoming wholly stale clears it all.
+struct RowFlags {
+  bool partial : 1 = false;  ///< It is stale, but only in the rows that `Rows` has listed.
+  bool kept : 1 = false;     ///< Its partial sums, or its inverse index, follow its inputs.
+  bool unsaved : 1 = false;  ///< It last ran by rows, so what it saves for backward is out of date.
+};
+
 template <class T>
 struct Node;
 template <class T>
@@ -91,13 +98,17 @@ struct Node {
   std::uint32_t cursor = 0;  ///< The next input that a traversal will look at.
   std::uint32_t id = 0;      ///< Its place in the order of creation. See `Nodes`.
   std::uint32_t sink_place = unlisted;  ///< In the evaluator's list of stale sinks.
-  NodeKind kind = NodeKind::module;
   bool valid = false;
-  bool needs_setup = true;  ///< Shapes or the mode have changed since it last ran.
+  RowFlags rows;
+  NodeKind kind : 3 = NodeKind::module;
+  bool needs_setup : 1 = true;    ///< Shapes or the mode have changed since it last ran.
+  bool rows_planned : 1 = false;  ///< `Rows` has looked at it since its last setup.
   bool inline_values : 1 = false;
   bool visited : 1 = false;    ///< By the backward pass under way.
   bool flows : 1 = false;      ///< In that pass, something behind it wants a gradient.
   std::uint8_t roles : 3 = 0;  ///< `Engine::give_roles` sets them.
+
+  bool is_wholly_stale() const { return !valid && !rows.partial; }
 
   std::span<Edge<T>> edges() { return {reinterpret_cast<Edge<T>*>(this + 1), call.input_count}; }
   std::span<Slot<T>> outputs() const { return {call.outputs, call.output_count}; }
@@ -109,6 +120,11 @@ struct Node {
   Output<T> input(std::size_t index) {
     Node* producer = edges()[index].producer;
     return {producer, static_cast<std::uint32_t>(call.inputs[index] - producer->call.outputs)};
+  }
+
+  /// What makes its first input, if a module does.
+  const Call<T>* source_call() {
+    return !edges().empty() && edges()[0].producer->module ? &edges()[0].producer->call : nullptr;
   }
 
   /// Makes an input whose edge is not connected read another output.
@@ -131,6 +147,12 @@ Shape declared_shape(const Slot<T>& slot) {
     if (((slot.open_axes >> axis) & 1) != 0) shape[axis] = any;
   }
   return shape;
+}
+
+/// Its rows, where a single number counts as one.
+template <class T>
+std::size_t first_size(const Slot<T>& slot) {
+  return slot.shape.rank() == 0 ? 1 : *slot.shape.begin();
 }
 
 /// Replaces an input's last values if the new ones take the same shape, which is how a stream

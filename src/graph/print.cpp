@@ -11,7 +11,13 @@ using detail::join;
 using detail::Node;
 using detail::Output;
 
-const char* validity(bool valid) { return valid ? "valid" : "stale"; }
+template <class T>
+std::string validity(const Engine<T>& engine, Output<T> output) {
+  if (output.node->valid) return "valid";
+  const auto count =
+      output.node->rows.partial ? engine.evaluator.rows.stale_count(*output.node) : std::nullopt;
+  return count ? join("stale in ", *count, " of ", first_size(output.slot()), " rows") : "stale";
+}
 
 template <class T>
 class Printer {
@@ -29,7 +35,7 @@ class Printer {
     std::vector<std::string> outputs;
     for (std::uint32_t i = 0; i < node.call.output_count; ++i) {
       outputs.push_back(join(label({&node, i}), ' ', declared_shape(node.outputs()[i]), ' ',
-                             validity(node.valid)));
+                             validity<T>(engine_, {&node, i})));
     }
     return join(detail::listed(outputs), " = ", definition(node));
   }
@@ -42,7 +48,7 @@ class Printer {
   }
 
   std::string argument(Output<T> input) const {
-    return join(label(input), ' ', validity(input.node->valid));
+    return join(label(input), ' ', input.node->valid ? "valid" : "stale");
   }
 
   std::string definition(Node<T>& node) const {
@@ -58,7 +64,8 @@ class Printer {
     }
     if (node.kind != detail::NodeKind::delay) return join(node.kind);
     const detail::Delay<T>& delay = engine_.clock.delay(node);
-    return join("delay", delay.steps() == 1 ? "" : join(" of ", delay.steps(), " steps"), '(',
+    return join(delay.is_window() ? "window" : "delay",
+                delay.steps() == 1 ? "" : join(" of ", delay.steps(), " steps"), '(',
                 delay.source.node == nullptr ? "unfed" : argument(delay.source), ')');
   }
 
@@ -86,7 +93,7 @@ template <class T>
 std::ostream& operator<<(std::ostream& out, const Var<T>& var) {
   if (!var) return out << "empty Var";
   return out << join(var.name().empty() ? "Var" : var.name(), ' ', var.shape(), ' ',
-                     validity(var.valid()));
+                     validity(detail::engine_of(var), detail::output_of(var)));
 }
 
 template std::ostream& operator<<(std::ostream&, const Graph<float>&);

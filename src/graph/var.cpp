@@ -36,6 +36,16 @@ void Var<T>::set(const ArrayRef<T>& values) const {
 }
 
 template <class T>
+void Var<T>::change_rows(const detail::RowNumbers& rows, const ArrayRef<T>& values) const {
+  engine_of(*this).set_rows(*output_of(*this).node, rows, values);
+}
+
+template <class T>
+void Var<T>::assign(const ArrayRef<T>& values) const {
+  engine_of(*this).assign(*output_of(*this).node, values);
+}
+
+template <class T>
 void Var<T>::unset() const {
   engine_of(*this).unset(*output_of(*this).node);
 }

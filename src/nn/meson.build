@@ -16,6 +16,7 @@ sources += files(
   'scan/plan.cpp',
   'scan/run.cpp',
   'sequential.cpp',
+  'stream/taps.cpp',
   'subgraph.cpp',
 )
 

@@ -62,6 +62,8 @@ Scan<T>::Scan(const ScanOptions& options, std::unique_ptr<Blueprint<T>> body)
     : Module<Scan, T>(options.name), options_(options), body_(std::move(body)) {
   options_.name.clear();
   for (const detail::Step<T>& step : body_->steps) {
+    if (step.window)
+      throw Error(detail::place_of(type, this->name()), ": its body must not hold a window");
     if (step.kind != NodeKind::delay || !step.inputs.empty()) continue;
     const auto& delay = step.outputs[0];
     throw Error(detail::place_of(type, this->name()), ": nothing feeds ",

@@ -250,6 +250,7 @@ template <class T>
 void Edit<T>::commit() {
   detail::Engine<T>& engine = detail::engine_of(graph_);
   engine.evaluator.check_idle();
+  engine.evaluator.refuse_in_trial("an edit");
   const auto swaps = std::exchange(swaps_, {});
   const auto replacements = std::exchange(replacements_, {});
   // It comes first, since it may give the nodes new ids.

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "formats/onnx/file.hpp"
 #include "formats/onnx_samples.hpp"
 #include "formats/onnx_support.hpp"
+#include "onnx/file.hpp"
 #include "tickgraph/modules/dropout.hpp"
 #include "tickgraph/modules/lambda.hpp"
 #include "tickgraph/modules/pad.hpp"

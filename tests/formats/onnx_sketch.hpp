@@ -2,8 +2,8 @@
 
 // ONNX files that a test writes, node by node.
 
-#include "formats/onnx/export/writer.hpp"
 #include "formats/onnx_support.hpp"
+#include "onnx/export/writer.hpp"
 
 namespace tickgraph::testing {
 

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "formats/archive.hpp"
-#include "formats/onnx/convert.hpp"
 #include "formats/support.hpp"
 #include "modules/table/array.hpp"
+#include "onnx/convert.hpp"
 
 namespace tickgraph::testing {
 

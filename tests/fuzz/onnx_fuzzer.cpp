@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "formats/onnx/convert.hpp"
 #include "fuzz/support.hpp"
+#include "onnx/convert.hpp"
 #include "tickgraph/transform/node.hpp"
 
 namespace {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tickgraph/core/context.hpp"
+#include "tickgraph/core/reach.hpp"
 
 namespace tickgraph {
 
@@ -17,6 +18,8 @@ template <class T = float>
 class Tangents;
 
 namespace detail {
+
+struct RowUse;
 
 /// Defined with `Var`, so that a module compiles without the graph.
 template <class T>
@@ -48,6 +51,7 @@ constexpr auto require_one_type() {
 ///
 ///     void backward(Backward<T>& c) const;    without it, asking for its gradient is an error
 ///     void tangents(Tangents<T>& t) const;    its rule for `jvp`, `hessian` and their kin
+///     void reach(Reach& r) const;             how far it looks across time, for `streaming`
 ///     double operations(const Forward<T>& c) const;   floating-point operations of one forward
 ///     void settings(auto&& visit);            calls visit("name", member) for each setting
 ///
@@ -127,7 +131,8 @@ class Module {
 
   /// Whether, when the inputs have `rank` axes, each row (index of the first axis) of every output
   /// is one fixed function of that row of the inputs. An input with fewer axes is the same for all
-  /// rows. A `Scan` then runs it once, on the rows of all time steps.
+  /// rows. A `Scan` then runs it once, on the rows of all time steps, and after `set_rows` it runs
+  /// on just the stale rows.
   bool row_wise(std::size_t /*rank*/) const { return false; }
 
  private:

@@ -21,6 +21,11 @@ struct GraphOptions {
 struct DelayOptions {
   std::string name = {};
   Size steps = 1;  ///< How many ticks a value takes to come out.
+
+  /// The Var shows all `steps` values, oldest first, along a further first axis. What feeds it has
+  /// any number of values along a further second axis, and a tick appends them all. So a window of
+  /// shape [batch, 3] is [steps, batch, 3], and is fed [batch, any, 3].
+  bool window = false;
 };
 
 struct BackwardOptions {
@@ -57,8 +62,12 @@ struct State {
 /// 3. An update runs each needed stale node once, and no other node.
 /// 4. An exception in a module leaves that node stale and the graph usable.
 /// 5. Nothing recurses on the graph's depth.
-/// 6. Once each has run at the largest shapes, `set`, `update`, `tick` and `backward` allocate
-///    nothing.
+/// 6. Once each has run at the largest shapes, `set`, `set_rows`, `update`, `tick`, `backward` and
+///    trials allocate nothing.
+/// 7. After `set_rows`, a Var may be stale in only some rows. An update then computes just those,
+///    and the result differs from a fresh evaluation by rounding alone, after any number of
+///    changes.
+/// 8. Undoing a trial puts back every input, delay, value and validity, and computes nothing.
 ///
 /// A graph belongs to one thread at a time. Graphs that share parameters may be cloned, evaluated
 /// with training off, ticked and destroyed on different threads at once.
@@ -66,6 +75,32 @@ template <class T>
 class Graph {
  public:
   using value_type = T;
+
+  /// Like a database's transaction: unless it is kept, its end undoes what has been set, ticked and
+  /// computed since it began. That costs what the trial changed, and never throws or allocates. It
+  /// ends the views of what it puts back.
+  ///
+  /// While it is open, statistics stay still, and an edit, a `backward`, another trial or a change
+  /// of mode or shape throws. A weight that is written stays so, and undoing leaves its readers
+  /// stale.
+  class Trial {
+   public:
+    Trial(Trial&&) noexcept = default;
+    Trial(const Trial&) = delete;
+    Trial& operator=(const Trial&) = delete;
+    Trial& operator=(Trial&&) = delete;
+    ~Trial() { undo(); }
+
+    /// Each ends the trial, and does nothing if it has ended.
+    void keep();
+    void undo() noexcept;
+
+   private:
+    friend class Graph;
+    explicit Trial(std::shared_ptr<detail::Engine<T>> engine);
+
+    std::shared_ptr<detail::Engine<T>> engine_;
+  };
 
   Graph() : Graph(GraphOptions{}) {}
   explicit Graph(const GraphOptions& options);
@@ -130,6 +165,12 @@ class Graph {
   /// Calls of a module's forward so far.
   std::uint64_t evaluations() const;
 
+  /// The rows that those calls have written, counting each node's first output. Undoing a trial
+  /// takes back neither count.
+  std::uint64_t rows_evaluated() const;
+
+  [[nodiscard]] Trial trial() const { return Trial(engine_); }
+
   /// Off at first. A change makes stale the nodes that depend on it.
   void set_training(bool training) const;
   bool training() const;
@@ -191,7 +232,8 @@ Flat<T> flatten(const Graph<T>& first, const Graphs&... rest) {
   return flatten(std::vector<Graph<T>>{first, rest...});
 }
 
-/// One line for each node: its type and shapes, and the validity of its inputs and outputs.
+/// One line for each node: its type and shapes, and the validity of its inputs and outputs, with
+/// the number of stale rows where that is not all.
 template <class T>
 std::ostream& operator<<(std::ostream& out, const Graph<T>& graph);
 

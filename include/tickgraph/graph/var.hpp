@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <concepts>
+#include <initializer_list>
 #include "tickgraph/core/any_module.hpp"
 #include "tickgraph/core/array_ref.hpp"
 #include "tickgraph/core/mode.hpp"
@@ -24,6 +26,14 @@ template <class T>
 class Engine;
 template <class T>
 struct GraphAccess;
+
+/// The rows from `first` on or, if there is `at`, those of a list.
+struct RowNumbers {
+  std::size_t first = 0;
+  const void* list = nullptr;
+  std::size_t count = 0;
+  std::size_t (*at)(const void* list, std::size_t index) = nullptr;
+};
 }  // namespace detail
 
 /// A shared handle to one value of a graph: an input, a constant, a parameter, a delay, or an
@@ -54,6 +64,25 @@ class Var {
   /// They may be views of this graph. Throws, and changes nothing, if their shape does not fit.
   void set(const ArrayRef<T>& values) const;
   void set(std::span<const T> values, const Shape& shape) const { set({values, shape}); }
+
+  /// Changes some rows (indices of the first axis) of an input or a delay, and makes stale only the
+  /// rows downstream that depend on them. The rows are those from `first` on, as many as `values`
+  /// has, or those of a list. A number fills one row, or each of the list.
+  ///
+  /// Throws, and changes nothing, if it has no value, a row does not exist, or the values are not
+  /// whole rows.
+  void set_rows(Size first, const ArrayRef<T>& values) const { change_rows({first}, values); }
+  void set_rows(std::initializer_list<Size> rows, const ArrayRef<T>& values) const {
+    change_rows(numbers_of(std::span(rows)), values);
+  }
+  template <detail::List L>
+    requires std::integral<typename L::value_type>
+  void set_rows(const L& rows, const ArrayRef<T>& values) const {
+    change_rows(numbers_of(rows), values);
+  }
+
+  /// As `set`, but it compares, and only the rows that differ count as changed.
+  void assign(const ArrayRef<T>& values) const;
 
   /// Leaves an input without a value.
   void unset() const;
@@ -96,6 +125,15 @@ class Var {
 
  private:
   friend struct detail::GraphAccess<T>;
+
+  template <class L>
+  static detail::RowNumbers numbers_of(const L& rows) {
+    return {
+        0, rows.data(), rows.size(), [](const void* list, std::size_t index) {
+          return static_cast<std::size_t>(static_cast<const typename L::value_type*>(list)[index]);
+        }};
+  }
+  void change_rows(const detail::RowNumbers& rows, const ArrayRef<T>& values) const;
 
   std::shared_ptr<detail::Engine<T>> engine_;
   std::uint32_t node_ = 0;

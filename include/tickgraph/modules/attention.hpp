@@ -92,6 +92,7 @@ class MultiHeadAttention : public Module<MultiHeadAttention<T>, T> {
 
   /// A mask of [..., keys] has fewer axes than the query, and yet differs from row to row.
   bool row_wise(std::size_t rank) const { return rank >= 3 && !options_.mask; }
+  void describe_rows(detail::RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

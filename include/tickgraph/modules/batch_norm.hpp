@@ -64,6 +64,7 @@ class BatchNorm : public Module<BatchNorm<T>, T> {
   }
   bool overwrites(std::size_t /*input*/) const { return true; }
 
+  void describe_rows(detail::RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

@@ -30,6 +30,7 @@ class Dropout : public Module<Dropout<T>, T> {
   void settings(auto&& visit) { visit("rate", rate_); }
   bool overwrites(std::size_t /*input*/) const { return true; }
 
+  void describe_rows(detail::RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

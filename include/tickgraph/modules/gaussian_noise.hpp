@@ -29,6 +29,7 @@ class GaussianNoise : public Module<GaussianNoise<T>, T> {
   void settings(auto&& visit) { visit("deviation", deviation_); }
   bool overwrites(std::size_t /*input*/) const { return true; }
 
+  void describe_rows(detail::RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

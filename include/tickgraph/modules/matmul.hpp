@@ -17,6 +17,7 @@ class MatMul : public Module<MatMul<T>, T> {
   static constexpr std::size_t input_count = 2;
 
   double operations(const Forward<T>& c) const;
+  void describe_rows(detail::RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

@@ -34,6 +34,7 @@ class Reduction : public Module<Derived, T> {
     if constexpr (Kind == Reduce::max || Kind == Reduce::min) visit("allow_empty", allow_empty_);
   }
   bool row_wise(std::size_t rank) const { return !axes_.empty() && !axes_.has_first(rank); }
+  void describe_rows(RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

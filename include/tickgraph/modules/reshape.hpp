@@ -20,6 +20,7 @@ class Reshape : public Module<Reshape<T>, T> {
   void settings(auto&& visit) { visit("shape", shape_); }
 
   bool overwrites(std::size_t /*input*/) const { return true; }
+  void describe_rows(detail::RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

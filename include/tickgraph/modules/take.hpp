@@ -19,6 +19,7 @@ class Take : public Module<Take<T>, T> {
   void settings(auto&& visit) { visit("axis", axis_); }
 
   bool passes_gradient(std::size_t input) const { return input == 0; }
+  void describe_rows(detail::RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;
@@ -56,6 +57,7 @@ class Positions : public Module<Positions<T>, T> {
   void settings(auto&& visit) { visit("axis", axis_); }
 
   bool passes_gradient(std::size_t /*input*/) const { return false; }
+  void describe_rows(detail::RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
 

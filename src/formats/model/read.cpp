@@ -179,10 +179,17 @@ class Reader {
   }
 
   void read_delay(const Value& node, Step& step, std::size_t depth) {
-    node.allow(
-        {"kind", "shape", "steps", "initial", "batch", "state", "inputs", "outputs", "roles"});
+    node.allow({"kind", "shape", "steps", "window", "initial", "batch", "state", "inputs",
+                "outputs", "roles"});
     const Value declared = node.at("shape");
     Shape shape = step.outputs[0].shape = declared.shape();
+    const auto window = node.find("window");
+    step.window = window && window->setting() == Setting(true);
+    if (step.window) {
+      declared.require(shape.rank() > 1 && shape[0] == node.at("steps").count(),
+                       "the steps, and a shape");
+      shape = shape.axes(1, shape.rank());
+    }
     const bool batched = shape.rank() > 0 && shape[0] == any;
     if (batched) shape[0] = 1;
     step.values = take(node.at("initial").name()).template values<T>();

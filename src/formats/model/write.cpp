@@ -155,15 +155,15 @@ class Writer {
 
   void add_delay(Json& node, const Step& step, std::size_t depth) {
     node["steps"] = step.delay_steps;
+    if (step.window) node["window"] = true;
     node["initial"] = store({step.values.size()}, step.values);
     if (depth > 0) return;  // A Scan's delays start anew in each run.
     const detail::Delay<T>& delay = engine_.clock.delay(*step.origin.node);
-    const auto& slot = delay.slot();
     std::vector<T> held;
     for (std::size_t ticks = 0; ticks < delay.steps(); ++ticks) {
-      held.insert(held.end(), delay.at(ticks), delay.at(ticks) + slot.size);
+      held.insert(held.end(), delay.at(ticks), delay.at(ticks) + delay.size());
     }
-    if (!step.outputs[0].shape.known()) node["batch"] = slot.shape[0];
+    if (!step.outputs[0].shape.known()) node["batch"] = delay.shape()[0];
     node["state"] = store({held.size()}, held);
   }
 

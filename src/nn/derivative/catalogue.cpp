@@ -2,6 +2,7 @@
 
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
+#include "nn/stream/taps.hpp"
 
 namespace tickgraph::detail {
 namespace {
@@ -29,7 +30,8 @@ struct ModuleSet {
 };
 
 template <class T>
-using Helpers = ModuleSet<Scaled<T>, Shaped<T>, Basis<T>, InTraining<T>, StatisticValue<T>>;
+using Helpers =
+    ModuleSet<Scaled<T>, Shaped<T>, Basis<T>, InTraining<T>, StatisticValue<T>, Taps<T>>;
 
 template <class T>
 using Wrappers = ModuleSet<Again<T>, Unbound<T>, Outlined<T>, AtMaximum<T>, Adjoint<T>, Each<T>>;

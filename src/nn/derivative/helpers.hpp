@@ -29,6 +29,7 @@ struct Scaled : Module<Scaled<T>, T> {
   }
   bool is_directed(std::size_t place) const { return !directed.empty() && directed[place] != 0; }
   bool row_wise(std::size_t rank) const { return rank >= 1 && directed.empty(); }
+  void describe_rows(RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;
@@ -61,6 +62,7 @@ struct Shaped : Module<Shaped<T>, T> {
   }
   bool passes_gradient(std::size_t input) const { return input == 0; }
   bool overwrites(std::size_t input) const { return input == 0; }
+  void describe_rows(RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

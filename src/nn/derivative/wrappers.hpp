@@ -44,6 +44,7 @@ struct Again : Wrapper<Again<T>, T> {
   bool passes_gradient(std::size_t input) const {
     return input != 0 && erased(this->inner).passes_gradient(input - 1);
   }
+  void describe_rows(RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;
@@ -86,6 +87,7 @@ struct AtMaximum : Wrapper<AtMaximum<T>, T> {
   using Wrapper<AtMaximum, T>::Wrapper;
 
   bool passes_gradient(std::size_t input) const { return input == 1; }
+  void describe_rows(RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;
@@ -110,6 +112,7 @@ struct Adjoint : Wrapper<Adjoint<T>, T> {
     if (input >= chosen.size()) return true;
     return chosen[input] != 0 ? !is_linear() : erased(this->inner).passes_gradient(input);
   }
+  void describe_rows(RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;
@@ -135,6 +138,7 @@ struct Each : Wrapper<Each<T>, T> {
   bool passes_gradient(std::size_t input) const {
     return erased(this->inner).passes_gradient(input);
   }
+  void describe_rows(RowUse& use) const;
   void setup(Setup<T>& s) const;
   void forward(Forward<T>& c) const;
   void backward(Backward<T>& c) const;

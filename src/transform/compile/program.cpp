@@ -70,6 +70,8 @@ Program<T>::Program(const Graph<T>& source, Draft<T> draft)
     if (step.parameter) weights_.follow(step.parameter->weight);
   }
   for (const auto& fold : schedule_.draft.folds) weights_.follow(fold->sources());
+  const auto is_plain = [](const Loop& loop) { return !loop.delay->is_window(); };
+  plain_loops_ = std::ranges::partition(loops_, is_plain).begin() - loops_.begin();
 }
 
 template <class T>
@@ -78,6 +80,7 @@ void Program<T>::add_loop(Delay<T>& delay, std::uint32_t step, std::vector<bool>
   for (const Port port : schedule_.draft.blueprint.steps[step].inputs) {
     const std::uint32_t value = schedule_.index_of(port);
     loop.feed = &schedule_.now[value];
+    if (delay.is_window()) continue;
     loop.may_lend = schedule_.values[value].placed && !spoken_for[value];
     spoken_for[value] = true;
   }
@@ -110,7 +113,7 @@ void Program<T>::prepare() {
   }
   can_tick_ = true;
   for (const Loop& loop : loops_) {
-    const bool fits = loop.feed != nullptr && loop.feed->shape == loop.slot->shape;
+    const bool fits = loop.feed != nullptr && loop.delay->fits(loop.feed->shape);
     if (fits && loop.may_lend) loop.feed->data = loop.delay->spare();
     can_tick_ = can_tick_ && fits;
   }
@@ -167,9 +170,9 @@ void Program<T>::prepare_tick() {
     refuse("tick: the compiled function has no inputs yet; call it first");
   }
   if (!current_ || !weights_.fresh) compute();
-  if (can_tick_) return;
-  // This finds the delay that does not fit, and throws.
-  for (const Loop& loop : loops_) loop.delay->take(*loop.feed, engine_.names);
+  for (const Loop& loop : loops_) {
+    if (!loop.delay->fits(loop.feed->shape)) loop.delay->refuse(loop.feed->shape, engine_.names);
+  }
 }
 
 template <class T>
@@ -177,8 +180,13 @@ void Program<T>::tick() {
   engine_.evaluator.check_idle();
   if (loops_.empty()) return;
   if (!current_ || !weights_.fresh || !can_tick_) prepare_tick();
-  for (const Loop& loop : loops_) loop.delay->take(*loop.feed);
-  for (const Loop& loop : loops_) {
+  const std::span<const Loop> plain(loops_.data(), plain_loops_);
+  for (const Loop& loop : plain) loop.delay->take(*loop.feed);
+  for (const Loop& loop : std::span(loops_).subspan(plain_loops_)) {
+    loop.delay->append(*loop.feed);
+    loop.slot->data = loop.delay->slot().data;
+  }
+  for (const Loop& loop : plain) {
     loop.delay->advance();
     loop.slot->data = loop.delay->slot().data;
     if (loop.may_lend) loop.feed->data = loop.delay->spare();

@@ -77,7 +77,8 @@ class Program : public ProgramOutputs<T> {
   SeenShapes<T> seen_{schedule_};
   Buffer block_;
   std::vector<Source> inputs_;
-  std::vector<Loop> loops_;
+  std::vector<Loop> loops_;  ///< The windows come last.
+  std::size_t plain_loops_ = 0;
   std::vector<const Slot<T>*> outputs_;
   DerivedFrom<T> weights_;  ///< Fresh if the schedule has followed their last change.
 

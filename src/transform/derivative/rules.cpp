@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/row_use.hpp"
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
 #include "nn/registry/access.hpp"
@@ -111,14 +112,6 @@ struct PlainRules : RuleTable<PlainRules<T>, T> {
   }
 };
 
-bool reshape_keeps_rows(const Shape& wanted, const Shape& from, const Shape& to) {
-  if (from.rank() == 0 || to.rank() == 0) return false;
-  const std::size_t row = from.axes(1, from.rank()).size();
-  return (wanted[0] == any && std::ranges::count(wanted, any) > 1) ||
-         (from[0] != any && from[0] == to[0]) ||
-         (row != any && row == to.axes(1, to.rank()).size());
-}
-
 }  // namespace
 
 template <class T>
@@ -127,21 +120,12 @@ bool mixes_rows(const AnyModule<T>& module, const std::vector<Shape>& inputs, co
   if (!is_the_librarys(module)) return false;
   // If no input varies, a parameter does, which all rows share.
   if (std::ranges::count(varies, 1) == 0) return true;
-  const std::string_view type = module.type();
-  const std::size_t rank = inputs[0].rank();
-  if (type == "Dropout" || type == "GaussianNoise") return false;
-  if (type == "BatchNorm") return training;
-  if (type == "MultiHeadAttention") return rank < 3;
-  if (type == "Take") return inputs[0].axis(read_integer(setting_of(module, "axis"))) == 0;
-  if (type == "Reshape")
-    return !reshape_keeps_rows(Shape(read_integers(setting_of(module, "shape"))), inputs[0],
-                               output);
-  const std::size_t widest = std::ranges::max(inputs, {}, &Shape::rank).rank();
+  RowUse use{inputs, output, training};
+  describe_rows(module, use);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (varies[i] != 0 && inputs[i].rank() != widest) return true;
+    if (varies[i] != 0 && use.roles[i] == RowUse::Role::shared) return true;
   }
-  if (type == "MatMul") return (varies[0] != 0 && rank < 2) || (varies[1] != 0 && widest < 3);
-  return !erased(module).row_wise(widest);
+  return use.kind != RowUse::Kind::each;
 }
 
 template <class T>

@@ -39,12 +39,14 @@ class ErasedModule {
 
   /// Returns whether the module has such a rule.
   virtual bool tangents(Tangents<T>& tangents) const = 0;
+  virtual bool reach(Reach& reach) const = 0;
 
   virtual const ModuleTraits& traits() const = 0;
   virtual bool draws_noise() const = 0;
   virtual bool passes_gradient(std::size_t input) const = 0;
   virtual bool overwrites(std::size_t input) const = 0;
   virtual bool row_wise(std::size_t rank) const = 0;
+  virtual void describe_rows(RowUse& use) const = 0;
 
   virtual std::unique_ptr<ErasedModule> copy() const = 0;
   virtual const std::string& name() const = 0;
@@ -71,6 +73,7 @@ template <class M, class T>
 class ErasedModuleOf final : public ErasedModule<T> {
   static constexpr bool has_backward = requires(M& m, Backward<T>& c) { m.backward(c); };
   static constexpr bool has_tangents = requires(M& m, Tangents<T>& t) { m.tangents(t); };
+  static constexpr bool has_reach = requires(M& m, Reach& r) { m.reach(r); };
   static constexpr bool has_settings = requires(M& m) { m.settings(IgnoreVisit{}); };
 
   static_assert(
@@ -88,6 +91,9 @@ class ErasedModuleOf final : public ErasedModule<T> {
   static_assert(
       !has_tangents || requires(const M& m, Tangents<T>& t) { m.tangents(t); },
       "a module's tangents must be const");
+  static_assert(
+      !has_reach || requires(const M& m, Reach& r) { m.reach(r); },
+      "a module's reach must be const");
 
  public:
   explicit ErasedModuleOf(M module) : module_(std::move(module)) {}
@@ -117,6 +123,11 @@ class ErasedModuleOf final : public ErasedModule<T> {
     return has_tangents;
   }
 
+  bool reach([[maybe_unused]] Reach& reach) const override {
+    if constexpr (has_reach) module_.reach(reach);
+    return has_reach;
+  }
+
   const ModuleTraits& traits() const override {
     static constexpr ModuleTraits traits{
         .type = M::type,
@@ -137,6 +148,9 @@ class ErasedModuleOf final : public ErasedModule<T> {
   bool passes_gradient(std::size_t input) const override { return module_.passes_gradient(input); }
   bool overwrites(std::size_t input) const override { return module_.overwrites(input); }
   bool row_wise(std::size_t rank) const override { return module_.row_wise(rank); }
+  void describe_rows([[maybe_unused]] RowUse& use) const override {
+    if constexpr (requires { module_.describe_rows(use); }) module_.describe_rows(use);
+  }
 
   std::unique_ptr<ErasedModule<T>> copy() const override {
     return std::make_unique<ErasedModuleOf>(module_);

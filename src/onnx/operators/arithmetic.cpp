@@ -1,0 +1,313 @@
+// Operators that work element by element, and reductions.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "kernels/function.hpp"
+#include "onnx/call.hpp"
+
+namespace tickgraph::formats::onnx {
+namespace {
+
+using enum Operation;
+
+template <Operation Kind>
+Value binary(Call& c) {
+  return c.builder.combine(Kind, c.input(0), c.input(1));
+}
+
+template <Operation Kind>
+Value swapped(Call& c) {
+  return c.builder.combine(Kind, c.input(1), c.input(0));
+}
+
+template <Operation Kind, int Number>
+Value with_number(Call& c) {
+  return c.builder.combine(Kind, c.input(0), Number);
+}
+
+Value is_nan(Call& c) { return c.builder.combine(not_equal, c.real(0), c.real(0)); }
+Value choose(Call& c) { return c.builder.where(c.input(0), c.input(1), c.input(2)); }
+Value logical_or(Call& c) { return c.builder.where(c.input(0), c.input(0), c.input(1)); }
+
+Value reciprocal(Call& c) {
+  return c.builder.combine(div, c.builder.number(1, c.real(0).type), c.real(0));
+}
+
+Value total(Call& c) {
+  Value sum = c.input(0);
+  for (std::size_t i = 1; i < c.inputs.size(); ++i) sum = c.builder.combine(add, sum, c.input(i));
+  return sum;
+}
+
+Value average(Call& c) {
+  return c.builder.combine(div, total(c), static_cast<double>(c.inputs.size()));
+}
+
+Value clamped(Builder& builder, const Value& x, double low, double high) {
+  return builder.apply(x, "Clamp", {{"low", std::min(low, high)}, {"high", high}});
+}
+
+/// The larger or the smaller, or NaN if there is one.
+Value extreme(Builder& builder, const Value& a, const Value& b, bool larger) {
+  if (!a.known && b.known && b.rank() == 0 && !std::isnan(b.known->real(0))) {
+    const double bound = b.known->real(0);
+    return larger ? clamped(builder, a, bound, HUGE_VAL) : clamped(builder, a, -HUGE_VAL, bound);
+  }
+  return builder.combine(larger ? max : min, a, b);
+}
+
+template <bool Larger>
+Value extremes(Call& c) {
+  Value best = c.input(0);
+  for (std::size_t i = 1; i < c.inputs.size(); ++i)
+    best = extreme(c.builder, best, c.input(i), Larger);
+  return best;
+}
+
+Value clip(Call& c) {
+  Value x = c.input(0);
+  if (!x.known && c.has(1) && c.has(2) && c.is_number(1) && c.is_number(2)) {
+    return clamped(c.builder, x, c.input(1).known->real(0), c.input(2).known->real(0));
+  }
+  if (c.has(1)) x = extreme(c.builder, x, c.input(1), true);
+  return c.has(2) ? extreme(c.builder, x, c.input(2), false) : x;
+}
+
+/// A function that constants go through at import. Other values need a module of that `type`.
+Value mapped(Call& c, const std::function<double(double)>& function, const char* type = nullptr,
+             const Settings& settings = {}) {
+  const Value& x = c.input(0);
+  const auto fold = [&] {
+    Tensor result = Tensor::reserved(x.type, c.known(0).shape, c.builder.budget);
+    for (std::size_t i = 0; i < x.known->size(); ++i) {
+      const double value = function(x.known->real(i));
+      if (!is_real(x.type) && std::abs(value) >= 0x1p53) throw Error("a whole number is too large");
+      result.append(value);
+    }
+    return result;
+  };
+  if (type == nullptr) return c.builder.constant(fold());
+  return c.builder.either({x}, fold, [&] { return c.builder.apply(c.real(0), type, settings); });
+}
+
+Value power(Call& c) {
+  if (!c.is_number(1) || c.input(1).rank() > c.input(0).rank()) {
+    return c.builder.combine("Pow", c.real(0), c.input(1));
+  }
+  const double exponent = c.number(1);
+  return mapped(c, [=](double x) { return std::pow(x, exponent); }, "Power",
+                {{"exponent", exponent}});
+}
+
+Value modulo(Call& c) {
+  if (is_real(c.input(0).type) && c.flag("fmod"))
+    return c.builder.combine("Fmod", c.real(0), c.real(1));
+  const Shape shape = tickgraph::broadcast(c.known(0).shape, c.known(1).shape);
+  const Tensor a = expanded(c.known(0), shape, c.builder.budget);
+  const Tensor b = expanded(c.known(1), shape, c.builder.budget);
+  Tensor result = Tensor::reserved(a.type, shape, c.builder.budget);
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const std::int64_t divisor = b.whole(i).value();
+    if (divisor == 0) throw Error("it divides a whole number by zero");
+    const std::int64_t rest = divisor == -1 ? 0 : a.whole(i).value() % divisor;
+    const bool turns = !c.flag("fmod") && rest != 0 && (rest < 0) != (divisor < 0);
+    result.append(Dim(turns ? rest + divisor : rest));
+  }
+  return c.builder.constant(std::move(result));
+}
+
+Value applied(Call& c, const char* type, const Settings& settings = {}) {
+  return c.builder.apply(c.real(0), type, settings);
+}
+
+/// An operator that is a row of the table of functions.
+Value tabled(Call& c) {
+  const kernels::Facts& row =
+      *std::ranges::find(kernels::functions, c.node.type, &kernels::Facts::onnx);
+  const std::string type(row.type);
+  if (row.exact == nullptr) return applied(c, type.c_str());
+  const auto exact = [&](double x) { return static_cast<double>(row.exact(x)); };
+  return mapped(c, exact, type.c_str());
+}
+
+Value gelu(Call& c) {
+  if (c.text("approximate", "none") == "none") return applied(c, "GELU");
+  return applied(c, "Activate", {{"activation", "gelu_tanh"}});
+}
+
+Value swish(Call& c) {
+  const double alpha = c.number("alpha", 1);
+  if (alpha == 1) return applied(c, "SiLU");
+  const Value gate = c.builder.apply(c.builder.combine(mul, c.real(0), alpha), "Sigmoid");
+  return c.builder.combine(mul, c.real(0), gate);
+}
+
+Value hard_gate(Call& c, double slope, double offset) {
+  const Value line = c.builder.combine(add, c.builder.combine(mul, c.real(0), slope), offset);
+  return clamped(c.builder, line, 0, 1);
+}
+
+Value hard_sigmoid(Call& c) { return hard_gate(c, c.number("alpha", 0.2), c.number("beta", 0.5)); }
+Value hard_swish(Call& c) { return c.builder.combine(mul, c.real(0), hard_gate(c, 1.0 / 6, 0.5)); }
+
+Value mish(Call& c) {
+  return c.builder.combine(mul, c.real(0), c.builder.apply(applied(c, "Softplus"), "Tanh"));
+}
+
+Value softsign(Call& c) {
+  return c.builder.combine(div, c.real(0), c.builder.combine(add, applied(c, "Abs"), 1));
+}
+
+Value selu(Call& c) {
+  const Value elu = applied(c, "ELU", {{"alpha", c.number("alpha", 1.6732632423543772)}});
+  return c.builder.combine(mul, elu, c.number("gamma", 1.0507009873554805));
+}
+
+Value celu(Call& c) {
+  const double alpha = c.number("alpha", 1);
+  if (!(alpha > 0)) throw Error("alpha must be positive, got ", alpha);
+  const Value elu = c.builder.apply(c.builder.combine(div, c.real(0), alpha), "ELU");
+  return c.builder.combine(mul, elu, alpha);
+}
+
+Value parametric_relu(Call& c) {
+  const Value slope = c.weight(1);
+  const Value below = c.builder.combine(mul, clamped(c.builder, c.real(0), -HUGE_VAL, 0), slope);
+  return c.builder.combine(add, applied(c, "ReLU"), below);
+}
+
+Value reduce(Call& c, const Value& x, const char* type) {
+  Order axes = positions_of(c.list("axes", 1).value_or(Integers()), x.rank());
+  if (axes.empty() && !c.flag("noop_with_empty_axes")) axes = completed({}, x.rank());
+  if (x.type != Type::int32 && x.type != Type::int64) c.real(0);
+  return reduced(c.builder, x, type, axes, c.flag("keepdims", true));
+}
+
+Value sum_of_squares(Call& c) {
+  return reduce(c, c.builder.combine(mul, c.real(0), c.real(0)), "Sum");
+}
+
+/// Where the norm is zero, so is its gradient. That of the root alone is infinite there.
+Value euclidean_norm(Call& c) {
+  Builder& b = c.builder;
+  const Value squares = sum_of_squares(c);
+  const Value is_zero = b.combine(equal, squares, 0);
+  const Value root = b.apply(b.where(is_zero, b.number(1, squares.type), squares), "Sqrt");
+  return b.where(is_zero, b.number(0, squares.type), root);
+}
+
+/// For the number of elements of a shape.
+Value reduce_product(Call& c) {
+  if (c.known(0).shape.rank() != 1 || is_real(c.input(0).type)) {
+    throw Error("it is supported only for a list of sizes");
+  }
+  const Order axes = positions_of(c.list("axes", 1).value_or(Integers()), 1);
+  if (axes.empty() && c.flag("noop_with_empty_axes")) return c.input(0);
+  Tensor result{c.input(0).type, c.flag("keepdims", true) ? Shape{1} : Shape()};
+  result.append(product(c.known(0).wholes()));
+  return c.builder.constant(result);
+}
+
+constexpr std::string_view reducing = "axes keepdims noop_with_empty_axes";
+
+// clang-format off
+constexpr auto arithmetic = std::to_array<Operator>({
+    {"Add", binary<add>, 2},
+    {"Sub", binary<sub>, 2},
+    {"Mul", binary<mul>, 2},
+    {"Div", binary<div>, 2},
+    {"Neg", with_number<mul, -1>, 1},
+    {"Reciprocal", reciprocal, 1},
+    {"Pow", power, 2},
+    {"Mod", modulo, 2, "fmod"},
+    {"Sum", total, any},
+    {"Mean", average, any},
+    {"Max", extremes<true>, any},
+    {"Min", extremes<false>, any},
+    {"Clip", clip, 3},
+
+    {"Equal", binary<equal>, 2},
+    {"Less", binary<less>, 2},
+    {"LessOrEqual", binary<less_equal>, 2},
+    {"Greater", swapped<less>, 2},
+    {"GreaterOrEqual", swapped<less_equal>, 2},
+    {"IsNaN", is_nan, 1},
+    {"Not", with_number<equal, 0>, 1},
+    {"And", binary<mul>, 2},
+    {"Or", logical_or, 2},
+    {"Xor", binary<not_equal>, 2},
+    {"Where", choose, 3},
+
+    {"Elu", [](Call& c) { return applied(c, "ELU", {{"alpha", c.number("alpha", 1)}}); }, 1, "alpha"},
+    {"LeakyRelu", [](Call& c) { return applied(c, "LeakyReLU", {{"slope", c.number("alpha", 0.01)}}); },
+     1, "alpha"},
+    {"Celu", celu, 1, "alpha"},
+    {"Gelu", gelu, 1, "approximate=none|tanh"},
+    {"HardSigmoid", hard_sigmoid, 1, "alpha beta"},
+    {"HardSwish", hard_swish, 1},
+    {"Mish", mish, 1},
+    {"PRelu", parametric_relu, 2},
+    {"Selu", selu, 1, "alpha gamma"},
+    {"Softsign", softsign, 1},
+    {"Swish", swish, 1, "alpha"},
+
+    {"ReduceSum", [](Call& c) { return reduce(c, c.input(0), "Sum"); }, 2, reducing},
+    {"ReduceMean", [](Call& c) { return reduce(c, c.real(0), "Mean"); }, 2, reducing},
+    {"ReduceMax", [](Call& c) { return reduce(c, c.input(0), "Max"); }, 2, reducing},
+    {"ReduceMin", [](Call& c) { return reduce(c, c.input(0), "Min"); }, 2, reducing},
+    {"ReduceL1", [](Call& c) { return reduce(c, applied(c, "Abs"), "Sum"); }, 2, reducing},
+    {"ReduceL2", euclidean_norm, 2, reducing},
+    {"ReduceSumSquare", sum_of_squares, 2, reducing},
+    {"ReduceProd", reduce_product, 2, reducing},
+});
+// clang-format on
+
+}  // namespace
+
+Value reduced(Builder& builder, Value value, const char* type, const Order& axes, bool keep) {
+  for (const std::size_t axis : axes) {
+    if (!std::ranges::all_of(value.axes[axis], &Part::stored))
+      value = builder.arranged(value, {axis});
+  }
+  Integers positions;
+  for (const std::size_t axis : axes) {
+    for (Part& part : value.axes[axis]) {
+      positions.push_back(static_cast<std::int64_t>(part.position));
+      part.size = 1;
+    }
+    if (!keep || value.axes[axis].size() > 1) value.axes[axis].clear();
+  }
+  if (!positions.empty()) {
+    Settings settings{{"axes", positions}, {"keep_dims", keep}};
+    // For whole numbers, the extreme of nothing is the type's limit, which no `T` stands for.
+    const std::string_view name = type;
+    if (name == "Max" || name == "Min") settings.emplace_back("allow_empty", is_real(value.type));
+    value = builder.apply(value, type, settings);
+  }
+  if (keep || axes.empty()) return value;
+  for (Axis& axis : value.axes) {
+    for (Part& part : axis) {
+      const auto is_before = [&](std::size_t gone) {
+        return part.stored() && gone < part.position;
+      };
+      part.position -= static_cast<std::size_t>(std::ranges::count_if(positions, is_before));
+    }
+  }
+  value.stored_rank -= positions.size();
+  return builder.squeezed(value, axes);
+}
+
+std::span<const Operator> arithmetic_operators() {
+  static const std::vector<Operator> operators = [] {
+    std::vector<Operator> all(arithmetic.begin(), arithmetic.end());
+    for (const kernels::Facts& row : kernels::functions) {
+      if (!row.onnx.empty()) all.push_back({row.onnx, tabled, 1});
+    }
+    return all;
+  }();
+  return operators;
+}
+
+}  // namespace tickgraph::formats::onnx
