@@ -17,6 +17,11 @@ OnnxGraph<T> import_onnx(const std::filesystem::path& path, const OnnxOptions& /
 }
 
 template <class T>
+OnnxGraph<T> import_onnx(std::span<const std::byte> /*bytes*/, const OnnxOptions& /*options*/) {
+  refuse_without_protozero("the model in memory");
+}
+
+template <class T>
 void export_onnx(const Graph<T>& /*graph*/, const std::vector<Var<T>>& /*inputs*/,
                  const std::vector<Var<T>>& /*outputs*/, const std::filesystem::path& path) {
   refuse_without_protozero(path);
@@ -27,6 +32,8 @@ void export_onnx(const Graph<T>& /*graph*/, const std::filesystem::path& path) {
   refuse_without_protozero(path);
 }
 
+template OnnxGraph<float> import_onnx(std::span<const std::byte>, const OnnxOptions&);
+template OnnxGraph<double> import_onnx(std::span<const std::byte>, const OnnxOptions&);
 template OnnxGraph<float> import_onnx(const std::filesystem::path&, const OnnxOptions&);
 template OnnxGraph<double> import_onnx(const std::filesystem::path&, const OnnxOptions&);
 template void export_onnx(const Graph<float>&, const std::vector<Var<float>>&,

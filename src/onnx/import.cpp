@@ -138,6 +138,16 @@ OnnxGraph<T> import_onnx(const std::filesystem::path& path, const OnnxOptions& o
   });
 }
 
+template <class T>
+OnnxGraph<T> import_onnx(std::span<const std::byte> bytes, const OnnxOptions& options) {
+  return formats::at_place("the model in memory", [&] {
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    return formats::onnx::graph_of<T>(text, options, {});
+  });
+}
+
+template OnnxGraph<float> import_onnx(std::span<const std::byte>, const OnnxOptions&);
+template OnnxGraph<double> import_onnx(std::span<const std::byte>, const OnnxOptions&);
 template OnnxGraph<float> import_onnx(const std::filesystem::path&, const OnnxOptions&);
 template OnnxGraph<double> import_onnx(const std::filesystem::path&, const OnnxOptions&);
 

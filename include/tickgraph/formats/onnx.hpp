@@ -3,8 +3,10 @@
 // docs/onnx.md lists the operators, and says how initializers become parameters. In a library that
 // was built without protozero, these functions throw.
 
+#include <cstddef>
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -46,6 +48,11 @@ struct OnnxGraph : Graph<T> {
 /// node, attribute and type that has no exact counterpart.
 template <class T = float>
 OnnxGraph<T> import_onnx(const std::filesystem::path& path, const OnnxOptions& options = {});
+
+/// The same from the bytes of such a file, which the graph does not need afterwards. External data
+/// is refused.
+template <class T = float>
+OnnxGraph<T> import_onnx(std::span<const std::byte> bytes, const OnnxOptions& options = {});
 
 /// Writes the function from `inputs` to `outputs`, with training off, as a model of opset 19.
 ///
