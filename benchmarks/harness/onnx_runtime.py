@@ -1,5 +1,7 @@
 """What the ONNX Runtime sides share."""
 
+from pathlib import Path
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -8,7 +10,7 @@ from harness.side import Side
 
 
 class OnnxRuntimeSide(Side):
-    def load(self, model: bytes) -> onnxruntime.InferenceSession:
+    def load(self, model: bytes | Path) -> onnxruntime.InferenceSession:
         self.describe("ONNX Runtime", f"{onnxruntime.__version__}, its own choice of instructions")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self.setting("threads")
