@@ -179,6 +179,22 @@ struct Silu : Gated<V, Silu<V>> {
 };
 
 template <class V>
+struct HardSwish : Arguments {
+  static constexpr Facts facts{"hard_swish", {}, "HardSwish"};
+  static constexpr auto slope = "(x > -3) * (x < 3) * (x / 3 + 0.5) + (x >= 3)";
+
+  HWY_INLINE V forward(V x) const {
+    const V gate = hn::Mul(hn::Add(x, constant<V>(3)), constant<V>(1.0 / 6));
+    return hn::Mul(x, at_most(at_least(gate, constant<V>(0)), constant<V>(1)));
+  }
+  HWY_INLINE V backward(V x, V dy) const {
+    const V between = hn::Mul(dy, hn::MulAdd(x, constant<V>(1.0 / 3), constant<V>(0.5)));
+    return hn::IfThenZeroElse(hn::Le(x, constant<V>(-3)),
+                              hn::IfThenElse(hn::Ge(x, constant<V>(3)), dy, between));
+  }
+};
+
+template <class V>
 struct Elu : Arguments {
   static constexpr Facts facts{"elu", "ELU", {}, Reads::output_if_rising, 1, 1.0};
   static constexpr auto slope = "(x > 0) + (x <= 0) * p * exp(x * (x <= 0))";
@@ -567,7 +583,7 @@ using Functions =
          Gelu<V>, GeluTanh<V>, Silu<V>, Elu<V>, Exp<V>, Log<V>, Sqrt<V>, Power<V>, Sin<V>, Cos<V>,
          Trunc<V>, Tan<V>, Asin<V>, Acos<V>, Atan<V>, Sinh<V>, Cosh<V>, Asinh<V>, Acosh<V>,
          Atanh<V>, Erf<V>, Erfc<V>, Log1p<V>, Expm1<V>, Log2<V>, Log10<V>, Exp2<V>, Cbrt<V>,
-         Square<V>, Sign<V>, Floor<V>, Ceil<V>, Round<V>>;
+         Square<V>, Sign<V>, Floor<V>, Ceil<V>, Round<V>, HardSwish<V>>;
 
 // An operator gives y from a and b, and the gradient of a, which is the left side, or of b.
 

@@ -49,6 +49,7 @@ std::vector<Reference> references() {
       {{named("gelu")}, [](Exact x) { return x * std::erfc(-x / std::sqrt(2.0L)) / 2; }, 4, 0.1},
       {{named("gelu_tanh")}, gelu_by_tanh, 4, 0.1},
       {{named("silu")}, [](Exact x) { return x * logistic(x); }, 3, 1e-28},
+      {{named("hard_swish")}, [](Exact x) { return x * std::clamp(x + 3, 0.0L, 6.0L) / 6; }, 3},
       {{named("elu"), 1.5}, [](Exact x) { return x > 0 ? x : 1.5L * std::expm1(x); }, 2},
       {{named("elu"), -1.5}, [](Exact x) { return x > 0 ? x : -1.5L * std::expm1(x); }, 2},
       {{Function::softplus}, [](Exact x) { return x > 100 ? x : std::log1p(std::exp(x)); }, 3},

@@ -126,6 +126,7 @@ Value applied(Call& c, const char* type, const Settings& settings = {}) {
 Value tabled(Call& c) {
   const kernels::Facts& row =
       *std::ranges::find(kernels::functions, c.node.type, &kernels::Facts::onnx);
+  if (row.type.empty()) return applied(c, "Activate", {{"activation", std::string(row.name)}});
   const std::string type(row.type);
   if (row.exact == nullptr) return applied(c, type.c_str());
   const auto exact = [&](double x) { return static_cast<double>(row.exact(x)); };
@@ -144,13 +145,10 @@ Value swish(Call& c) {
   return c.builder.combine(mul, c.real(0), gate);
 }
 
-Value hard_gate(Call& c, double slope, double offset) {
-  const Value line = c.builder.combine(add, c.builder.combine(mul, c.real(0), slope), offset);
-  return clamped(c.builder, line, 0, 1);
+Value hard_sigmoid(Call& c) {
+  const Value scaled = c.builder.combine(mul, c.real(0), c.number("alpha", 0.2));
+  return clamped(c.builder, c.builder.combine(add, scaled, c.number("beta", 0.5)), 0, 1);
 }
-
-Value hard_sigmoid(Call& c) { return hard_gate(c, c.number("alpha", 0.2), c.number("beta", 0.5)); }
-Value hard_swish(Call& c) { return c.builder.combine(mul, c.real(0), hard_gate(c, 1.0 / 6, 0.5)); }
 
 Value mish(Call& c) {
   return c.builder.combine(mul, c.real(0), c.builder.apply(applied(c, "Softplus"), "Tanh"));
@@ -246,7 +244,6 @@ constexpr auto arithmetic = std::to_array<Operator>({
     {"Celu", celu, 1, "alpha"},
     {"Gelu", gelu, 1, "approximate=none|tanh"},
     {"HardSigmoid", hard_sigmoid, 1, "alpha beta"},
-    {"HardSwish", hard_swish, 1},
     {"Mish", mish, 1},
     {"PRelu", parametric_relu, 2},
     {"Selu", selu, 1, "alpha gamma"},
