@@ -23,16 +23,30 @@ endif
 
 xtensor = dependency('xtensor', version: '>=0.24', include_type: 'system')
 highway = dependency('libhwy', version: '>=1.0.3', include_type: 'system')
-openblas = dependency('openblas', include_type: 'system')
+openblas = dependency('openblas', include_type: 'system', required: get_option('blas'))
+openmp = dependency('openmp', required: get_option('openmp'))
+on_windows = host_machine.system() == 'windows'
 
 public_include = include_directories('include')
 private_include = include_directories('src', '.')
 
 # Each layer adds its files, and the libraries that only it needs.
-sources = []
+sources = []  # What tickgraph and tickgraph-c share.
 kernel_sources = []
-parts = []  # Static libraries with options of their own, which the library takes in whole.
-private_dependencies = [highway, openblas, dependency('threads')]
+parts = []  # Static libraries with options of their own, which both share too.
+outer_sources = []  # What only tickgraph has.
+private_dependencies = [highway, openblas, openmp, dependency('threads')]
+
+# With a section for each function, a link can leave out those that it does not need.
+library_options = {
+  'include_directories': [public_include, private_include],
+  'cpp_args': cpp.get_supported_arguments(
+    '-fno-semantic-interposition',
+    on_windows ? [] : ['-ffunction-sections', '-fdata-sections'],
+  ),
+}
+# For code that runs once for a model. It also compiles sooner.
+for_size = ['cpp_std=c++20', 'optimization=' + (get_option('optimization') == '0' ? '0' : 's')]
 
 subdir('src/core')
 subdir('src/kernels')
@@ -44,20 +58,16 @@ subdir('src/bench')
 subdir('src/optim')
 subdir('src/neurons')
 with_formats = not get_option('formats').disabled()
+with_data_formats = with_formats and not get_option('data_formats').disabled()
 if with_formats
   subdir('src/formats')
   subdir('src/onnx')
 endif
-with_train = get_option('train').require(with_formats, error_message: 'it needs formats').allowed()
+train = get_option('train').require(with_data_formats, error_message: 'it needs all formats')
+with_train = train.allowed()
 if with_train
   subdir('src/train')
 endif
-
-library_options = {
-  'include_directories': [public_include, private_include],
-  'dependencies': [xtensor, private_dependencies],
-  'cpp_args': cpp.get_supported_arguments('-fno-semantic-interposition'),
-}
 
 # A kernel's file includes itself for each instruction set, which rules out a unity build. Its loops
 # are vectorized and unrolled already, so -O3 would only add size and build time.
@@ -66,14 +76,24 @@ parts += static_library(
   'kernels',
   kernel_sources,
   kwargs: library_options,
+  dependencies: highway,
   override_options: ['cpp_std=c++20', 'unity=off', 'optimization=' + kernel_level],
+)
+
+parts += static_library(
+  'shared_layers',
+  sources,
+  kwargs: library_options,
+  dependencies: [xtensor, highway],
+  override_options: ['cpp_std=c++20'],
 )
 
 tickgraph = library(
   'tickgraph',
-  sources,
+  outer_sources,
   kwargs: library_options,
-  link_whole: parts,
+  dependencies: [xtensor, private_dependencies],
+  link_whole: [parts, backend],
   override_options: ['cpp_std=c++20'],
   version: meson.project_version(),
   install: true,

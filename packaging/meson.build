@@ -20,7 +20,10 @@ foreach library : private_dependencies
 endforeach
 
 # -fopenmp would also switch OpenMP on in the user's own code, Eigen's included.
-link_flags = [cpp.get_id() == 'gcc' ? '-lgomp' : '-fopenmp', '-pthread']
+link_flags = ['-pthread']
+if openmp.found()
+  link_flags += cpp.get_id() == 'gcc' ? '-lgomp' : '-fopenmp'
+endif
 foreach name : library_names
   link_flags += '-l' + name
 endforeach
@@ -56,6 +59,7 @@ foreach name : ['tickgraph-config.cmake', 'tickgraph-config-version.cmake']
     configuration: {
       'version': meson.project_version(),
       'kind': kind == 'static' ? 'STATIC' : 'SHARED',
+      'openmp': openmp.found() ? 'OpenMP::OpenMP_CXX' : '',
       'library': library_folder / import('fs').name(tickgraph.full_path()),
       'include_folder': get_option('prefix') / get_option('includedir'),
       'cmake_folder': get_option('prefix') / cmake_folder,

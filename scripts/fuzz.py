@@ -25,6 +25,8 @@ LIBRARY = [
     "src/core/error.cpp",
     "src/core/shape.cpp",
     "src/formats/*.cpp",
+    "src/formats/system/attributes_linux.cpp",
+    "src/formats/system/posix.cpp",
     "src/formats/text/*.cpp",
 ]
 FLAGS = "-std=c++20 -O1 -gline-tables-only -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"

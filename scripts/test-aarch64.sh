@@ -38,7 +38,8 @@ install_tools
 make --silent --jobs="$(nproc)" --file=- BUILD="$build" <<'MAKE'
 CXX := aarch64-linux-gnu-g++
 FLAGS := -std=c++20 -fopenmp -Wall -Wextra -Wno-psabi -MMD -Iinclude -Isrc -Itests
-SOURCES := $(shell find src/kernels tests/kernels -name '*.cpp' ! -name process_test.cpp) \
+SOURCES := $(shell find src/kernels tests/kernels -name '*.cpp' ! -name process_test.cpp \
+  ! -name '*_absent.cpp') \
   src/core/error.cpp src/core/random.cpp src/core/shape.cpp \
   tests/support/allocations.cpp tests/support/main.cpp
 OBJECTS := $(SOURCES:%.cpp=$(BUILD)/%.o)

@@ -1,4 +1,4 @@
-sources += files(
+outer_sources += files(
   'pictures.cpp',
   'products.cpp',
   'results.cpp',

@@ -53,6 +53,7 @@ Results products(Size rows, Size depth, Size columns, const Options& options) {
   }
   Results results;
   for (const bool by_blas : {false, true}) {
+    if (by_blas && !kernels::has_blas()) break;
     Multiply<T> module;
     module.by_blas = by_blas;
     Options own = options;

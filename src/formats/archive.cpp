@@ -28,15 +28,6 @@ Archive read_safetensors(Source& source, const ReadLimits& limits) {
   return archive;
 }
 
-Archive read_npz(Source& source, const ReadLimits& limits) {
-  NpzReader reader(source, limits);
-  Archive archive{.metadata = reader.metadata()};
-  for (std::size_t index = 0; index < reader.names().size(); ++index) {
-    archive.arrays.push_back(reader.array(index));
-  }
-  return archive;
-}
-
 void check_name(std::string_view name) {
   if (!text::is_utf8(name) || name.find('\0') != std::string_view::npos) {
     throw Error("a name must be UTF-8 text, got ", excerpt(name));

@@ -10,6 +10,9 @@
 
 namespace tickgraph::formats {
 
+/// The most bytes to read or write at once. Some systems count them in an `int`.
+inline constexpr std::size_t most_per_call = std::size_t{1} << 30U;
+
 /// Throws `failure` with the reason that `errno` gives.
 [[noreturn]] inline void throw_system_error(std::string_view failure) {
   throw Error(failure, ": ", std::generic_category().message(errno));

@@ -191,6 +191,15 @@ Metadata NpzReader::metadata() {
   return metadata;
 }
 
+Archive read_npz(Source& source, const ReadLimits& limits) {
+  NpzReader reader(source, limits);
+  Archive archive{.metadata = reader.metadata()};
+  for (std::size_t index = 0; index < reader.names().size(); ++index) {
+    archive.arrays.push_back(reader.array(index));
+  }
+  return archive;
+}
+
 std::string npz_bytes(const Archive& archive) {
   // libzip writes nothing for a zip without members, which is just its closing record.
   if (archive == Archive{}) return "PK\5\6" + std::string(18, '\0');

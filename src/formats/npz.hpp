@@ -43,6 +43,9 @@ class NpzReader {
   std::size_t decompressed_bytes_ = 0;
 };
 
+/// All its arrays and metadata.
+Archive read_npz(Source& source, const ReadLimits& limits);
+
 /// A whole uncompressed .npz file, as `numpy.savez` writes one.
 std::string npz_bytes(const Archive& archive);
 

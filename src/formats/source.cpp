@@ -1,13 +1,12 @@
 #include "formats/source.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "core/report.hpp"
-#include "formats/descriptor.hpp"
+#include "formats/system/files.hpp"
 
 namespace tickgraph::formats {
 namespace {
@@ -22,9 +21,7 @@ constexpr std::size_t block_bytes = std::size_t{1} << 16U;
 class FileSource final : public Source {
  public:
   FileSource(std::filesystem::path path, const ReadLimits& limits)
-      : path_(std::move(path)),
-        limits_(limits),
-        file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+      : path_(std::move(path)), limits_(limits), file_(open_to_read(path_)) {
     struct stat status {};
     if (!file_.is_open() || ::fstat(file_.number(), &status) != 0) {
       throw_system_error("cannot open the file");
@@ -38,7 +35,7 @@ class FileSource final : public Source {
  private:
   std::size_t produce(std::span<char> out) override {
     ssize_t count = 0;
-    while ((count = ::read(file_.number(), out.data(), out.size())) < 0) {
+    while ((count = ::read(file_.number(), out.data(), std::min(out.size(), most_per_call))) < 0) {
       if (errno != EINTR) throw_system_error("cannot read the file");
     }
     position_ += static_cast<std::size_t>(count);

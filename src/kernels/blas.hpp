@@ -7,6 +7,9 @@ namespace tickgraph::kernels {
 /// OpenBLAS copies both factors, which pays only once the rows and the columns reach this.
 inline constexpr std::size_t blas_size = 512;
 
+/// False in a build without OpenBLAS, where `blas_is_better` never holds.
+bool has_blas();
+
 /// Whether the process has a limit on its address space or its data. OpenBLAS must not run then: it
 /// maps 128 MB for each thread, and if that fails it tries again for ever.
 bool memory_is_limited();

@@ -1,6 +1,4 @@
 #include "kernels/dispatch.hpp"
-// The choice of targets comes first.
-#include <hwy/targets.h>
 
 #include <cstdlib>
 
@@ -18,10 +16,25 @@ std::string name_of(Target target) {
   return HWY_ARCH_ARM_A64 ? "neon" : "baseline";
 }
 
+#if HWY_TARGETS & (HWY_AVX3 | HWY_AVX2)
+/// The compiler's test also asks whether the system saves these registers. Highway's own would be
+/// our only call into its shared library, which a self-contained build would then have to ship.
+std::int64_t supported_targets() {
+  __builtin_cpu_init();
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512cd");
+  if (!avx2) return 0;
+  return avx512 ? HWY_AVX2 | HWY_AVX3 : HWY_AVX2;
+}
+#endif
+
 std::vector<Target> available_targets() {
   std::vector<Target> targets;
 #if HWY_TARGETS & (HWY_AVX3 | HWY_AVX2)
-  const std::int64_t supported = hwy::SupportedTargets() & HWY_TARGETS;
+  const std::int64_t supported = supported_targets() & HWY_TARGETS;
   if ((supported & HWY_AVX3) != 0) targets.push_back(Target::avx512);
   if ((supported & HWY_AVX2) != 0) targets.push_back(Target::avx2);
 #endif

@@ -3,7 +3,6 @@ kernel_sources += files(
   'attention.cpp',
   'batch_norm.cpp',
   'batched_product.cpp',
-  'blas.cpp',
   'broadcast.cpp',
   'broadcast_plan.cpp',
   'cell_row.cpp',
@@ -30,5 +29,15 @@ kernel_sources += files(
   'transpose.cpp',
   'update.cpp',
 )
-private_dependencies += dependency('openmp')
 subdir('convolution')
+
+# Only these files know of OpenBLAS and OpenMP, so one set of objects links with or without them.
+backend_absent = files('backend/blas_absent.cpp', 'backend/team_absent.cpp')
+backend = static_library(
+  'backend',
+  openblas.found() ? 'backend/blas.cpp' : backend_absent[0],
+  openmp.found() ? 'backend/team.cpp' : backend_absent[1],
+  kwargs: library_options,
+  dependencies: [xtensor, highway, openblas, openmp],
+  override_options: ['cpp_std=c++20', 'unity=off'],
+)

@@ -1,13 +1,11 @@
 #include "kernels/parallel.hpp"
 
-#include <omp.h>
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
-
 #include <exception>
+
 #include "kernels/float_mode.hpp"
+#include "kernels/team.hpp"
 #include "tickgraph/core/error.hpp"
 #include "tickgraph/kernels/machine.hpp"
 
@@ -16,19 +14,13 @@ namespace {
 
 thread_local bool inside_part = false;
 
-/// A child has none of its parent's threads, yet GCC's OpenMP would wait for them. Once they are
-/// dismissed, each process starts a team of its own when it next needs one.
-void dismiss_team() { omp_pause_resource_all(omp_pause_soft); }
-
 }  // namespace
 
 void set_threads(long long count) {
   if (count < 1 || count > static_cast<long long>(kernels::max_threads)) {
     throw Error("set_threads: the count must be from 1 to ", kernels::max_threads, ", got ", count);
   }
-  if (count > 1) {
-    [[maybe_unused]] static const int once = ::pthread_atfork(dismiss_team, nullptr, nullptr);
-  }
+  if (count > 1) kernels::prepare_team();
   kernels::thread_count.store(static_cast<int>(count), std::memory_order_relaxed);
 }
 
@@ -48,19 +40,20 @@ void run_parts(std::size_t count, std::size_t parts, void (*run)(const void*, ke
                const void* body) {
   const std::uint64_t caller_mode = kernels::FloatMode::current();
   std::exception_ptr failure;
-  // The team keeps one size however few the parts are, since OpenMP allocates when it changes.
-#pragma omp parallel for schedule(static, 1) num_threads(threads())
-  for (std::size_t i = 0; i < parts; ++i) {
+  std::atomic<bool> failed = false;
+  auto run_part = [&](std::size_t i) {
     const kernels::FloatMode mode(caller_mode);
     inside_part = true;
     try {
       run(body, {.begin = count * i / parts, .end = count * (i + 1) / parts, .index = i});
     } catch (...) {
-#pragma omp critical(tickgraph_failure)
-      failure = std::current_exception();
+      if (!failed.exchange(true)) failure = std::current_exception();
     }
     inside_part = false;
-  }
+  };
+  kernels::run_on_team(
+      parts, [](void* task, std::size_t i) { (*static_cast<decltype(run_part)*>(task))(i); },
+      &run_part);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -1,4 +1,4 @@
-sources += files(
+outer_sources += files(
   'depth.cpp',
   'lowering.cpp',
   'network.cpp',

@@ -4,7 +4,6 @@ if not with_onnx
   subdir_done()
 endif
 
-# This runs once for a model, so it is optimized for size, which also compiles sooner.
 parts += static_library(
   'onnx',
   'broadcast.cpp',
@@ -30,6 +29,6 @@ parts += static_library(
   'parts.cpp',
   'simplify.cpp',
   'tensor.cpp',
-  include_directories: [public_include, private_include],
-  override_options: ['cpp_std=c++20', 'optimization=' + (get_option('debug') ? '0' : 's')],
+  kwargs: library_options,
+  override_options: for_size,
 )

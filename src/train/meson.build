@@ -1,4 +1,4 @@
-sources += files(
+outer_sources += files(
   'array.cpp',
   'batches.cpp',
   'checkpoints.cpp',

@@ -36,6 +36,10 @@ suites += {
   },
 }
 
+if not (openblas.found() and openmp.found())
+  subdir_done()
+endif
+
 # A program of its own, so that nothing has computed before it.
 process_test = executable(
   'test_process',

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <span>
 
 #include "tickgraph/formats/read_limits.hpp"
 #include "tickgraph/graph/graph.hpp"
@@ -24,6 +26,11 @@ void save(const Graph<T>& graph, const std::filesystem::path& path,
 /// has a module that `registry` lacks. The delays' memory counts as `decompressed_bytes`.
 template <class T = float>
 Graph<T> load(const std::filesystem::path& path, const nn::Registry<T>& registry = {},
+              const ReadLimits& limits = {});
+
+/// The same from a file's bytes, which the graph does not keep.
+template <class T = float>
+Graph<T> load(std::span<const std::byte> bytes, const nn::Registry<T>& registry = {},
               const ReadLimits& limits = {});
 
 }  // namespace tickgraph

@@ -305,6 +305,19 @@ Graph<T> load(const std::filesystem::path& path, const nn::Registry<T>& registry
   });
 }
 
+template <class T>
+Graph<T> load(std::span<const std::byte> bytes, const nn::Registry<T>& registry,
+              const ReadLimits& limits) {
+  return formats::at_place("the model in memory", [&] {
+    formats::MemorySource source({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    return formats::model::graph_of(formats::read_archive(source, limits), registry, limits);
+  });
+}
+
+template Graph<float> load(std::span<const std::byte>, const nn::Registry<float>&,
+                           const ReadLimits&);
+template Graph<double> load(std::span<const std::byte>, const nn::Registry<double>&,
+                            const ReadLimits&);
 template Graph<float> load(const std::filesystem::path&, const nn::Registry<float>&,
                            const ReadLimits&);
 template Graph<double> load(const std::filesystem::path&, const nn::Registry<double>&,

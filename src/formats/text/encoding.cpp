@@ -98,13 +98,6 @@ std::unique_ptr<Source> decoder_for(Source& source) {
   return nullptr;
 }
 
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    if (take_character(text) < 0) return false;
-  }
-  return true;
-}
-
 std::string normalized(std::string_view text) {
   std::string result;
   if (!is_utf8(text)) {

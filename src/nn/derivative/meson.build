@@ -1,1 +1,1 @@
-sources += files('adjoint.cpp', 'catalogue.cpp', 'each.cpp', 'helpers.cpp', 'row_uses.cpp', 'wrappers.cpp')
+sources += files('adjoint.cpp', 'catalogue.cpp', 'each.cpp', 'helpers.cpp', 'wrappers.cpp', 'row_uses.cpp')

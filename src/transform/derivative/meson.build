@@ -14,9 +14,6 @@ parts += static_library(
   'session.cpp',
   'sweep.cpp',
   'transpose.cpp',
-  include_directories: [public_include, private_include],
-  override_options: [
-    'cpp_std=c++20',
-    'optimization=' + (get_option('optimization') == '0' ? '0' : 's'),
-  ],
+  kwargs: library_options,
+  override_options: for_size,
 )

@@ -1,7 +1,9 @@
 #include "kernels/blas.hpp"
 
-#include <omp.h>
 #include <sys/resource.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -39,6 +41,19 @@ std::mutex blas_mutex;
 int blas_users = 0;
 int host_count = 1;
 
+/// If OpenBLAS follows this thread's OpenMP count, sets that and returns the old one. Otherwise 0.
+int exchange_openmp_count([[maybe_unused]] int count) {
+#ifdef _OPENMP
+  constexpr int openmp_build = 2;
+  if (openblas_get_parallel() == openmp_build) {
+    const int before = omp_get_max_threads();
+    omp_set_num_threads(count);
+    return before;
+  }
+#endif
+  return 0;
+}
+
 /// Holds OpenBLAS to one thread. Its pool would allocate, and fight ours for the cores.
 ///
 /// Its OpenMP build follows the calling thread's OpenMP count, which its own setter would change
@@ -46,21 +61,15 @@ int host_count = 1;
 /// calls saves it and the last restores it.
 class SerialBlas {
  public:
-  SerialBlas() {
-    if (follows_openmp_) {
-      omp_set_num_threads(1);
-      return;
-    }
+  SerialBlas() : openmp_count_(exchange_openmp_count(1)) {
+    if (openmp_count_ > 0) return;
     const std::scoped_lock lock(blas_mutex);
     if (blas_users++ > 0) return;
     host_count = openblas_get_num_threads();
     if (host_count != 1) openblas_set_num_threads(1);
   }
   ~SerialBlas() {
-    if (follows_openmp_) {
-      omp_set_num_threads(openmp_count_);
-      return;
-    }
+    if (exchange_openmp_count(openmp_count_) > 0) return;
     const std::scoped_lock lock(blas_mutex);
     if (--blas_users == 0 && host_count != 1) openblas_set_num_threads(host_count);
   }
@@ -68,9 +77,7 @@ class SerialBlas {
   SerialBlas& operator=(const SerialBlas&) = delete;
 
  private:
-  static constexpr int openmp_build = 2;
-  bool follows_openmp_ = openblas_get_parallel() == openmp_build;
-  int openmp_count_ = follows_openmp_ ? omp_get_max_threads() : 0;
+  int openmp_count_;
 };
 
 /// On a processor that is newer than itself, OpenBLAS falls back on narrower vectors than ours.
@@ -86,6 +93,8 @@ cxxblas::Transpose transposition(const Factor<T>& factor) {
 }
 
 }  // namespace
+
+bool has_blas() { return true; }
 
 bool memory_is_limited() {
   return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [](auto resource) {
