@@ -6,9 +6,14 @@ data=${1:+$(realpath "$1")}
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
+say "Step 1 of 4: checking for the packages that the build needs."
 install_packages "${library_packages[@]}"
 # Without the data set, the program says so and generates images.
 [[ -n $data ]] || install_packages dataset-fashion-mnist || true
+say "Step 2 of 4: configuring the build in $build_dir."
 configure "$build_dir" -Dexamples=true "${unity[@]}"
-build examples/mlp
+say "Step 3 of 4: compiling the library and examples/mlp.cpp. The first time, this takes"
+say "several minutes. Meanwhile, docs/tutorial.md shows how the library is used."
+NINJA_STATUS='[%f of %t, %e s] ' build examples/mlp
+say "Step 4 of 4: training."
 "$build_dir/examples/mlp" ${data:+"$data"}

@@ -1,23 +1,10 @@
 #!/usr/bin/env bash
 # Cross-compiles the kernels and their tests for AArch64, and runs them under qemu-user.
 # For Debian. It installs what is missing; arguments go to the test program.
-set -euo pipefail
-cd "$(dirname "$0")/.."
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
 build=$PWD/build/aarch64
 mkdir -p "$build"
-
-install_tools() {
-  local missing=() sudo=()
-  for package in g++-aarch64-linux-gnu libgfortran5-arm64-cross qemu-user make \
-    doctest-dev libhwy-dev libxtensor-blas-dev; do
-    dpkg-query -W -f='${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
-      missing+=("$package")
-  done
-  ((${#missing[@]} > 0)) || return 0
-  ((EUID == 0)) || sudo=(sudo)
-  "${sudo[@]}" apt-get update
-  "${sudo[@]}" apt-get install -y --no-install-recommends "${missing[@]}"
-}
 
 # Unpacks AArch64's libraries into the build folder, so the system gains no second architecture.
 fetch_libraries() (
@@ -32,7 +19,8 @@ fetch_libraries() (
   find unpacked \( -name 'libopenblas.so.0' -o -name 'libhwy.so.1' \) -exec cp -L {} "$build/lib" \;
 )
 
-install_tools
+install_packages g++-aarch64-linux-gnu libgfortran5-arm64-cross qemu-user make \
+  doctest-dev libhwy-dev libxtensor-blas-dev
 [[ -d $build/lib ]] || fetch_libraries
 
 make --silent --jobs="$(nproc)" --file=- BUILD="$build" <<'MAKE'
