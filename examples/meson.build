@@ -14,7 +14,14 @@ foreach name, libraries : examples
 endforeach
 
 # These check what they find, so they are tests too.
-fits = {'kernels': [highway], 'oscillator': [], 'poisson': [], 'potential': []}
+fits = {
+  'ising': [],
+  'kernels': [highway],
+  'oscillator': [],
+  'poisson': [],
+  'potential': [],
+  'wavenet': [],
+}
 if with_train
   fits += {'pretrain': [], 'trials': []}
 endif

@@ -45,6 +45,7 @@
 #include "tickgraph/transform/observer.hpp"
 #include "tickgraph/transform/profiler.hpp"
 #include "tickgraph/transform/show.hpp"
+#include "tickgraph/transform/streaming.hpp"
 #include "tickgraph/xtensor.hpp"
 
 // Not installed by a build without the file formats.

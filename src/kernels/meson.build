@@ -26,6 +26,7 @@ kernel_sources += files(
   'scaled.cpp',
   'softmax.cpp',
   'sparse.cpp',
+  'taps.cpp',
   'transpose.cpp',
   'update.cpp',
 )

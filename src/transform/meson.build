@@ -15,3 +15,4 @@ sources += files(
 
 subdir('compile')
 subdir('derivative')
+subdir('stream')

@@ -11,4 +11,5 @@ suites += {
       'xtensor_test.cpp',
     ),
   },
+  'rows': {'sources': files('rows_property_test.cpp', 'rows_test.cpp')},
 }

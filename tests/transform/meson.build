@@ -1,5 +1,6 @@
 suites += {
   'derivatives': {'sources': files('derivatives_test.cpp')},
+  'streaming': {'sources': files('streaming_property_test.cpp', 'streaming_test.cpp')},
   'editing': {
     'sources': files(
       'cut_test.cpp',

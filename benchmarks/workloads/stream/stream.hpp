@@ -1,11 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <chrono>
 #include <string>
 #include <vector>
 
 #include "harness/side.hpp"
+#include "harness/tail.hpp"
 
 namespace stream {
 
@@ -35,20 +34,7 @@ void serve(const harness::Side& side, Tick&& tick, std::size_t tail_ticks = 1'00
     next = next + 1 == samples.size() ? 0 : next + 1;
   };
 
-  using Clock = std::chrono::steady_clock;
-  std::vector<Clock::duration> times(tail_ticks);
-  Clock::time_point before = Clock::now();
-  for (Clock::duration& time : times) {
-    step(0);
-    const Clock::time_point now = Clock::now();
-    time = now - before;
-    before = now;
-  }
-  if (!times.empty()) {
-    const auto tail = times.end() - 1 - static_cast<std::ptrdiff_t>(tail_ticks / 1000);
-    std::ranges::nth_element(times, tail);
-    side.figure("tail seconds", std::chrono::duration<double>(*tail).count());
-  }
+  harness::report_tail(side, step, tail_ticks);
   side.serve(step);
 }
 

@@ -12,6 +12,7 @@
 #include "kernels/dispatch.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/product.hpp"
+#include "kernels/taps.hpp"
 
 namespace tickgraph::kernels {
 namespace {
@@ -280,6 +281,14 @@ bool is_pointwise(const Convolution& convolution) {
 template <class T>
 void multiply_pixels(std::size_t pixels, std::size_t inputs, std::size_t outputs, const T* source,
                      Factor<T> weights, T* target, const Store<T>& store) {
+  // A stream's short blocks would spend as long on `multiply`'s choices as on their sums.
+  if (!weights.transposed && pixels <= 256 && inputs * outputs <= 1024) {
+    multiply_taps<T>(
+        {pixels, outputs, inputs, source, weights.data, store.bias, target, store.write});
+    if (store.activation.kind != Function::identity)
+      kernels::apply(store.activation, target, target, pixels * outputs);
+    return;
+  }
   multiply<T>({pixels,
                outputs,
                inputs,

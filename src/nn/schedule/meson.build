@@ -10,4 +10,5 @@ sources += files(
   'placement.cpp',
   'purity.cpp',
   'schedule.cpp',
+  'taps_in_place.cpp',
 )

@@ -21,6 +21,10 @@ void merge_common_steps(Draft<T>& draft);
 template <class T>
 void fuse_batch_norms(Draft<T>& draft);
 
+/// Has a stream's small convolutions read their history where it lies.
+template <class T>
+void read_taps_in_place(Draft<T>& draft);
+
 /// Takes a sum into the Linear or convolution that it alone reads.
 template <class T>
 void fuse_residuals(Draft<T>& draft);
@@ -43,8 +47,9 @@ void remove_dead_steps(Draft<T>& draft);
 
 template <class T>
 inline constexpr std::array passes{
-    &fold_constants<T>, &merge_common_steps<T>, &remove_dead_steps<T>,     &fuse_batch_norms<T>,
-    &fuse_residuals<T>, &fuse_activations<T>,   &fuse_recurrent_layers<T>, &fuse_chains<T>};
+    &fold_constants<T>,   &merge_common_steps<T>,    &remove_dead_steps<T>,
+    &fuse_batch_norms<T>, &read_taps_in_place<T>,    &fuse_residuals<T>,
+    &fuse_activations<T>, &fuse_recurrent_layers<T>, &fuse_chains<T>};
 
 template <class T>
 Draft<T> rewritten(Draft<T> draft) {

@@ -2,6 +2,8 @@
 
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
+#include "nn/stream/taps.hpp"
+#include "tickgraph/modules/choice.hpp"
 #include "transform/derivative/directions.hpp"
 #include "transform/derivative/rules.hpp"
 #include "transform/derivative/transpose.hpp"
@@ -119,6 +121,13 @@ template <class T>
 bool Rules<T>::of_derivatives(TangentRule<T>& rule) {
   if (rule.module.template as<Shaped<T>>() || rule.module.template as<AtMaximum<T>>()) {
     as_linear(rule);
+    return true;
+  }
+  if (const auto* taps = rule.module.template as<Taps<T>>()) {
+    // The past is a delay, which does not vary.
+    const Var<T> still = nn::Where<T>()(rule.session.graph.constant(0), rule.inputs[1], 0);
+    const Tangents<T> t(rule);
+    t.give(0, (*taps)(t.of(0), still));
     return true;
   }
   return apply_rule_of_one<Scaled<T>, Again<T>, Unbound<T>, Adjoint<T>, Each<T>>(rule);
