@@ -87,7 +87,7 @@ void Evaluator<T>::defer(Node<T>& node) {
 
 template <class T>
 template <bool InTrial>
-void Evaluator<T>::mark_stale(Node<T>& start) {
+void Evaluator<T>::spread_staleness(Node<T>& start) {
   const auto mark = [this](Node<T>& node) {
     if constexpr (InTrial) touch(node);
     node.rows = {};
@@ -173,7 +173,7 @@ void Evaluator<T>::undo_trial() noexcept {
     note_unread(*node);
   }
   for (Node<T>* node : journal.touched()) {
-    if (journal.memo(*node).lost) mark_stale<false>(*node);
+    if (journal.memo(*node).lost) spread_staleness<false>(*node);
   }
   if (changes != changes_before_trial_) ++changes;
   end_trial();
@@ -383,10 +383,10 @@ void Evaluator<T>::prepare(Node<T>& node) {
   node.needs_setup = false;
 }
 
-template void Evaluator<float>::mark_stale<false>(Node<float>&);
-template void Evaluator<float>::mark_stale<true>(Node<float>&);
-template void Evaluator<double>::mark_stale<false>(Node<double>&);
-template void Evaluator<double>::mark_stale<true>(Node<double>&);
+template void Evaluator<float>::spread_staleness<false>(Node<float>&);
+template void Evaluator<float>::spread_staleness<true>(Node<float>&);
+template void Evaluator<double>::spread_staleness<false>(Node<double>&);
+template void Evaluator<double>::spread_staleness<true>(Node<double>&);
 template class Evaluator<float>;
 template class Evaluator<double>;
 

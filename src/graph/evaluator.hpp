@@ -142,10 +142,10 @@ class Evaluator {
     list_if_sink(node);
   }
   void mark_stale(Node<T>& start) {
-    journal.is_open() ? mark_stale<true>(start) : mark_stale<false>(start);
+    journal.is_open() ? spread_staleness<true>(start) : spread_staleness<false>(start);
   }
   template <bool InTrial>
-  void mark_stale(Node<T>& start);
+  void spread_staleness(Node<T>& start);
   [[gnu::noinline]] void note_in_trial(Node<T>& node);
   void end_trial();
   [[gnu::noinline]] void defer(Node<T>& node);

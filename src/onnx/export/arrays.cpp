@@ -4,6 +4,7 @@
 #include <charconv>
 #include <numbers>
 
+#include <array>
 #include "core/text.hpp"
 #include "modules/fused_activation.hpp"
 #include "onnx/export/writer.hpp"
@@ -183,6 +184,89 @@ std::string reduction(Writer& w, const Use& use) {
                 {integer_attribute("keepdims", use.flag("keep_dims") ? 1 : 0)});
 }
 
+/// The module is the operator of its own name.
+std::string namesake(Writer& w, const Use& use) { return w.node(use.step.type, use.inputs); }
+
+std::string choice(Writer& w, const Use& use) {
+  return w.node("Where", {w.cast(use.inputs[0], Type::boolean), use.inputs[1], use.inputs[2]});
+}
+
+std::string take(Writer& w, const Use& use) {
+  return w.node("Gather", {use.inputs[0], w.cast(use.inputs[1], Type::int64)},
+                {integer_attribute("axis", use.integer("axis"))});
+}
+
+std::string take_at(Writer& w, const Use& use) {
+  return w.node("GatherND", {use.inputs[0], w.cast(use.inputs[1], Type::int64)});
+}
+
+std::string concatenation(Writer& w, const Use& use) {
+  return w.node("Concat", use.inputs, {integer_attribute("axis", use.integer("axis"))});
+}
+
+std::string slice(Writer& w, const Use& use) {
+  Names inputs = use.inputs;
+  for (const char* key : {"begin", "end", "axis", "step"})
+    inputs.push_back(w.list({use.integer(key)}));
+  return w.node("Slice", inputs);
+}
+
+/// What a stream's layer reads of its window and its block.
+std::string taps(Writer& w, const Use& use) {
+  const std::int64_t kernel = use.integer("kernel");
+  const std::int64_t dilation = use.integer("dilation");
+  const std::int64_t stride = use.integer("stride");
+  const std::int64_t back = use.integer("back");
+  const Shape& block = use.shapes[0];
+  const std::string all =
+      w.node("Concat", {w.swap_first_axes(use.inputs[1], block.rank()), use.inputs[0]},
+             {integer_attribute("axis", 1)});
+  const std::int64_t last = (kernel - 1) * dilation;
+  const std::int64_t first = static_cast<std::int64_t>(use.shapes[1][0]) + stride - 1 - last - back;
+  const auto steps = [&](std::int64_t begin, std::int64_t unread, std::int64_t step) {
+    return w.node("Slice", {all, w.list({begin}), w.list({unread == 0 ? INT64_MAX : -unread}),
+                            w.list({1}), w.list({step})});
+  };
+  if (dilation == 1) return steps(first, back, 1);
+  Names each;
+  for (std::int64_t offset = 0; offset <= last; offset += dilation)
+    each.push_back(
+        w.node("Unsqueeze", {steps(first + offset, back + last - offset, stride), w.list({2})}));
+  Integers shape{0, -1};
+  shape.insert(shape.end(), block.begin() + 2, block.end());
+  return w.reshaped(w.node("Concat", each, {integer_attribute("axis", 2)}), shape);
+}
+
+constexpr auto rules_for_arrays = std::to_array<Rule>({
+    {"ArgMax", one<along_axis>},
+    {"ArgMin", one<along_axis>},
+    {"BinaryCrossEntropy", one<loss>},
+    {"Compare", one<comparison>},
+    {"Concatenate", one<concatenation>},
+    {"CrossEntropy", one<cross_entropy>},
+    {"CumSum", one<along_axis>},
+    {"Flatten", one<namesake>},
+    {"Huber", one<loss>},
+    {"L1", one<loss>},
+    {"LogSoftmax", one<namesake>},
+    {"MSE", one<loss>},
+    {"MatMul", one<namesake>},
+    {"Max", one<reduction>},
+    {"Mean", one<reduction>},
+    {"Min", one<reduction>},
+    {"Positions", one<shortest_positions>},
+    {"Reshape", one<reshape>},
+    {"Slice", one<slice>},
+    {"Softmax", one<namesake>},
+    {"Split", split},
+    {"Sum", one<reduction>},
+    {"Take", one<take>},
+    {"TakeAt", one<take_at>},
+    {"Taps", one<taps>},
+    {"Transpose", one<transpose>},
+    {"Where", one<choice>},
+});
+
 }  // namespace
 
 std::string activated(Writer& w, const std::string& x, const std::string& activation) {
@@ -221,43 +305,14 @@ std::string activation_of(const Use& use) {
   return function ? detail::read_text(function->to_setting()) : std::string();
 }
 
-Names raise_array(Writer& w, const Use& use) {
-  const std::string& type = use.step.type;
-  const auto among = [&](std::initializer_list<std::string_view> types) {
-    return std::ranges::count(types, type) > 0;
-  };
-  if (const std::string activation = activation_of(use); !activation.empty()) {
-    return {activated(w, use.inputs[0], activation)};
-  }
-  if (among({"MatMul", "Softmax", "LogSoftmax", "Flatten"})) {
-    return {w.node(type, use.inputs)};
-  }
-  const auto row = std::ranges::find(kernels::operators, type, &kernels::Facts::type);
-  if (row != kernels::operators.end()) return {combination(w, use, *row)};
-  if (among({"Sum", "Mean", "Max", "Min"})) return {reduction(w, use)};
-  if (among({"MSE", "L1", "Huber", "BinaryCrossEntropy"})) return {loss(w, use)};
-  if (type == "CrossEntropy") return {cross_entropy(w, use)};
-  if (type == "Compare") return {comparison(w, use)};
-  if (type == "Where")
-    return {w.node(type, {w.cast(use.inputs[0], Type::boolean), use.inputs[1], use.inputs[2]})};
-  if (type == "Take") {
-    return {w.node("Gather", {use.inputs[0], w.cast(use.inputs[1], Type::int64)},
-                   {integer_attribute("axis", use.integer("axis"))})};
-  }
-  if (type == "TakeAt")
-    return {w.node("GatherND", {use.inputs[0], w.cast(use.inputs[1], Type::int64)})};
-  if (among({"CumSum", "ArgMax", "ArgMin"})) return {along_axis(w, use)};
-  if (type == "Positions") return {shortest_positions(w, use)};
-  if (type == "Reshape") return {reshape(w, use)};
-  if (type == "Transpose") return {transpose(w, use)};
-  if (type == "Split") return split(w, use);
-  if (type == "Concatenate")
-    return {w.node("Concat", use.inputs, {integer_attribute("axis", use.integer("axis"))})};
-  if (type != "Slice") return {};
-  Names inputs = use.inputs;
-  for (const char* key : {"begin", "end", "axis", "step"})
-    inputs.push_back(w.list({use.integer(key)}));
-  return {w.node(type, inputs)};
+std::optional<std::string> write_elementwise(Writer& w, const Use& use) {
+  if (const std::string activation = activation_of(use); !activation.empty())
+    return activated(w, use.inputs[0], activation);
+  const auto row = std::ranges::find(kernels::operators, use.step.type, &kernels::Facts::type);
+  if (row == kernels::operators.end()) return std::nullopt;
+  return combination(w, use, *row);
 }
+
+std::span<const Rule> array_rules() { return rules_for_arrays; }
 
 }  // namespace tickgraph::formats::onnx

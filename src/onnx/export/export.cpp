@@ -12,6 +12,7 @@
 #include "nn/derivative/catalogue.hpp"
 #include "nn/scan/access.hpp"
 #include "nn/schedule/layers.hpp"
+#include "nn/stream/taps.hpp"
 #include "onnx/convert.hpp"
 #include "onnx/plan.hpp"
 #include "tickgraph/nn/registry.hpp"
@@ -79,6 +80,8 @@ class Exporter {
     if (source.parameter) step.weights[""] = id_of(source.parameter->weight);
     if (step.type == "constant" || step.type == "delay") {
       Shape shape = step.shapes[0];
+      if (source.window) shape = shape.axes(1, shape.rank());
+      if (source.window) step.settings = {{"window", true}};
       if (!shape.known()) shape[0] = 1;
       step.values = tensor_of(shape, source.values);
     }
@@ -106,6 +109,7 @@ class Exporter {
     const auto is_statistic = [](const NamedWeight<T>& named) {
       return !detail::state_of(named.weight).is_parameter;
     };
+    if (module.template as<detail::Taps<T>>()) return {};
     using Derivatives = detail::DerivativeModules<T>;
     if (Derivatives::is_helper(module) || Derivatives::inner_of(module))
       return "it is part of a derivative";

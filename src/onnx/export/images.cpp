@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <array>
 #include "onnx/export/writer.hpp"
 
 namespace tickgraph::formats::onnx {
@@ -112,7 +113,8 @@ std::string channels_first(Writer& w, const Use& use, const char* type, Names ot
   return w.transposed(w.node(type, std::move(others), std::move(attributes)), inverse(order));
 }
 
-std::string convolution_layer(Writer& w, const Use& use, bool transposed) {
+std::string convolution_layer(Writer& w, const Use& use) {
+  const bool transposed = use.step.type.starts_with("ConvTranspose");
   Sliding window(use, "kernel");
   Integers extra;
   if (transposed) extra = fit_transposed(window, use);
@@ -177,7 +179,8 @@ bool suits_operator(const Sliding& window, bool counts_padding) {
   return std::ranges::max(window.dilations) == 1 && window.has_plain_rule(0);
 }
 
-std::string pool_layer(Writer& w, const Use& use, bool average) {
+std::string pool_layer(Writer& w, const Use& use) {
+  const bool average = use.step.type.starts_with("Average");
   Sliding window(use, "size");
   window.fit(use.shapes[0]);
   const bool counts_padding = average && use.flag("count_padding");
@@ -248,22 +251,33 @@ std::string upsample_layer(Writer& w, const Use& use) {
        text_attribute("nearest_mode", "floor")});
 }
 
+std::string global_pool_layer(Writer& w, const Use& use) {
+  return w.node(use.step.type.starts_with("GlobalMax") ? "ReduceMax" : "ReduceMean",
+                {use.inputs[0], w.list(axes_of(use) == 1 ? Integers{1} : Integers{1, 2})},
+                {integer_attribute("keepdims", 0)});
+}
+
+constexpr auto rules_for_images = std::to_array<Rule>({
+    {"AveragePool1d", one<pool_layer>},
+    {"AveragePool2d", one<pool_layer>},
+    {"Conv1d", one<convolution_layer>},
+    {"Conv2d", one<convolution_layer>},
+    {"ConvTranspose1d", one<convolution_layer>},
+    {"ConvTranspose2d", one<convolution_layer>},
+    {"GlobalAveragePool1d", one<global_pool_layer>},
+    {"GlobalAveragePool2d", one<global_pool_layer>},
+    {"GlobalMaxPool1d", one<global_pool_layer>},
+    {"GlobalMaxPool2d", one<global_pool_layer>},
+    {"MaxPool1d", one<pool_layer>},
+    {"MaxPool2d", one<pool_layer>},
+    {"Pad1d", one<pad_layer>},
+    {"Pad2d", one<pad_layer>},
+    {"Upsample1d", one<upsample_layer>},
+    {"Upsample2d", one<upsample_layer>},
+});
+
 }  // namespace
 
-Names raise_image(Writer& w, const Use& use) {
-  const std::string& type = use.step.type;
-  if (!type.ends_with("1d") && !type.ends_with("2d")) return {};
-  const std::string family = type.substr(0, type.size() - 2);
-  if (family == "Conv" || family == "ConvTranspose")
-    return {convolution_layer(w, use, family != "Conv")};
-  if (family == "MaxPool" || family == "AveragePool")
-    return {pool_layer(w, use, family != "MaxPool")};
-  if (family == "Pad") return {pad_layer(w, use)};
-  if (family == "Upsample") return {upsample_layer(w, use)};
-  if (family != "GlobalMaxPool" && family != "GlobalAveragePool") return {};
-  return {w.node(family == "GlobalMaxPool" ? "ReduceMax" : "ReduceMean",
-                 {use.inputs[0], w.list(axes_of(use) == 1 ? Integers{1} : Integers{1, 2})},
-                 {integer_attribute("keepdims", 0)})};
-}
+std::span<const Rule> image_rules() { return rules_for_images; }
 
 }  // namespace tickgraph::formats::onnx

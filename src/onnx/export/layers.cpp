@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <array>
 #include "onnx/export/writer.hpp"
 
 namespace tickgraph::formats::onnx {
@@ -176,24 +177,35 @@ std::string gru_cell(Writer& w, const Use& use) {
   return w.node("Add", {candidate, w.node("Mul", {gate(1), w.node("Sub", {h, candidate})})});
 }
 
+std::string plain_cell(Writer& w, const Use& use) {
+  return activated(w, gate_sums(w, use), use.text("activation"));
+}
+
+std::string embedding_layer(Writer& w, const Use& use) {
+  return w.node("Gather", {w.weight(use, "weight"), w.cast(use.inputs[0], Type::int64)});
+}
+
+std::string layer_norm_layer(Writer& w, const Use& use) {
+  return w.node("LayerNormalization",
+                {use.inputs[0], w.weight(use, "scale"), w.weight(use, "offset")},
+                {integer_attribute("axis", use.integer("first_axis")),
+                 real_attribute("epsilon", use.real("epsilon"))});
+}
+
+constexpr auto rules_for_layers = std::to_array<Rule>({
+    {"BatchNorm", one<batch_norm_layer>},
+    {"Embedding", one<embedding_layer>},
+    {"GRUCell", one<gru_cell>},
+    {"LSTMCell", lstm_cell},
+    {"LayerNorm", one<layer_norm_layer>},
+    {"Linear", one<linear_layer>},
+    {"MultiHeadAttention", one<attention_layer>},
+    {"RNNCell", one<plain_cell>},
+    {"SparseLinear", one<sparse_layer>},
+});
+
 }  // namespace
 
-Names raise_layer(Writer& w, const Use& use) {
-  const std::string& type = use.step.type;
-  if (type == "Linear") return {linear_layer(w, use)};
-  if (type == "SparseLinear") return {sparse_layer(w, use)};
-  if (type == "BatchNorm") return {batch_norm_layer(w, use)};
-  if (type == "MultiHeadAttention") return {attention_layer(w, use)};
-  if (type == "RNNCell") return {activated(w, gate_sums(w, use), use.text("activation"))};
-  if (type == "LSTMCell") return lstm_cell(w, use);
-  if (type == "GRUCell") return {gru_cell(w, use)};
-  if (type == "Embedding")
-    return {w.node("Gather", {w.weight(use, "weight"), w.cast(use.inputs[0], Type::int64)})};
-  if (type != "LayerNorm") return {};
-  return {w.node("LayerNormalization",
-                 {use.inputs[0], w.weight(use, "scale"), w.weight(use, "offset")},
-                 {integer_attribute("axis", use.integer("first_axis")),
-                  real_attribute("epsilon", use.real("epsilon"))})};
-}
+std::span<const Rule> layer_rules() { return rules_for_layers; }
 
 }  // namespace tickgraph::formats::onnx

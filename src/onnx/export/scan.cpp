@@ -246,8 +246,6 @@ class ScanWriter {
 
 }  // namespace
 
-Names raise_scan(Writer& w, const Use& use) {
-  return use.step.body ? ScanWriter(w, use).write() : Names();
-}
+Names write_scan(Writer& w, const Use& use) { return ScanWriter(w, use).write(); }
 
 }  // namespace tickgraph::formats::onnx

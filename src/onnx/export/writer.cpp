@@ -15,8 +15,10 @@ Declaration declared(const std::string& name, Type type, const Shape& shape) {
   return declaration;
 }
 
+bool is_window(const Step& delay) { return !delay.settings.empty(); }
+
 Shape state_shape(const Step& delay) {
-  if (delay.delay_steps == 1) return delay.shapes[0];
+  if (delay.delay_steps == 1 || is_window(delay)) return delay.shapes[0];
   Shape shape{delay.delay_steps};
   for (const std::size_t size : delay.shapes[0]) shape.push_back(size);
   return shape;
@@ -170,6 +172,12 @@ std::string Writer::transposed(const std::string& x, const Order& order) {
   return node("Transpose", {x}, {list_attribute("perm", integers_of(order))});
 }
 
+std::string Writer::swap_first_axes(const std::string& x, std::size_t rank) {
+  Order order = completed({}, rank);
+  std::swap(order[0], order[1]);
+  return transposed(x, order);
+}
+
 std::string Writer::reshaped(const std::string& x, const Integers& shape) {
   return node("Reshape", {x, list(shape)});
 }
@@ -208,19 +216,28 @@ Names Writer::add_step(const Use& use) {
   scope_ = use.step.name;
   if (use.step.type == "constant") return {constant(*use.step.values)};
   if (use.step.type == "parameter") return {weight(use, "")};
-  for (const auto family : {raise_array, raise_layer, raise_image, raise_scan}) {
-    if (Names outputs = family(*this, use); !outputs.empty()) return outputs;
+  if (use.step.body) return write_scan(*this, use);
+  if (const auto result = write_elementwise(*this, use)) return {*result};
+  for (const std::span<const Rule> rules : {array_rules(), layer_rules(), image_rules()}) {
+    const auto rule = std::ranges::find(rules, use.step.type, &Rule::type);
+    if (rule != rules.end()) return rule->write(*this, use);
   }
   throw Error("ONNX has no operator for it");
 }
 
 std::string Writer::present_value(const Step& delay, const std::string& state) {
-  if (delay.delay_steps == 1) return state;
+  if (delay.delay_steps == 1 || is_window(delay)) return state;
   return node("Gather", {state, constant(Tensor::of(Type::int64, {}, {0}))});
 }
 
 std::string Writer::next_state(const Step& delay, const std::string& state,
                                const std::string& fed) {
+  if (is_window(delay)) {
+    const std::string steps = swap_first_axes(fed, delay.shapes[0].rank());
+    const std::string all = node("Concat", {state, steps}, {integer_attribute("axis", 0)});
+    return node("Slice",
+                {all, list({-static_cast<std::int64_t>(delay.delay_steps)}), list({INT64_MAX})});
+  }
   if (delay.delay_steps == 1) return fed;
   const std::string later = node("Slice", {state, list({1}), list({INT64_MAX})});
   return node("Concat", {later, node("Unsqueeze", {fed, list({0})})},

@@ -6,6 +6,8 @@
 #include <set>
 #include <string_view>
 
+#include <optional>
+#include <span>
 #include "onnx/plan.hpp"
 
 namespace tickgraph::formats::onnx {
@@ -53,6 +55,7 @@ class Writer {
   std::string initializer(const std::string& name, SharedTensor tensor);
 
   std::string transposed(const std::string& x, const Order& order);
+  std::string swap_first_axes(const std::string& x, std::size_t rank);
   std::string reshaped(const std::string& x, const Integers& shape);
   std::string cast(const std::string& x, Type type);
   /// The size of one axis, as a list of one.
@@ -65,7 +68,8 @@ class Writer {
   /// Adds those of one module, constant or parameter. Throws if ONNX cannot express it.
   Names add_step(const Use& use);
 
-  /// A delay of several steps holds them along a first axis, the next value out first.
+  /// A delay of several steps holds them along a first axis, the next value out first. A window is
+  /// its state as it is.
   std::string present_value(const Step& delay, const std::string& state);
   std::string next_state(const Step& delay, const std::string& state, const std::string& fed);
 
@@ -96,10 +100,24 @@ std::string activated(Writer& w, const std::string& x, const std::string& activa
 /// The activation of a module that is nothing else. Empty for the others.
 std::string activation_of(const Use& use);
 
-// Each gives no names if the module is not one of its family.
-Names raise_array(Writer& w, const Use& use);
-Names raise_layer(Writer& w, const Use& use);
-Names raise_image(Writer& w, const Use& use);
-Names raise_scan(Writer& w, const Use& use);
+/// How one type of module is written. The elementwise ones follow from their own table.
+struct Rule {
+  std::string_view type;
+  Names (*write)(Writer& w, const Use& use);
+};
+
+/// For a rule with one output.
+template <std::string (*Write)(Writer&, const Use&)>
+Names one(Writer& w, const Use& use) {
+  return {Write(w, use)};
+}
+
+std::span<const Rule> array_rules();
+std::span<const Rule> layer_rules();
+std::span<const Rule> image_rules();
+Names write_scan(Writer& w, const Use& use);
+
+/// Of a module that is an elementwise function or operator. Nothing for any other.
+std::optional<std::string> write_elementwise(Writer& w, const Use& use);
 
 }  // namespace tickgraph::formats::onnx
