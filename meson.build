@@ -80,6 +80,10 @@ parts += static_library(
   override_options: ['cpp_std=c++20', 'unity=off', 'optimization=' + kernel_level],
 )
 
+# Meson 1.0 expects one more object than it makes if the files exactly fill a unity build's groups.
+if get_option('unity') != 'off' and sources.length() % get_option('unity_size') == 0
+  sources += configure_file(output: 'padding.cpp', command: ['echo'], capture: true)
+endif
 parts += static_library(
   'shared_layers',
   sources,
