@@ -26,6 +26,12 @@ highway = dependency('libhwy', version: '>=1.0.3', include_type: 'system')
 openblas = dependency('openblas', include_type: 'system', required: get_option('blas'))
 openmp = dependency('openmp', required: get_option('openmp'))
 on_windows = host_machine.system() == 'windows'
+if on_windows and cpp.get_id() == 'gcc'
+  # There GCC does not align the stack for AVX, yet it moves vectors as if it did.
+  add_project_arguments('-Wa,-muse-unaligned-vector-move,-mbig-obj', language: 'cpp')
+  # Windows has neither GCC's runtime nor its threads.
+  add_project_link_arguments('-static', language: 'cpp')
+endif
 
 public_include = include_directories('include')
 private_include = include_directories('src', '.')
@@ -110,7 +116,11 @@ tickgraph_dep = declare_dependency(
 )
 meson.override_dependency('tickgraph', tickgraph_dep)
 
-# The packages of the C interface. Meson's own search would link the obsolete C++ bindings too.
+if with_formats
+  subdir('src/c')
+endif
+
+# The packages of MPI's C interface. Meson's own search would link the obsolete C++ bindings.
 mpi = dependency('ompi-c', 'mpich', 'mpi-c', include_type: 'system', required: get_option('mpi'))
 with_mpi = mpi.found()
 tickgraph_mpi_dep = dependency('', required: false)

@@ -1,3 +1,11 @@
+if with_formats
+  subdir('c')
+endif
+if on_windows
+  # Some of the others use POSIX.
+  subdir_done()
+endif
+
 # Each example is one file, NAME.cpp, and lists the libraries that only it needs.
 examples = {'stream': []}
 if with_formats

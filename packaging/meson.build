@@ -6,6 +6,7 @@ install_subdir(
   '../include/tickgraph',
   install_dir: get_option('includedir'),
   exclude_directories: left_out,
+  exclude_files: 'tickgraph.h',
 )
 
 # A program that links the static library links its dependencies too.
@@ -67,5 +68,54 @@ foreach name : ['tickgraph-config.cmake', 'tickgraph-config-version.cmake']
       'library_names': ' '.join(library_names),
     },
     install_dir: cmake_folder,
+  )
+endforeach
+
+if not with_formats
+  subdir_done()
+endif
+
+# The C library. `meson install --tags c` installs just this.
+install_data(
+  '../include/tickgraph/tickgraph.h',
+  install_dir: get_option('includedir') / 'tickgraph',
+  install_tag: 'c',
+)
+
+c_name = import('fs').name(tickgraph_c.full_path())
+c_paths = ['INTERFACE_INCLUDE_DIRECTORIES=' + get_option('prefix') / get_option('includedir')]
+if on_windows
+  c_paths += 'IMPORTED_LOCATION=' + get_option('prefix') / get_option('bindir') / c_name
+  c_paths += 'IMPORTED_IMPLIB=' + library_folder / c_name + '.a'
+else
+  c_paths += 'IMPORTED_LOCATION=' + library_folder / c_name
+endif
+c_cmake_folder = get_option('datadir') / 'cmake' / 'tickgraph-c'
+up_to_prefix = []
+foreach folder : (get_option('libdir') / 'pkgconfig').split('/')
+  up_to_prefix += '..'
+endforeach
+
+# Meson's own generator for pkg-config takes no tag.
+c_files = [
+  ['tickgraph-c-config.cmake.in', 'tickgraph-c-config.cmake', c_cmake_folder],
+  ['tickgraph-config-version.cmake.in', 'tickgraph-c-config-version.cmake', c_cmake_folder],
+  ['tickgraph-c.pc.in', 'tickgraph-c.pc', get_option('libdir') / 'pkgconfig'],
+]
+foreach file : c_files
+  configure_file(
+    input: file[0],
+    output: file[1],
+    format: 'cmake@',
+    configuration: {
+      'version': meson.project_version(),
+      'paths': '"' + '" "'.join(c_paths) + '"',
+      'cmake_folder': get_option('prefix') / c_cmake_folder,
+      'up_to_prefix': '/'.join(up_to_prefix),
+      'libdir': '${prefix}' / get_option('libdir'),
+      'includedir': '${prefix}' / get_option('includedir'),
+    },
+    install_dir: file[2],
+    install_tag: 'c',
   )
 endforeach

@@ -7,6 +7,7 @@ source "$(dirname "$0")/setup.sh"
 
 install_packages "${sanitizer_packages[@]}"
 export CXX=${SANITIZER_CXX:-clang++-16}
+export CC=${CXX/clang++/clang}
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 # Optimizing instrumented kernels takes ten times as long as it then saves.
 exec scripts/test.sh -Db_sanitize="$sanitizers" -Db_lundef=false -Doptimization=0 \

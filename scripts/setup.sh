@@ -7,16 +7,19 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_dir=${BUILD_DIR:-build}
 cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/tickgraph
 
-library_packages=(
+self_contained_packages=(
   g++ meson ninja-build pkg-config
-  libxtensor-dev libxtensor-blas-dev libopenblas-dev libhwy-dev
-  zlib1g-dev libzip-dev nlohmann-json3-dev libfast-float-dev libutf8proc-dev libprotozero-dev
+  libxtensor-dev libhwy-dev zlib1g-dev nlohmann-json3-dev libprotozero-dev
+)
+library_packages=(
+  "${self_contained_packages[@]}"
+  libxtensor-blas-dev libopenblas-dev libzip-dev libfast-float-dev libutf8proc-dev
   libyaml-cpp-dev libcli11-dev
 )
 # OpenBLAS's OpenMP build ranks below the usual one, which stays the system's choice.
 test_packages=(
   doctest-dev cmake git libnlopt-cxx-dev libceres-dev coinor-libipopt-dev
-  libopenmpi-dev openmpi-bin libopenblas0-openmp
+  libopenmpi-dev openmpi-bin libopenblas0-openmp gfortran python3-scipy
 )
 benchmark_packages=(libbenchmark-dev libceres-dev libeigen3-dev python3-venv)
 sanitizer_packages=(clang-16 libclang-rt-16-dev libomp-16-dev llvm-16)
@@ -76,6 +79,9 @@ configure() {
 
 # Compiling several files as one takes a third of the time. Add -Dunity=off to work on the library.
 unity=(-Dunity=on -Dunity_size=16)
+
+# The last two only spare the packages of what the C library leaves out anyway.
+self_contained=(-Dblas=disabled -Dopenmp=disabled -Ddata_formats=disabled -Dmpi=disabled)
 
 # build TARGET...: one job a core, since a file that includes xtensor can take a gigabyte.
 build() { ninja -C "$build_dir" -j "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" "$@"; }

@@ -5,6 +5,8 @@ suites = {}
 # These take minutes under the sanitizers.
 long_tests = get_option('long_tests')
 
+add_languages('c', native: false)
+
 subdir('support')
 subdir('core')
 subdir('modules')
@@ -18,12 +20,17 @@ subdir('scripts')
 if long_tests
   subdir('kernels')
   subdir('bench')
+endif
+if long_tests and not meson.is_cross_build()
   subdir('install')
 endif
 if with_formats
   subdir('formats')
   subdir('fuzz')
   subdir('released')
+endif
+if with_formats and with_onnx
+  subdir('c')
 endif
 if with_train
   subdir('train')

@@ -32,11 +32,12 @@ def run_tool(check: str, command: list[str], files: list[Path]) -> Iterator[Outc
 
 def quick_checks(files: list[Path]) -> Iterator[Outcome]:
     cpp = [file for file in files if file.suffix in CPP]
+    c = [file for file in files if file.suffix == ".c"]
     python = [file for file in files if file.suffix == ".py"]
     shell = [file for file in files if file.suffix == ".sh" or file == Path(".ci/run")]
     typed = [file for file in python if file.parts[0] != "tests"]
     module = [sys.executable, "-m"]
-    yield from run_tool("clang-format", ["clang-format-16", "--dry-run", "--Werror"], cpp)
+    yield from run_tool("clang-format", ["clang-format-16", "--dry-run", "--Werror"], cpp + c)
     yield from run_tool("ruff check", [*module, "ruff", "check"], python)
     yield from run_tool("ruff format", [*module, "ruff", "format", "--diff"], python)
     yield from run_tool("mypy", [*module, "mypy"], typed)

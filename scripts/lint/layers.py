@@ -19,7 +19,8 @@ LAYERS: dict[str, set[str]] = {
     "neurons": set(),
     "formats": {"optim", "adapters"},
     "onnx": {"optim", "adapters"},
-    "train": set(),
+    "c": {"adapters", "bench", "neurons"},
+    "train": {"c"},
     "mpi": {"train"},
     "umbrella": set(),
     "cli": set(),
@@ -31,6 +32,8 @@ def layer_of(file: Path) -> str | None:
     match file.parts:
         case ("include", "tickgraph", "xtensor.hpp"):
             return "core"
+        case ("include", "tickgraph", "tickgraph.h"):
+            return "c"
         case ("include", "tickgraph", _):
             return "umbrella"
         case ("include", "tickgraph", layer, *_) | ("src", layer, *_):

@@ -26,7 +26,8 @@ parts += static_library(
   'text/utf8.cpp',
   system_sources,
   kwargs: library_options,
-  dependencies: [nlohmann_json, zlib],
+  # Whoever links this chooses between zlib's static and shared library.
+  dependencies: [nlohmann_json, zlib.partial_dependency(compile_args: true, includes: true)],
   override_options: for_size,
 )
 sources += files('dtype.cpp', 'layout.cpp')

@@ -73,10 +73,11 @@ TEST_CASE("every module of the registry is benchmarked") {
 
 TEST_CASE("the product is timed by the library and by OpenBLAS") {
   const auto rows = bench::products<double>(any, 3, 4, {.sizes = {2}, .seconds = briefly}).rows;
-  REQUIRE(rows.size() == 2);
-  CHECK(rows[1].name == "OpenBLAS");
-  CHECK(rows[1].shapes == "[2, 3], [3, 4]");
-  CHECK(rows[1].operations == 48);
+  const bool with_blas = blas_version() != "none";
+  REQUIRE(rows.size() == (with_blas ? 2 : 1));
+  CHECK(rows.back().name == (with_blas ? "OpenBLAS" : "tickgraph"));
+  CHECK(rows.back().shapes == "[2, 3], [3, 4]");
+  CHECK(rows.back().operations == 48);
   check_error([] { bench::products(1, 0, 1); }, {"at least 1"});
 }
 

@@ -2,7 +2,7 @@ samples = find_program('samples.py')
 sample_options = [with_onnx ? '--found' : '--missing', 'protozero']
 sample_dependencies = []
 # A block asks for one of these with needs=NAME.
-foreach name, library : solvers + {'mpi': tickgraph_mpi_dep}
+foreach name, library : solvers + {'mpi': tickgraph_mpi_dep, 'c': tickgraph_c_dep}
   sample_options += [library.found() ? '--found' : '--missing', name]
   sample_dependencies += library
 endforeach

@@ -8,19 +8,12 @@ sample_models = declare_dependency(
   ),
 )
 
-suites += {
-  'formats': {
-    'sources': files(
-      'archive_test.cpp',
-      'binary_test.cpp',
-      'text_test.cpp',
-    ),
-  },
-  'saving': {
-    'sources': files('model_test.cpp', 'own_types_test.cpp', 'released_test.cpp', 'weights_test.cpp'),
-    'dependencies': [module_table, sample_models],
-  },
-}
+saving_tests = files('model_test.cpp', 'own_types_test.cpp', 'released_test.cpp')
+if with_data_formats
+  suites += {'formats': {'sources': files('archive_test.cpp', 'binary_test.cpp', 'text_test.cpp')}}
+  saving_tests += files('weights_test.cpp')
+endif
+suites += {'saving': {'sources': saving_tests, 'dependencies': [module_table, sample_models]}}
 
 if with_onnx
   onnx_samples = declare_dependency(

@@ -8,6 +8,7 @@
 #include "formats/model/format.hpp"
 #include "formats/sample_models.hpp"
 #include "formats/support.hpp"
+#include "formats/text/encoding.hpp"
 #include "modules/table/derived_rig.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
 #include "tickgraph/modules/lambda.hpp"
@@ -154,6 +155,31 @@ TEST_CASE("a loaded model is the saved one: bytes, results, seeds, flags and ord
     return std::pair(results_of(graph), values_of(nn::Linear(2)(child.constant({1, 2}))));
   };
   CHECK(next_start(loaded) == next_start(g));
+}
+
+TEST_CASE("a model loads from memory, and does not keep the bytes") {
+  const Folder folder;
+  const Graph<> g;
+  (g.parameter("w", {2, 3}) * g.input("x", {2})).named("y");
+  save(g, folder / "model");
+  std::string bytes = content_of(folder / "model");
+  const auto loaded = load<double>(std::as_bytes(std::span(bytes)));
+  check_error([&] { load(std::as_bytes(std::span(bytes)).first(bytes.size() - 1)); },
+              {"in memory", "cut short"});
+  std::ranges::fill(bytes, '\0');
+  loaded.var("x").set({5, 7});
+  CHECK(loaded.var("y").view()[1] == 21);
+}
+
+TEST_CASE("UTF-8 has each character in its shortest form, and no surrogate") {
+  for (const char* text : {"", "a\x7F", "\xC2\x80", "\xDF\xBF", "\xE0\xA0\x80", "\xED\x9F\xBF",
+                           "\xEE\x80\x80", "\xF0\x90\x80\x80", "\xF4\x8F\xBF\xBF"}) {
+    CHECK(formats::text::is_utf8(text));
+  }
+  for (const char* text : {"\x80", "\xC1\xBF", "\xC2", "\xC2z", "\xE0\x9F\xBF", "\xED\xA0\x80",
+                           "\xED\xBF\xBF", "\xF0\x8F\xBF\xBF", "\xF4\x90\x80\x80", "\xFF"}) {
+    CHECK(!formats::text::is_utf8(text));
+  }
 }
 
 TEST_CASE("a float model loads as double") {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <filesystem>
+#include <random>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,23 +25,24 @@ inline std::string content_of(const std::filesystem::path& path) {
 /// A new folder, removed with its content at the end of the scope.
 class Folder {
  public:
-  Folder() : path_((std::filesystem::temp_directory_path() / "tickgraph-XXXXXX").string()) {
-    REQUIRE(::mkdtemp(path_.data()) != nullptr);
+  Folder() : path_(std::filesystem::temp_directory_path()) {
+    std::random_device random;
+    // Every test of a file then also has a path beyond ASCII.
+    path_ /= detail::join("tickgraph-é模-", random(), random());
+    REQUIRE(create_directory(path_));
   }
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
   ~Folder() { std::filesystem::remove_all(path_); }
 
-  std::filesystem::path operator/(std::string_view name) const {
-    return std::filesystem::path(path_) / name;
-  }
+  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
 
   std::ptrdiff_t files() const {
     return std::distance(std::filesystem::directory_iterator(path_), {});
   }
 
  private:
-  std::string path_;
+  std::filesystem::path path_;
 };
 
 struct Parsed {

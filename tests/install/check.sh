@@ -3,8 +3,9 @@
 #
 #   check.sh pkg-config|cmake BUILD   installs a finished build, moves it, and uses it that way
 #   check.sh subproject               fetches the tree by git and compiles only the user's file
+#   check.sh self-contained           builds the self-contained C library, and uses it both ways
 #   check.sh --all [OPTION...]        builds in build-install, static and shared, with formats and
-#                                     without, and then the whole subproject
+#                                     without, then the self-contained library and the subproject
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/../..")
@@ -12,6 +13,8 @@ consumer=$root/tests/install/consumer
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 read -ra compiler <<<"${CXX:-c++}"
+read -ra c_compiler <<<"${CC:-cc}"
+model=$root/tests/released/0.1.0/modules.safetensors
 
 # install_moved BUILD: sets `prefix` to an installation that is not where it was configured to be.
 install_moved() {
@@ -50,6 +53,38 @@ with_cmake() (
   ./consumer
 )
 
+# The C library needs no more than a C compiler.
+c_with_pkg_config() (
+  cd "$(mktemp -d -p "$scratch")"
+  file=$(find "$prefix" -name tickgraph-c.pc)
+  export PKG_CONFIG_PATH=${file%/*}
+  read -ra flags <<<"${CFLAGS:-} $(pkg-config --cflags --libs tickgraph-c)"
+  "${c_compiler[@]}" -std=c99 "$root/tests/install/c_consumer/consumer.c" "${flags[@]}" -o consumer
+  LD_LIBRARY_PATH=$(pkg-config --variable=libdir tickgraph-c):${LD_LIBRARY_PATH:-} ./consumer "$model"
+)
+
+c_with_cmake() (
+  cd "$(mktemp -d -p "$scratch")"
+  CC=${c_compiler[-1]} cmake -G Ninja -S "$root/tests/install/c_consumer" -DCMAKE_PREFIX_PATH="$prefix"
+  ninja
+  ./consumer "$model"
+)
+
+# use_installation pkg_config|cmake: from C++ and, unless the formats are off, from C.
+use_installation() {
+  "with_$1"
+  [[ ! -d $prefix/include/tickgraph/formats ]] || "c_with_$1"
+}
+
+self_contained() {
+  "$root/scripts/self-contained.sh" "$@"
+  prefix=$scratch/self-contained
+  cp -RP "$root/${BUILD_DIR:-build-self-contained}/package" "$prefix"
+  "$root/tests/c/self_contained.sh" "$(find "$prefix" -name libtickgraph-c.so.0)"
+  c_with_pkg_config
+  c_with_cmake
+}
+
 # as_subproject TARGET: from a repository of the tree as it is now, committed or not.
 as_subproject() (
   mkdir "$scratch/origin"
@@ -79,20 +114,23 @@ every_way() {
       install_moved "$build"
       (
         [[ $formats == disabled ]] || export CXXFLAGS="${CXXFLAGS:-} -DWITH_FORMATS"
-        with_pkg_config
-        with_cmake
+        use_installation pkg_config
+        use_installation cmake
       )
     done
   done
+  echo "== self-contained"
+  self_contained "$@"
   echo "== subproject"
   as_subproject consumer
   (cd "$scratch" && user/build/consumer)
 }
 
 case ${1:-} in
-  pkg-config) install_moved "$2"; with_pkg_config ;;
-  cmake) install_moved "$2"; with_cmake ;;
+  pkg-config) install_moved "$2"; use_installation pkg_config ;;
+  cmake) install_moved "$2"; use_installation cmake ;;
+  self-contained) self_contained "${@:2}" ;;
   subproject) as_subproject consumer.p/consumer.cpp.o ;;
   --all) every_way "${@:2}" ;;
-  *) sed -n '2,7s/^# \?//p' "$0" >&2; exit 2 ;;
+  *) sed -n '2,8s/^# \?//p' "$0" >&2; exit 2 ;;
 esac

@@ -1,4 +1,6 @@
-# check.sh --all goes further, at the price of building the library three times.
+sanitizers = get_option('b_sanitize') == 'none' ? [] : '-fsanitize=' + get_option('b_sanitize')
+
+# check.sh --all goes further, at the price of building the library several times.
 foreach way : ['pkg-config', 'cmake', 'subproject']
   test(
     'install_' + way.underscorify(),
@@ -6,12 +8,16 @@ foreach way : ['pkg-config', 'cmake', 'subproject']
     args: [way, meson.project_build_root()],
     env: {
       'CXX': ' '.join(cpp.cmd_array()),
-      'CXXFLAGS': ' '.join(
-        with_formats ? '-DWITH_FORMATS' : [],
-        get_option('b_sanitize') == 'none' ? [] : '-fsanitize=' + get_option('b_sanitize'),
-      ),
+      'CC': ' '.join(meson.get_compiler('c').cmd_array()),
+      'CFLAGS': ' '.join(sanitizers),
+      'CXXFLAGS': ' '.join(with_data_formats ? '-DWITH_FORMATS' : [], sanitizers),
     },
-    depends: [tickgraph, with_cli ? tickgraph_program : [], with_mpi ? tickgraph_mpi : []],
+    depends: [
+      tickgraph,
+      with_formats ? tickgraph_c : [],
+      with_cli ? tickgraph_program : [],
+      with_mpi ? tickgraph_mpi : [],
+    ],
     timeout: 600,
   )
 endforeach

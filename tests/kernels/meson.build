@@ -11,7 +11,7 @@ suites += {
       'sparse_test.cpp',
       'update_test.cpp',
     ),
-    'dependencies': [highway, openblas],
+    'dependencies': highway,
     # The naive references are most of the running time.
     'optimization': '1',
   },
@@ -44,7 +44,7 @@ endif
 process_test = executable(
   'test_process',
   'process_test.cpp',
-  dependencies: [test_support, dependency('openmp')],
+  dependencies: [test_support, openblas, openmp],
 )
 test('process', process_test, timeout: 300)
 

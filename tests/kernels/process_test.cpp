@@ -7,11 +7,20 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <fstream>
+#include <thread>
 #include <vector>
 
 #include "kernels/blas.hpp"
 #include "tickgraph/kernels/machine.hpp"
+#include "tickgraph/kernels/parallel.hpp"
+
+extern "C" {
+int openblas_get_num_threads();
+void openblas_set_num_threads(int count);
+}
 
 namespace tickgraph::kernels {
 namespace {
@@ -65,6 +74,27 @@ TEST_CASE("a large product leaves the host's OpenMP thread count as it was") {
     CHECK(omp_get_max_threads() == count);
   }
   omp_set_num_threads(before);
+}
+
+TEST_CASE("the host finds OpenBLAS's thread count as it left it, after calls from many threads") {
+  const int before = openblas_get_num_threads();
+  openblas_set_num_threads(2);
+  std::atomic<int> right = 0;
+  {
+    std::vector<std::jthread> callers;
+    while (callers.size() < 3) callers.emplace_back([&] { right += large_product_is_right(); });
+  }
+  CHECK(right == 3);
+  CHECK(openblas_get_num_threads() == 2);
+  openblas_set_num_threads(before);
+}
+
+TEST_CASE("parts run on threads of their own") {
+  set_threads(2);
+  std::array<std::thread::id, 2> runners;
+  parallel_for(2, 1, [&](Part part) { runners.at(part.index) = std::this_thread::get_id(); });
+  CHECK(runners[0] != runners[1]);
+  set_threads(1);
 }
 
 }  // namespace

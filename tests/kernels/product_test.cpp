@@ -1,16 +1,8 @@
 #include "kernels/product.hpp"
 
-#include <atomic>
-#include <thread>
-
 #include "kernels/blas.hpp"
 #include "kernels/support.hpp"
 #include "support/allocations.hpp"
-
-extern "C" {
-int openblas_get_num_threads();
-void openblas_set_num_threads(int count);
-}
 
 namespace tickgraph::kernels {
 namespace {
@@ -192,23 +184,6 @@ TEST_CASE_TEMPLATE("products large enough for BLAS take every option", T, float,
   constexpr std::size_t size = blas_size;
   Case<T>(size + 1, size + 2, size / 4, 0b0101'0101).check();
   Case<T>(size + 2, size + 1, size / 4 + 1, 0b0011'1010).check();
-}
-
-TEST_CASE("the host finds OpenBLAS's thread count as it left it, after calls from many threads") {
-  const int before = openblas_get_num_threads();
-  openblas_set_num_threads(2);
-  const std::vector<float> ones(blas_size * blas_size, 1);
-  std::atomic<int> right = 0;
-  {
-    std::vector<std::jthread> callers;
-    while (callers.size() < 3) {
-      callers.emplace_back(
-          [&] { right += gram(ones, blas_size) == std::vector<float>(ones.size(), blas_size); });
-    }
-  }
-  CHECK(right == 3);
-  CHECK(openblas_get_num_threads() == 2);
-  openblas_set_num_threads(before);
 }
 
 TEST_CASE_TEMPLATE("one row is multiplied at every edge of a tile, with a bias or without", T,

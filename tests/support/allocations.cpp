@@ -14,15 +14,25 @@ thread_local std::size_t most_bytes = MemoryShortage::unlimited;
 thread_local std::size_t failing_call = MemoryShortage::unlimited;
 thread_local std::size_t failing_calls = 0;
 
+#ifdef _WIN32
+void* take_memory(std::size_t bytes, std::size_t alignment) {
+  return _aligned_malloc(bytes, alignment);
+}
+void give_back(void* memory) { _aligned_free(memory); }
+#else
+void* take_memory(std::size_t bytes, std::size_t alignment) {
+  void* memory = nullptr;
+  return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
+}
+void give_back(void* memory) { std::free(memory); }
+#endif
+
 void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
   const std::size_t call = count++;
   if ((call >= failing_call && call - failing_call < failing_calls) || bytes > most_bytes)
     return nullptr;
   total_bytes += bytes;
-  void* memory = nullptr;
-  const int status =
-      posix_memalign(&memory, std::max(alignment, sizeof(void*)), std::max<std::size_t>(bytes, 1));
-  return status == 0 ? memory : nullptr;
+  return take_memory(std::max<std::size_t>(bytes, 1), std::max(alignment, sizeof(void*)));
 }
 
 void* or_throw(void* memory) {
@@ -58,9 +68,9 @@ void* operator new(std::size_t bytes, std::align_val_t alignment,
                    const std::nothrow_t& /*tag*/) noexcept {
   return allocate(bytes, static_cast<std::size_t>(alignment));
 }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void operator delete(void* memory) noexcept { give_back(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { give_back(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { give_back(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
-  std::free(memory);
+  give_back(memory);
 }

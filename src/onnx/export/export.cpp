@@ -16,6 +16,7 @@
 #include "onnx/convert.hpp"
 #include "onnx/plan.hpp"
 #include "tickgraph/nn/registry.hpp"
+#include "transform/ends.hpp"
 
 namespace tickgraph {
 namespace formats::onnx {
@@ -166,26 +167,7 @@ void export_onnx(const Graph<T>& graph, const std::vector<Var<T>>& inputs,
 
 template <class T>
 void export_onnx(const Graph<T>& graph, const std::filesystem::path& path) {
-  const detail::Blueprint<T> blueprint = detail::describe(detail::engine_of(graph));
-  std::set<std::size_t> read;
-  std::set<detail::Port> fed;
-  for (const detail::Step<T>& step : blueprint.steps) {
-    for (const detail::Port port : step.inputs) {
-      if (step.module) read.insert(port.step);
-      if (!step.module) fed.insert(port);
-    }
-  }
-  std::vector<Var<T>> inputs;
-  std::vector<Var<T>> outputs;
-  for (std::uint32_t i = 0; i < blueprint.steps.size(); ++i) {
-    const detail::Step<T>& step = blueprint.steps[i];
-    const std::vector<Var<T>> vars = detail::vars_in(graph, *step.origin.node);
-    if (step.kind == detail::NodeKind::input) inputs.push_back(vars[0]);
-    for (std::uint32_t k = 0; k < vars.size() && step.module; ++k) {
-      if (!vars[k].name().empty() || !(read.contains(i) || fed.contains({i, k})))
-        outputs.push_back(vars[k]);
-    }
-  }
+  const auto [inputs, outputs] = detail::ends_of(graph);
   export_onnx(graph, inputs, outputs, path);
 }
 
