@@ -5,6 +5,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - c-compiler
   - cxx-compiler
   - meson
   - ninja
@@ -31,3 +32,5 @@ dependencies:
   - ipopt
   - ensmallen
   - openmpi
+  - fortran-compiler
+  - scipy

@@ -201,7 +201,7 @@ tg_status tg_function_set_double(tg_function* function, size_t input_index, cons
 
 tg_status tg_function_run(tg_function* function);
 
-/* What the last run computed. Read it before the tick. */
+/* What the last run computed. A tick, a reset or a restored state ends it. */
 tg_status tg_function_shape(const tg_function* function, size_t output_index, tg_shape* shape);
 tg_status tg_function_get_float(const tg_function* function, size_t output_index, float* values,
                                 size_t count);

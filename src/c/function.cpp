@@ -7,7 +7,7 @@ namespace {
 
 template <class T>
 View<const T> result_of(const Function<T>& function, size_t index) {
-  if (!function.results) throw Error("the function has no results yet; call tg_function_run");
+  if (!function.results) throw Error("the function has no results now; call tg_function_run");
   check_index(index, function.results->size(), "output_index");
   return function.results->view(index);
 }

@@ -38,10 +38,8 @@ c_library_options = {
 }
 
 self_contained = not openblas.found() and not openmp.found()
-if self_contained or get_option('tests')
-  zlib_folder = zlib.get_variable(pkgconfig: 'libdir', default_value: '/usr/lib')
-  static_zlib = cpp.find_library('z', static: true, dirs: zlib_folder)
-endif
+zlib_folder = zlib.get_variable(pkgconfig: 'libdir', default_value: '/usr/lib')
+static_zlib = cpp.find_library('z', static: true, dirs: zlib_folder, required: self_contained)
 
 # Highway is all headers but for its assertions, so an optimized build does not link its library.
 tickgraph_c = shared_library(

@@ -18,9 +18,16 @@ const Compiled<T>& holder_of_delays(const Function<T>& function) {
   return function.compiled;
 }
 
+/// Results may lie in the memory of a delay, so a change to the delays ends them.
+template <class T>
+const Compiled<T>& holder_of_delays(Function<T>& function) {
+  function.results.reset();
+  return function.compiled;
+}
+
 template <class Handle>
 tg_status reset_delays(const char* function, Handle* handle, size_t batch) {
-  return with(function, handle, [&](const auto& content) {
+  return with(function, handle, [&](auto& content) {
     if (batch == 0) return holder_of_delays(content).reset();
     holder_of_delays(content).reset(batch);
   });
@@ -35,7 +42,7 @@ tg_status save_delays(const char* function, const Handle* handle, tg_state** sta
 
 template <class Handle>
 tg_status restore_delays(const char* function, Handle* handle, const tg_state* state) {
-  return with(function, handle, [&]<class Content>(const Content& content) {
+  return with(function, handle, [&]<class Content>(Content& content) {
     using T = typename Content::value_type;
     const auto* saved = std::get_if<State<T>>(&at(state, "state").content);
     if (saved == nullptr) {
@@ -83,7 +90,7 @@ tg_status tg_tick(tg_model* model) {
 }
 
 tg_status tg_function_tick(tg_function* function) {
-  return with(__func__, function, [](auto& f) { f.compiled.tick(); });
+  return with(__func__, function, [](auto& f) { holder_of_delays(f).tick(); });
 }
 
 tg_status tg_reset(tg_model* model, size_t batch) { return reset_delays(__func__, model, batch); }

@@ -239,6 +239,7 @@ static void a_function_runs_and_ticks_after_its_model_is_gone(void) {
   OK(tg_function_shape(function, 0, &shape));
   CHECK(shape.rank == 2 && shape.sizes[0] == 1 && gives(function, 3));
   OK(tg_function_tick(function));
+  FAILS(tg_function_get_float(function, 0, &value, 1), TG_REFUSED, "tg_function_run");
   OK(tg_function_save_state(function, &state));
   OK(tg_function_reset(function, 0));
   OK(tg_function_set_double(function, 0, LIST(4), NULL));

@@ -24,7 +24,8 @@ c_models = custom_target(
 c_libraries = {'c': tickgraph_c}
 self_contained_library = tickgraph_c
 is_plain_build = get_option('b_sanitize') == 'none' and get_option('buildtype') == 'release'
-if is_plain_build and not self_contained
+can_ship = is_plain_build and static_zlib.found()
+if can_ship and not self_contained
   self_contained_library = shared_library(
     'tickgraph-c-self-contained',
     backend_absent,
@@ -75,7 +76,7 @@ test(
   timeout: 300,
 )
 
-if is_plain_build
+if can_ship
   test('self_contained', find_program('self_contained.sh'), args: self_contained_library)
   test(
     'self_contained_unloads',

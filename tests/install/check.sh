@@ -57,10 +57,10 @@ with_cmake() (
 c_with_pkg_config() (
   cd "$(mktemp -d -p "$scratch")"
   file=$(find "$prefix" -name tickgraph-c.pc)
-  export PKG_CONFIG_PATH=${file%/*}
-  read -ra flags <<<"${CFLAGS:-} $(pkg-config --cflags --libs tickgraph-c)"
+  read -ra flags <<<"${CFLAGS:-} $(pkg-config --cflags --libs "$file")"
+  flags+=("-Wl,-rpath,$(pkg-config --variable=libdir "$file")")
   "${c_compiler[@]}" -std=c99 "$root/tests/install/c_consumer/consumer.c" "${flags[@]}" -o consumer
-  LD_LIBRARY_PATH=$(pkg-config --variable=libdir tickgraph-c):${LD_LIBRARY_PATH:-} ./consumer "$model"
+  ./consumer "$model"
 )
 
 c_with_cmake() (
