@@ -13,6 +13,13 @@ struct CopyLoop {
   std::size_t to = 0;
 };
 
+/// Whether the two loops are a transposition that is large enough for vectors.
+bool is_block(const CopyLoop& a, const CopyLoop& b) {
+  const bool crosses = (a.from == 1 && b.to == 1) || (b.from == 1 && a.to == 1);
+  return crosses && std::min({a.from, b.from}) > 0 && std::min(a.size, b.size) >= 4 &&
+         a.size * b.size >= 36;
+}
+
 /// A copy between a window and a whole array, as the fewest loops. The first two form a plane.
 class CopyPlan {
  public:
@@ -65,7 +72,7 @@ class CopyPlan {
       if (found != end) std::rotate(loops_.begin() + 1, found, found + 1);
     };
     promote([](const CopyLoop& loop) { return loop.from == 1 || loop.to == 1; });
-    if (inner().size <= kernels::narrow_width)
+    if (inner().size <= kernels::narrow_width && !is_block(inner(), outer()))
       promote([](const CopyLoop& loop) { return loop.size > kernels::narrow_width; });
   }
 
@@ -90,16 +97,16 @@ void copy_rows(const T* __restrict from, T* __restrict to, CopyLoop outer, CopyL
 
 template <kernels::Write How, class T>
 void copy_plane(const T* from, T* to, CopyLoop outer, CopyLoop inner) {
+  if (How == kernels::Write::store && is_block(inner, outer)) {
+    if (inner.from != 1 || outer.to != 1) std::swap(outer, inner);
+    return kernels::transpose(from, outer.from, outer.size, inner.size, to, inner.to);
+  }
   const bool is_contiguous = inner.from <= 1 && inner.to == 1;
   if (!is_contiguous && outer.size < inner.size) std::swap(outer, inner);
   if (inner.size <= kernels::narrow_width) {
     return kernels::with_width(inner.size,
                                [&](auto width) { copy_rows<How>(from, to, outer, inner, width); });
   }
-  if (How == kernels::Write::store && inner.from == 1 && outer.to == 1)
-    return kernels::transpose(from, outer.from, outer.size, inner.size, to, inner.to);
-  if (How == kernels::Write::store && outer.from == 1 && inner.to == 1 && inner.from != 0)
-    return kernels::transpose(from, inner.from, inner.size, outer.size, to, outer.to);
   copy_rows<How>(from, to, outer, inner, inner.size);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include <array>
 #include "kernels/broadcast_plan.hpp"
 #include "kernels/dispatch.hpp"
 #include "kernels/parallel.hpp"
@@ -60,22 +61,6 @@ void combine_plane(Operator op, const BroadcastPlan& plan, const T* a, const T* 
       });
     }
   });
-}
-
-/// `repeat` within one plane, from its value number `begin` on.
-template <class T>
-void repeat_plane(const BroadcastPlan& plan, const T* x, std::size_t begin, std::size_t size,
-                  T* y) {
-  const std::size_t columns = plan.columns().size;
-  const Source<T> source{x, plan.rows().stride.a, plan.columns().stride.a};
-  for (std::size_t row = begin / columns, column = begin % columns; size > 0; ++row, column = 0) {
-    const std::size_t run = std::min(size, columns - column);
-    for_each_vector<T>(run, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
-      store(source.at(row, column + i, count), y + i, count);
-    });
-    y += run;
-    size -= run;
-  }
 }
 
 /// Sends each `term(row, column, count)` of a plane to the value of `dx` that it came from.
@@ -152,31 +137,45 @@ void combine(Operator op, const T* a, const T* b, T* y, std::size_t size) {
 }
 TICKGRAPH_INSTANTIATE(combine);
 
+namespace {
+
+/// Repeats the operands into blocks first, so that the operator has whole vectors.
+template <class T>
+[[gnu::noinline]] void broadcast_narrow(Operator op, const Operand<T>& a, const Operand<T>& b,
+                                        std::size_t width, T* y) {
+  constexpr std::size_t room = 8192 / sizeof(T);
+  alignas(64) std::array<std::array<T, room>, 2> blocks;
+  const Shape shape = tickgraph::broadcast(a.shape, b.shape);
+  const std::size_t size = shape.size();
+  const std::size_t block = room / (16 * width) * 16 * width;
+  for (std::size_t begin = 0; begin < size; begin += block) {
+    const std::size_t count = std::min(block, size - begin);
+    const auto values = [&](const Operand<T>& x, T* own) -> const T* {
+      if (x.shape.size() == size) return x.data + begin;
+      const bool is_one_row =
+          x.shape.size() == width && x.shape.back() == shape.back() && x.shape.back() == width;
+      if (begin == 0 || !is_one_row) repeat(x, shape, begin, count, own);
+      return own;
+    };
+    combine(op, values(a, blocks[0].data()), values(b, blocks[1].data()), y + begin, count);
+  }
+}
+
+}  // namespace
+
 template <class T>
 void broadcast(Operator op, const Operand<T>& a, const Operand<T>& b, T* y) {
   if (a.shape == b.shape) return combine(op, a.data, b.data, y, a.shape.size());
   const BroadcastPlan plan(a.shape, b.shape);
+  const std::size_t width = plan.columns().size;
+  if (width < 2 * narrow_width && plan.rows().size * plan.planes() >= 64)
+    return broadcast_narrow(op, a, b, width, y);
   const auto run = [&](Offsets start) {
     TICKGRAPH_DISPATCH(combine_plane(op, plan, a.data + start.a, b.data + start.b, y + start.y));
   };
   for (std::size_t i = 0; i < plan.planes(); ++i) run(plan.plane(i));
 }
 TICKGRAPH_INSTANTIATE(broadcast);
-
-template <class T>
-void repeat(const Operand<T>& x, const Shape& shape, std::size_t begin, std::size_t count, T* y) {
-  const BroadcastPlan plan(x.shape, shape);
-  const std::size_t plane = plan.rows().size * plan.columns().size;
-  for (std::size_t done = 0, size = 0; done < count; done += size) {
-    const std::size_t at = begin + done;
-    size = std::min(count - done, plane - at % plane);
-    [&] {
-      TICKGRAPH_DISPATCH(
-          repeat_plane(plan, x.data + plan.plane(at / plane).a, at % plane, size, y + done));
-    }();
-  }
-}
-TICKGRAPH_INSTANTIATE(repeat);
 
 template <class T>
 void broadcast_backward(Operator op, Side side, const Operand<T>& a, const Operand<T>& b,

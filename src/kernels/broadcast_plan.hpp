@@ -28,6 +28,8 @@ class BroadcastPlan {
   /// Its strides are 0 or 1.
   [[nodiscard]] const Loop& columns() const { return loops_[0]; }
   [[nodiscard]] const Loop& rows() const { return loops_[1]; }
+  /// The innermost loop over the planes.
+  [[nodiscard]] const Loop& stack() const { return loops_[2]; }
   [[nodiscard]] std::size_t planes() const { return planes_; }
   [[nodiscard]] Offsets plane(std::size_t index) const;
 

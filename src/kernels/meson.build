@@ -22,6 +22,7 @@ kernel_sources += files(
   'pool.cpp',
   'product.cpp',
   'reduce.cpp',
+  'repeat.cpp',
   'resample.cpp',
   'scaled.cpp',
   'softmax.cpp',

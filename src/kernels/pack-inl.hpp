@@ -22,16 +22,16 @@ template <class T>
 using Square = std::array<Vector<T>, block_lanes<T>>;
 
 /// Transposes the square that each 128 bits of the vectors form.
-template <class T>
-HWY_INLINE void transpose_blocks([[maybe_unused]] Square<T>& rows) {
+template <class T, class V>
+HWY_INLINE void transpose_blocks([[maybe_unused]] std::array<V, block_lanes<T>>& rows) {
 #if HWY_TARGET != HWY_SCALAR
   constexpr std::size_t half = block_lanes<T> / 2;
   // One round of interleaving transposes two rows, and two rounds four.
   unroll<half>([&](auto /*round*/) TICKGRAPH_LAMBDA {
-    Square<T> mixed;
+    std::array<V, block_lanes<T>> mixed;
     unroll<half>([&](auto i) TICKGRAPH_LAMBDA {
-      mixed[2 * i] = hn::InterleaveLower(Tag<T>(), rows[i], rows[i + half]);
-      mixed[2 * i + 1] = hn::InterleaveUpper(Tag<T>(), rows[i], rows[i + half]);
+      mixed[2 * i] = hn::InterleaveLower(hn::DFromV<V>(), rows[i], rows[i + half]);
+      mixed[2 * i + 1] = hn::InterleaveUpper(hn::DFromV<V>(), rows[i], rows[i + half]);
     });
     unroll<2 * half>([&](auto i) TICKGRAPH_LAMBDA { rows[i] = mixed[i]; });
   });

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kernels/dispatch.hpp"
+#include "kernels/narrow.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/reduce.cpp"
@@ -124,6 +125,18 @@ template <class T>
 void matrix_sums(const T* x, std::size_t count, std::size_t rows, std::size_t columns, T* sums,
                  Write write) {
   if (columns == 1) return row_sums(x, count, rows, sums, write);
+  if (columns > 0 && std::max(rows, columns) <= narrow_width) {
+    return with_width(columns, [&](auto width) {
+      for (; count > 0; --count, sums += width) {
+        std::array<T, width> totals{};
+        for (std::size_t row = 0; row < rows; ++row, x += width)
+          for_each_column(width, [&](std::size_t i) { totals[i] += x[i]; });
+        if (write == Write::add)
+          for_each_column(width, [&](std::size_t i) { totals[i] += sums[i]; });
+        for_each_column(width, [&](std::size_t i) { sums[i] = totals[i]; });
+      }
+    });
+  }
   TICKGRAPH_DISPATCH(matrix_sums<T>(x, count, rows, columns, sums, write));
 }
 TICKGRAPH_INSTANTIATE(matrix_sums);
@@ -133,9 +146,7 @@ void row_sums(const T* x, std::size_t rows, std::size_t columns, T* sums, Write 
   if (columns > 0 && columns <= narrow_width) {
     return with_width(columns, [=](auto width) {
       for (std::size_t row = 0; row < rows; ++row) {
-        T total = x[row * width];
-#pragma GCC unroll 8
-        for (std::size_t i = 1; i < decltype(width)::value; ++i) total += x[row * width + i];
+        const T total = sum_of_columns(width, [&](std::size_t i) { return x[row * width + i]; });
         sums[row] = write == Write::add ? sums[row] + total : total;
       }
     });

@@ -7,6 +7,7 @@
 #include <array>
 #include "kernels/dispatch.hpp"
 #include "kernels/function.hpp"
+#include "kernels/narrow.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/reduce.hpp"
 
@@ -84,6 +85,23 @@ void softmax_row_backward(const T* y, const T* dy, T* dx, std::size_t size, Writ
   });
 }
 
+/// For rows of `narrow_width`, which are whole vectors.
+template <class T>
+void softmax_backward_in_vectors(const T* y, const T* dy, T* dx, std::size_t rows, Write write) {
+  const hn::CappedTag<T, narrow_width> tag;
+  for (; rows > 0; --rows, y += narrow_width, dy += narrow_width, dx += narrow_width) {
+    auto mean = hn::Zero(tag);
+    for (std::size_t i = 0; i < narrow_width; i += hn::MaxLanes(tag))
+      mean = hn::MulAdd(hn::LoadU(tag, y + i), hn::LoadU(tag, dy + i), mean);
+    mean = hn::SumOfLanes(tag, mean);
+    for (std::size_t i = 0; i < narrow_width; i += hn::MaxLanes(tag)) {
+      const auto gradient = hn::Mul(hn::LoadU(tag, y + i), hn::Sub(hn::LoadU(tag, dy + i), mean));
+      hn::StoreU(write == Write::add ? hn::Add(gradient, hn::LoadU(tag, dx + i)) : gradient, tag,
+                 dx + i);
+    }
+  }
+}
+
 template <class T>
 void log_softmax_row_backward(const T* y, const T* dy, T* dx, std::size_t size, Write write) {
   const auto total = static_cast<T>(sum(dy, size));
@@ -147,13 +165,6 @@ void for_narrow_rows(std::size_t rows, std::size_t columns, Body body) {
   });
 }
 
-/// Calls `body(i)` for each i below a constant.
-template <std::size_t Width, class Body>
-void for_each_column(std::integral_constant<std::size_t, Width> /*width*/, Body body) {
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < Width; ++i) body(i);
-}
-
 template <class T, class Width>
 void narrow_softmax(const T* x, T* y, std::size_t rows, Width width) {
   static const Function exponential = Function::named("exp");
@@ -164,8 +175,7 @@ void narrow_softmax(const T* x, T* y, std::size_t rows, Width width) {
   }
   kernels::apply(exponential, y, y, rows * width);
   for (T* row = y; row != y + rows * width; row += width) {
-    T total = 0;
-    for_each_column(width, [&](std::size_t i) { total += row[i]; });
+    const T total = sum_of_columns(width, [&](std::size_t i) { return row[i]; });
     for_each_column(width, [factor = 1 / total, row](std::size_t i) { row[i] *= factor; });
   }
 }
@@ -174,8 +184,7 @@ template <class T, class Width>
 void narrow_softmax_backward(const T* y, const T* dy, T* dx, std::size_t rows, Width width,
                              Write write) {
   for (; rows > 0; --rows, y += width, dy += width, dx += width) {
-    T mean = 0;
-    for_each_column(width, [&](std::size_t i) { mean += y[i] * dy[i]; });
+    const T mean = sum_of_columns(width, [&](std::size_t i) { return y[i] * dy[i]; });
     std::array<T, Width::value> row;
     for_each_column(width, [&](std::size_t i) { row[i] = y[i] * (dy[i] - mean); });
     if (write == Write::add) for_each_column(width, [&](std::size_t i) { row[i] += dx[i]; });
@@ -210,7 +219,11 @@ void softmax_backward(const T* y, const T* dy, T* dx, std::size_t rows, std::siz
                       Write write) {
   if (columns <= narrow_width) {
     return for_narrow_rows(rows, columns, [=](std::size_t i, std::size_t count, auto width) {
-      narrow_softmax_backward(y + i, dy + i, dx + i, count, width, write);
+      if constexpr (width == narrow_width) {
+        TICKGRAPH_DISPATCH(softmax_backward_in_vectors(y + i, dy + i, dx + i, count, write));
+      } else {
+        narrow_softmax_backward(y + i, dy + i, dx + i, count, width, write);
+      }
     });
   }
   for_each_row(rows, columns, [=](std::size_t /*row*/, std::size_t i) {

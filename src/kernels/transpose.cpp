@@ -13,33 +13,44 @@
 HWY_BEFORE_NAMESPACE();
 namespace tickgraph::kernels::HWY_NAMESPACE {
 
-template <class T>
-void transpose(const T* from, std::size_t from_stride, std::size_t rows, std::size_t columns, T* to,
-               std::size_t to_stride) {
+/// For at least a vector of rows, and 128 bits of columns.
+template <class D, class T>
+HWY_INLINE void transpose_in_blocks(D tag, const T* from, std::size_t from_stride, std::size_t rows,
+                                    std::size_t columns, T* to, std::size_t to_stride) {
   constexpr std::size_t side = block_lanes<T>;
-  if (rows < lanes<T> || columns < side) {
-    for (std::size_t j = 0; j < columns; ++j) {
-      for (std::size_t i = 0; i < rows; ++i) to[j * to_stride + i] = from[i * from_stride + j];
-    }
-    return;
-  }
+  constexpr std::size_t height = hn::MaxLanes(D());
   // A band's rows of the result stay in the cache until they are full. Last pieces may overlap.
   constexpr std::size_t band = 32;
   for (std::size_t first = 0; first < columns; first += band) {
-    for (std::size_t row = 0; row < rows; row += lanes<T>) {
-      const std::size_t i = std::min(row, rows - lanes<T>);
+    for (std::size_t row = 0; row < rows; row += height) {
+      const std::size_t i = std::min(row, rows - height);
       for (std::size_t column = first; column < std::min(columns, first + band); column += side) {
         const std::size_t j = std::min(column, columns - side);
         const auto address = [&](std::size_t k)
                                  TICKGRAPH_LAMBDA { return from + (i + k) * from_stride + j; };
-        Square<T> square;
-        unroll<side>([&](auto k)
-                         TICKGRAPH_LAMBDA { square[k] = load_blocks(Tag<T>(), address, k); });
+        std::array<hn::Vec<D>, side> square;
+        unroll<side>([&](auto k) TICKGRAPH_LAMBDA { square[k] = load_blocks(tag, address, k); });
         transpose_blocks<T>(square);
-        unroll<side>([&](auto k)
-                         TICKGRAPH_LAMBDA { store(square[k], to + (j + k) * to_stride + i); });
+        unroll<side>([&](auto k) TICKGRAPH_LAMBDA {
+          hn::StoreU(square[k], tag, to + (j + k) * to_stride + i);
+        });
       }
     }
+  }
+}
+
+template <class T>
+void transpose(const T* from, std::size_t from_stride, std::size_t rows, std::size_t columns, T* to,
+               std::size_t to_stride) {
+  if (std::min(rows, columns) < block_lanes<T>) {
+    for (std::size_t j = 0; j < columns; ++j) {
+      for (std::size_t i = 0; i < rows; ++i) to[j * to_stride + i] = from[i * from_stride + j];
+    }
+  } else if (rows < lanes<T>) {
+    transpose_in_blocks(hn::CappedTag<T, block_lanes<T>>(), from, from_stride, rows, columns, to,
+                        to_stride);
+  } else {
+    transpose_in_blocks(Tag<T>(), from, from_stride, rows, columns, to, to_stride);
   }
 }
 

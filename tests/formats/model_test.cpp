@@ -11,10 +11,13 @@
 #include "formats/text/encoding.hpp"
 #include "modules/table/derived_rig.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
+#include "tickgraph/modules/conv.hpp"
 #include "tickgraph/modules/lambda.hpp"
 #include "tickgraph/modules/linear.hpp"
+#include "tickgraph/nn/recurrent.hpp"
 #include "tickgraph/nn/scan.hpp"
 #include "tickgraph/transform/edit.hpp"
+#include "tickgraph/transform/streaming.hpp"
 
 namespace tickgraph::testing {
 namespace {
@@ -120,6 +123,29 @@ TEST_CASE("every module's derivatives come back, and still refuse an edit") {
     check_close("second", copy_of(loaded.var("second").view()), copy_of(second.view()), 0);
     check_error([&] { replace(loaded.var("output0"), loaded.constant(0)); }, {"derivative untrue"});
   });
+}
+
+TEST_CASE("a stream comes back in the middle of its signal, and a loaded Scan streams") {
+  const Graph g;
+  const auto x = g.input("x", {any, any, 1});
+  const Graph body = g.child();
+  const auto step = body.input("step", {any, 2});
+  nn::Scan(step, nn::GRU(1)(step))(nn::Conv1d(2, 3, {.dilation = 3})(x)).named("y");
+  const nn::Registry registry;
+  const Graph model = reloaded(g, registry);
+  const auto s = streaming(model, {model.var("x")}, {model.var("y")});
+  const auto play = [](const Graph<>& graph) {
+    graph.var("x").set(std::vector<float>{1, 2, 3, 4}, {2, 2, 1});
+    const auto y = graph.var("y").view();
+    std::vector<float> values(y.begin(), y.end());
+    graph.tick();
+    return values;
+  };
+  s.reset(2);
+  play(s);
+  const Graph loaded = reloaded<float>(s, registry);
+  for (int block = 0; block < 5; ++block) CHECK(play(loaded) == play(s));
+  CHECK(play(loaded)[0] != 0);
 }
 
 TEST_CASE("the file of version 1 with every module still loads, and gives its results") {

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "graph/access.hpp"
 #include "modules/table/rig.hpp"
+#include "tickgraph/modules/conv.hpp"
+#include "tickgraph/modules/pad.hpp"
 #include "tickgraph/nn/recurrent.hpp"
 #include "tickgraph/nn/registry.hpp"
 #include "tickgraph/nn/scan.hpp"
+#include "tickgraph/transform/streaming.hpp"
 
 namespace tickgraph::testing {
 namespace {
@@ -23,9 +27,12 @@ Var<> through(const char* type, const std::vector<Var<>>& inputs) {
 }
 
 void add_states(const Graph<>& graph, Arrays& arrays) {
+  auto delays = detail::engine_of(graph).clock.delays();
+  auto delay = delays.begin();
   for (const auto& [shape, values] : graph.state().delays) {
     Array state{{}, {values.begin(), values.end()}};
-    if (values.size() > shape.size()) state.shape.push_back(values.size() / shape.size());
+    if ((*delay++)->is_window() || values.size() > shape.size())
+      state.shape.push_back(values.size() / shape.size());
     for (const std::size_t size : shape) state.shape.push_back(size);
     arrays.push_back(state);
   }
@@ -91,6 +98,22 @@ void add_window(Samples& samples, const char* type, const Settings& settings, co
   sample.inputs = {sample.graph.input("x", shape)};
   sample.outputs = sample.graph.apply(registry().make(type, settings), sample.inputs);
   samples.push_back(filled_in(sample, 7));
+}
+
+/// A stream with strides, dilation, look-ahead, an edge and a Scan, some blocks into its signal.
+void add_stream(Samples& samples) {
+  const Graph whole;
+  const Var x = whole.input("x", {any, any, 2});
+  Var h = nn::Conv1d(2, 3, {.padding = "causal", .dilation = 4})(x);
+  h = nn::Conv1d(2, 3, {.stride = 2, .dilation = 9})(nn::Pad1d({2, 0}, {.mode = "replicate"})(h));
+  const Graph body = whole.child();
+  const Var step = body.input("step", {any, 2});
+  const auto s = streaming(whole, {x}, {nn::Scan(step, nn::GRU(2)(step))(nn::Conv1d(2, 2)(h))});
+  ExportSample sample{"stream.blocks", s, s.inputs, s.outputs};
+  assign(s.inputs[0], draw({reals({3, 4, 2})}, 3, Seed())[0]);
+  s.reset(3);
+  for (int i = 0; i < 2; ++i) s.tick();
+  samples.push_back(sample);
 }
 
 /// Those that the plain operators get wrong in some runtimes.
@@ -163,6 +186,7 @@ Samples export_samples() {
   add_awkward_windows(samples);
   add_time(samples, "layers", layers);
   add_time(samples, "echo", echo);
+  add_stream(samples);
   return samples;
 }
 

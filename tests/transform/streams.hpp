@@ -47,6 +47,8 @@ inline Stream<double> check_stream(const Signal& x, const Signal& y, Shape shape
                                    std::size_t axis = 1, std::size_t output_axis = 1) {
   const Stream<double> s = streaming(x.graph(), {x}, {y}, {.axis = axis});
   const std::size_t length = shape[axis] *= s.block_multiple();
+  // The last steps of a whole sequence may see its end, which a stream never does.
+  if (x.shape()[axis] == any) shape[axis] *= 2;
   std::vector<double> values(shape.size());
   for (double& value : values) value = random.uniform(-1, 1);
   x.set(values, shape);

@@ -13,10 +13,20 @@ std::size_t panel_width(const Correlation& correlation, std::size_t limit) {
   return std::min(round_up(correlation.outputs, line<T>), limit);
 }
 
+/// How many of the values under a window lie side by side: a row of taps, or one tap's channels.
+std::size_t run_of(const Correlation& correlation) {
+  const Axis& across = correlation.window.columns;
+  const bool joined = correlation.groups == 1 && across.dilation == 1 && across.kernel > 0;
+  return correlation.inputs * (joined ? across.kernel : 1);
+}
+
+/// Whether vectors along the depth take fewer multiplications than vectors along the few outputs,
+/// counting four for adding up the lanes.
 template <class T>
 bool is_narrow(const Correlation& correlation) {
-  return correlation.groups == 1 && correlation.outputs <= narrow_columns &&
-         correlation.inputs % line<T> == 0;
+  const std::size_t run = run_of(correlation);
+  const std::size_t vectors = correlation.depth() / run * divide_up(run, line<T>);
+  return 5 * correlation.outputs * (vectors + 4) < 4 * correlation.depth();
 }
 
 /// How many pixels' input takes about as much of the cache as `values`.
@@ -66,7 +76,8 @@ DirectFilter<T>::DirectFilter(const Correlation& correlation, const Blocks& bloc
       blocks_(blocks),
       patch_(correlation.window, correlation.source_channels(), blocks, {}, arena),
       panel_width_(panel_width<T>(correlation, 4 * column_unit)),
-      depths_(Cuts::at_most(panel_values<T> / panel_width_, correlation.depth(), line<T>)),
+      depths_(Cuts::at_most(panel_values<T> / panel_width_, correlation.depth(),
+                            is_narrow<T>(correlation) ? run_of(correlation) : line<T>)),
       panel_(arena.take<T>(depths_.largest() * panel_width_)),
       source_pixels_(arena.take<std::size_t>(blocks.most_pixels())),
       target_pixels_(arena.take<std::size_t>(blocks.most_pixels())),
@@ -111,7 +122,10 @@ void DirectFilter<T>::prepare(const T* weights, Range channels, T* prepared) con
 
 template <class T>
 void DirectFilter<T>::run(const Filtering<T>& arrays, const Share& share) const {
-  const auto multiply = is_narrow<T>(correlation_) ? multiply_narrow<T> : multiply_gathered<T>;
+  const std::size_t run = is_narrow<T>(correlation_) ? run_of(correlation_) : 0;
+  const auto multiply = [run](const GatheredProduct<T>& product) {
+    run > 0 ? multiply_narrow(product, run) : multiply_gathered(product);
+  };
   const bool one_panel =
       correlation_.groups == 1 && depths_.count == 1 && share.channels.size() <= panel_width_;
   const bool prepared = arrays.prepared != nullptr;

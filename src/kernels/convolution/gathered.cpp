@@ -174,14 +174,25 @@ void multiply_gathered(const GatheredProduct<T>& p) {
 }
 
 template <std::size_t Columns, class T>
-HWY_NOINLINE void multiply_narrow_tiles(const GatheredProduct<T> p) {
+HWY_NOINLINE void multiply_narrow_tiles(const GatheredProduct<T> p, std::size_t run,
+                                        std::size_t column) {
   constexpr std::size_t height = Columns == 1 ? 8 : 4;
   for (std::size_t row = 0; row < p.rows; row += height) {
     const auto a = row_starts<height>(p.a, p.a_rows, row, p.rows);
     Tile<T, height, Columns> tile;
-    for (std::size_t d = 0; d < p.depth; d += lanes<T>) {
-      tile.for_each([&](auto& sum, auto i, std::size_t j) TICKGRAPH_LAMBDA {
-        sum = hn::MulAdd(load(a[i] + p.a_depths[d]), load(p.b + j / lanes<T> * p.depth + d), sum);
+    for (std::size_t d = 0; d < p.depth; d += run) {
+      const std::size_t offset = p.a_depths[d];
+      const T* b = p.b + column * p.depth + d;
+      for_each_vector<T>(run, [&](std::size_t k, auto count) TICKGRAPH_LAMBDA {
+        std::array<Vector<T>, Columns> right;
+        unroll<Columns>([&](auto j)
+                            TICKGRAPH_LAMBDA { right[j] = load(b + j * p.depth + k, count); });
+        unroll<height>([&](auto i) TICKGRAPH_LAMBDA {
+          const auto left = load(a[i] + offset + k, count);
+          unroll<Columns>([&](auto j) TICKGRAPH_LAMBDA {
+            tile.sums[i][j] = hn::MulAdd(left, right[j], tile.sums[i][j]);
+          });
+        });
       });
     }
     std::array<std::array<T, height>, Columns> sums;
@@ -194,15 +205,20 @@ HWY_NOINLINE void multiply_narrow_tiles(const GatheredProduct<T> p) {
     });
     for (std::size_t i = 0; i < std::min(height, p.rows - row); ++i) {
       T* c = p.c + p.c_rows[row + i];
-      for (std::size_t j = 0; j < Columns; ++j) c[j] = p.finish.of(sums[j][i], c, j);
+      for (std::size_t j = 0; j < Columns; ++j)
+        c[column + j] = p.finish.of(sums[j][i], c, column + j);
     }
   }
 }
 
 template <class T>
-void multiply_narrow(const GatheredProduct<T>& p) {
-  with_constant<narrow_columns>(
-      p.columns, [&](auto columns) TICKGRAPH_LAMBDA { multiply_narrow_tiles<columns>(p); });
+void multiply_narrow(const GatheredProduct<T>& p, std::size_t run) {
+  constexpr std::size_t most = strip_vectors == 4 ? 4 : 3;
+  for (std::size_t column = 0; column < p.columns; column += most) {
+    with_constant<most>(std::min(most, p.columns - column), [&](auto columns) TICKGRAPH_LAMBDA {
+      multiply_narrow_tiles<columns>(p, run, column);
+    });
+  }
 }
 
 }  // namespace tickgraph::kernels::HWY_NAMESPACE
@@ -230,8 +246,8 @@ void multiply_gathered(const GatheredProduct<T>& product) {
 TICKGRAPH_INSTANTIATE(multiply_gathered);
 
 template <class T>
-void multiply_narrow(const GatheredProduct<T>& product) {
-  TICKGRAPH_DISPATCH(multiply_narrow(product));
+void multiply_narrow(const GatheredProduct<T>& product, std::size_t run) {
+  TICKGRAPH_DISPATCH(multiply_narrow(product, run));
 }
 TICKGRAPH_INSTANTIATE(multiply_narrow);
 

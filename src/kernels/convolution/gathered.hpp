@@ -70,12 +70,9 @@ struct GatheredProduct {
 template <class T>
 void multiply_gathered(const GatheredProduct<T>& product);
 
-/// The most columns of `multiply_narrow`.
-inline constexpr std::size_t narrow_columns = 4;
-
-/// For b[d, j] at `b[j * depth + d]`. So few columns would leave most of a vector idle, so vectors
-/// run along the depth instead: `a_depths` must list whole cache lines' worth of adjacent values.
+/// For b[d, j] at `b[j * depth + d]`. Few columns would leave most of a vector idle, so vectors run
+/// along the depth instead. It is made of runs of `run` adjacent values of a.
 template <class T>
-void multiply_narrow(const GatheredProduct<T>& product);
+void multiply_narrow(const GatheredProduct<T>& product, std::size_t run);
 
 }  // namespace tickgraph::kernels

@@ -104,6 +104,10 @@ std::size_t Streamer<T>::axis_after_step(const Signals& inputs) const {
   } else if (type.ends_with("Cell") ||
              is_among(type, {"Linear", "LogSoftmax", "Softmax", "SparseLinear"})) {
     require(time + 1 < rank);
+  } else if (type.find("Pool") != std::string_view::npos || type.starts_with("Pad") ||
+             type.starts_with("Upsample")) {
+    require(time == 0 || time + 1 == shape.rank());
+    return time == 0 ? 0 : rank - 1;
   } else if (type == "MultiHeadAttention") {
     require(time + 2 < rank && !read_bool(setting("mask")));
   } else {
