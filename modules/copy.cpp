@@ -44,6 +44,12 @@ class CopyPlan {
   const CopyLoop& inner() const { return loops_[0]; }
   const CopyLoop& outer() const { return loops_[1]; }
 
+  /// How many planes follow one another in both arrays, if all do. Otherwise 0.
+  std::size_t adjacent_planes() const {
+    const std::size_t plane = inner().size * outer().size;
+    return count_ == 3 && loops_[2].from == plane && loops_[2].to == plane ? loops_[2].size : 0;
+  }
+
   /// Calls `visit(from, to)` with the start of each plane.
   void for_each_plane(const auto& visit) const {
     std::array<std::size_t, Shape::max_rank> position{};
@@ -112,6 +118,13 @@ void copy_plane(const T* from, T* to, CopyLoop outer, CopyLoop inner) {
 
 template <class T>
 void copy(const T* from, T* to, const CopyPlan& plan, kernels::Write write) {
+  const std::size_t planes = plan.adjacent_planes();
+  if (write == kernels::Write::store && planes > 0 && is_block(plan.inner(), plan.outer())) {
+    const auto [down, across] = std::minmax(
+        plan.inner(), plan.outer(), [](const auto& a, const auto& b) { return a.to < b.to; });
+    if (down.from == across.size && across.to == down.size)
+      return kernels::transpose(from, down.from, down.size, across.size, to, across.to, planes);
+  }
   const auto run = write == kernels::Write::store ? copy_plane<kernels::Write::store, T>
                                                   : copy_plane<kernels::Write::add, T>;
   plan.for_each_plane(

@@ -39,18 +39,45 @@ HWY_INLINE void transpose_in_blocks(D tag, const T* from, std::size_t from_strid
   }
 }
 
+/// The same for matrices of one or two blocks each way, where loops would be most of the work.
+template <class D, class T>
+HWY_INLINE void transpose_small(D tag, const T* from, std::size_t from_stride, std::size_t rows,
+                                std::size_t columns, T* to, std::size_t to_stride,
+                                std::size_t count) {
+  constexpr std::size_t side = block_lanes<T>;
+  for (; count > 0; --count, from += rows * from_stride, to += columns * to_stride) {
+    unroll<4>([&](auto corner) TICKGRAPH_LAMBDA {
+      const std::size_t i = corner / 2 * (rows - side);
+      const std::size_t j = corner % 2 * (columns - side);
+      std::array<hn::Vec<D>, side> square;
+      unroll<side>([&](auto k) TICKGRAPH_LAMBDA {
+        square[k] = hn::LoadU(tag, from + (i + k) * from_stride + j);
+      });
+      transpose_blocks<T>(square);
+      unroll<side>([&](auto k) TICKGRAPH_LAMBDA {
+        hn::StoreU(square[k], tag, to + (j + k) * to_stride + i);
+      });
+    });
+  }
+}
+
 template <class T>
 void transpose(const T* from, std::size_t from_stride, std::size_t rows, std::size_t columns, T* to,
-               std::size_t to_stride) {
-  if (std::min(rows, columns) < block_lanes<T>) {
-    for (std::size_t j = 0; j < columns; ++j) {
-      for (std::size_t i = 0; i < rows; ++i) to[j * to_stride + i] = from[i * from_stride + j];
+               std::size_t to_stride, std::size_t count) {
+  constexpr std::size_t side = block_lanes<T>;
+  const hn::CappedTag<T, side> block;
+  if (std::min(rows, columns) >= side && std::max(rows, columns) <= 2 * side)
+    return transpose_small(block, from, from_stride, rows, columns, to, to_stride, count);
+  for (; count > 0; --count, from += rows * from_stride, to += columns * to_stride) {
+    if (std::min(rows, columns) < side) {
+      for (std::size_t j = 0; j < columns; ++j) {
+        for (std::size_t i = 0; i < rows; ++i) to[j * to_stride + i] = from[i * from_stride + j];
+      }
+    } else if (rows < lanes<T>) {
+      transpose_in_blocks(block, from, from_stride, rows, columns, to, to_stride);
+    } else {
+      transpose_in_blocks(Tag<T>(), from, from_stride, rows, columns, to, to_stride);
     }
-  } else if (rows < lanes<T>) {
-    transpose_in_blocks(hn::CappedTag<T, block_lanes<T>>(), from, from_stride, rows, columns, to,
-                        to_stride);
-  } else {
-    transpose_in_blocks(Tag<T>(), from, from_stride, rows, columns, to, to_stride);
   }
 }
 
@@ -62,8 +89,8 @@ namespace tickgraph::kernels {
 
 template <class T>
 void transpose(const T* from, std::size_t from_stride, std::size_t rows, std::size_t columns, T* to,
-               std::size_t to_stride) {
-  TICKGRAPH_DISPATCH(transpose(from, from_stride, rows, columns, to, to_stride));
+               std::size_t to_stride, std::size_t count) {
+  TICKGRAPH_DISPATCH(transpose(from, from_stride, rows, columns, to, to_stride, count));
 }
 TICKGRAPH_INSTANTIATE(transpose);
 

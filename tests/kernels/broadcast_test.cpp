@@ -118,5 +118,28 @@ TEST_CASE_TEMPLATE("scale and fill store or add at every length", T, float, doub
   }
 }
 
+TEST_CASE_TEMPLATE("many narrow rows broadcast, from any position on", T, float, double) {
+  for (std::size_t width = 2; width <= 17; ++width) {
+    const Shape whole{150, 2, 3, width};
+    const auto b = random_values<T>(whole.size(), 2);
+    for (const Shape& shape : {Shape{width}, Shape{150, 2, 3, 1}, Shape{150, 1, 3, width},
+                               Shape{150, 1, 1, width}, Shape{2, 1, width}, Shape{3, 1}}) {
+      const auto a = random_values<T>(shape.size(), 1);
+      std::vector<T> repeated;
+      std::vector<T> expected;
+      for (std::size_t i = 0; i < whole.size(); ++i)
+        expected.push_back(repeated.emplace_back(a[source_of(i, whole, shape)]) - b[i]);
+      for_each_instruction_set([&] {
+        Guarded<T> y(b);
+        broadcast<T>(Operator::subtract, {a.data(), shape}, {y.data(), whole}, y.data());
+        CHECK(y.values() == expected);
+        Guarded<T> part(301);
+        repeat<T>({a.data(), shape}, whole, 77, 301, part.data());
+        CHECK(part.values() == std::vector(&repeated[77], &repeated[378]));
+      });
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tickgraph::kernels

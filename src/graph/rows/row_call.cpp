@@ -77,6 +77,20 @@ void RowCall<T>::resize(Node<T>& node, std::size_t count, Needs<T>& needs) {
 }
 
 template <class T>
+void RowCall<T>::expect(std::span<const Row> rows) const {
+  const auto fetch = [&](const Piece& piece) {
+    if (piece.whole->size * sizeof(T) < 128 * 1024) return;
+    for (const Row row : rows.first(std::min(rows.size(), most_rows))) {
+      const T* start = piece.whole->data + row * piece.row_size;
+      __builtin_prefetch(start);
+      __builtin_prefetch(start + piece.row_size - 1);
+    }
+  };
+  std::ranges::for_each(read_, fetch);
+  std::ranges::for_each(written_, fetch);
+}
+
+template <class T>
 Call<T>& RowCall<T>::gather(Node<T>& node, std::span<const Row> rows, Needs<T>& needs,
                             Journal<T>& journal) {
   if (rows.size() != count_) resize(node, rows.size(), needs);

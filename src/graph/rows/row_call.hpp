@@ -20,6 +20,10 @@ class RowCall {
   /// Throws if the module does not take `limit` of the rows alone.
   void prepare(Node<T>& node, const RowUse& use, std::size_t limit, Needs<T>& needs);
 
+  /// Starts to fetch the rows that the call will use. In a large array they all miss the cache, and
+  /// so can wait together.
+  void expect(std::span<const Row> rows) const;
+
   /// Gives the call these rows of the inputs, and room for the outputs.
   Call<T>& gather(Node<T>& node, std::span<const Row> rows, Needs<T>& needs, Journal<T>& journal);
 

@@ -113,6 +113,7 @@ void Rows<T>::tell(Edge<T>& edge, const News& news) {
   }
   if (stale.is_all()) node.rows.kept = false;
   const std::span<const Row> added = stale.rows().subspan(known);
+  if (!adds_up(record.use) && !added.empty()) record.call.expect(added);
   if (was_valid || stale.is_all() || !added.empty())
     news_.push_back({&node, added, stale.is_all() || (adds_up(record.use) && !added.empty())});
 }

@@ -115,8 +115,7 @@ template <class T>
 Signal<T> Streamer<T>::read(const Signal<T>& x, Sliding& window, std::int64_t least_lag) {
   // The whole sequence's first place ends at this step of the stream.
   const std::int64_t end = x.lag - x.lead.count + window.span() - 1;
-  const bool mirrors = x.lead.count > 0 && x.lead.mode == "reflect";
-  const std::int64_t needed = mirrors ? std::max(end, x.lag + x.lead.count) : end;
+  const std::int64_t needed = std::max(end, x.first_known());
   Signal<T> result = x;
   result.lead = {};
   result.lag = std::max(least_lag, std::max<std::int64_t>(needed, 0) / window.stride);

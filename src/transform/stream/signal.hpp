@@ -41,6 +41,12 @@ struct Signal {
 
   bool is_timed() const { return kind == Kind::timed; }
 
+  /// The step of the stream at which the whole sequence's first is known. It may be negative.
+  std::int64_t first_known() const {
+    if (lead.mode == "constant") return lag - lead.count;
+    return lead.mode == "reflect" ? lag + lead.count : lag;
+  }
+
   /// The same steps, with other values.
   Signal with(const Var<T>& other) const {
     Signal copy = *this;

@@ -32,7 +32,7 @@ typename Streamer<T>::Signals Streamer<T>::align() {
   for (const Signal<T>& x : inputs_) {
     if (!x.is_timed()) continue;
     if (x.rate != rate) throw Error("its inputs have different numbers of steps");
-    lag = std::max(lag, x.lag + (x.lead.mode == "reflect" ? x.lead.count : -x.lead.count));
+    lag = std::max(lag, x.first_known());
   }
   Signals aligned = inputs_;
   for (Signal<T>& x : aligned) {
