@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
+#include <sstream>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -37,6 +38,30 @@ class Sandbox {
  private:
   std::filesystem::path source_root_ = std::filesystem::current_path();
   std::string folder_ = std::filesystem::temp_directory_path() / "tickgraph-sample-XXXXXX";
+};
+
+/// Collects what a block prints. A format that it sets lasts until the end of its sample.
+class Printed {
+ public:
+  Printed() = default;
+  Printed(const Printed&) = delete;
+  Printed& operator=(const Printed&) = delete;
+  ~Printed() {
+    std::cout.rdbuf(terminal_);
+    std::cout.flags(flags_);
+    std::cout.precision(precision_);
+  }
+
+  std::string end() {
+    std::cout.rdbuf(terminal_);
+    return text_.str();
+  }
+
+ private:
+  std::stringbuf text_;
+  std::streambuf* terminal_ = std::cout.rdbuf(&text_);
+  std::ios::fmtflags flags_ = std::cout.flags();
+  std::streamsize precision_ = std::cout.precision();
 };
 
 template <class Status>

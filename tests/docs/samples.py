@@ -11,7 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(
     r"^[ \t]*(?:```(?:cpp|c\+\+)|(?P<hidden><!-- cpp))(?P<words>(?: [^\n]*)?)\n"
-    r"(?P<code>.*?)^[ \t]*(?(hidden)-->|```)",
+    r"(?P<code>.*?)^[ \t]*(?(hidden)-->|```)"
+    r"(?:\s*^```text output\n(?P<output>.*?)^```)?",
     re.MULTILINE | re.DOTALL,
 )
 INCLUDE = re.compile(r"^#include .*$", re.MULTILINE)
@@ -24,6 +25,7 @@ class Block:
     line: int
     words: list[str]
     code: str
+    output: str | None
 
     @property
     def place(self) -> str:
@@ -37,6 +39,13 @@ class Block:
         """The code without its includes, marked so that the compiler names the page's lines."""
         return f"#line {self.line + 1} {json.dumps(self.page)}\n{INCLUDE.sub('', self.code)}"
 
+    def statements(self) -> str:
+        """The body, and a check of what it prints if the page shows that."""
+        if self.output is None:
+            return self.body()
+        check = f"CHECK(printed_.end() == {json.dumps(self.output)});"
+        return f"Printed printed_;\n{self.body()}{check}\n"
+
 
 def read_blocks(page: Path, libraries: list[str]) -> list[Block]:
     text = page.read_text(encoding="utf-8")
@@ -45,7 +54,10 @@ def read_blocks(page: Path, libraries: list[str]) -> list[Block]:
     blocks = []
     for match in BLOCK.finditer(text):
         line = text.count("\n", 0, match.start()) + 1
-        block = Block(name, line, match["words"].split(), textwrap.dedent(match["code"]))
+        code = textwrap.dedent(match["code"])
+        block = Block(name, line, match["words"].split(), code, match["output"])
+        if block.output is not None and ("global" in block.words or MAIN.search(code)):
+            raise SystemExit(f"{block.place}: only the output of statements can be checked")
         for word in block.words:
             if word not in known:
                 raise SystemExit(f"{block.place}: expected one of {', '.join(known)}, got {word}")
@@ -68,7 +80,9 @@ def program_case(block: Block) -> str:
 
 def sample_case(blocks: list[Block]) -> str:
     # Each block opens a scope, so that it may declare an earlier block's names again.
-    body = "".join(("return;\n{\n" if "norun" in b.words else "{\n") + b.body() for b in blocks)
+    body = "".join(
+        ("return;\n{\n" if "norun" in b.words else "{\n") + b.statements() for b in blocks
+    )
     verb = "compiles" if "norun" in blocks[0].words else "runs"
     return test_case(f"the sample at {blocks[0].place} {verb}", body + "}" * len(blocks))
 
