@@ -14,6 +14,7 @@ if with_formats
     'mlp': [],
     'neurons': [],
     'resnet18': [],
+    'speech': [],
   }
 endif
 

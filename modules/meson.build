@@ -1,6 +1,7 @@
 sources += files(
   'activation.cpp',
   'argmax.cpp',
+  'argsort.cpp',
   'arithmetic.cpp',
   'attention.cpp',
   'axes.cpp',
@@ -25,6 +26,7 @@ sources += files(
   'pool.cpp',
   'reductions.cpp',
   'reshape.cpp',
+  'size_formula.cpp',
   'slice.cpp',
   'softmax.cpp',
   'sparse_linear.cpp',

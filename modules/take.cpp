@@ -39,20 +39,32 @@ void for_each_run(const Context<T>& c, int axis, const Visit& visit) {
   }
 }
 
-/// The same for `TakeAt`.
+/// The same for `TakeAt`, from the last run to the first if `backwards`.
 template <class T, class Visit>
-void for_each_run_at(const Context<T>& c, const Visit& visit) {
+void for_each_run_at(const Context<T>& c, const Visit& visit, bool backwards = false) {
   const Shape shape = c.input(0).shape();
   const auto coordinates = c.input(1);
   const std::size_t count = coordinates.shape().back();
   const std::size_t run = detail::size_of_axes(shape, count, shape.rank());
-  for (std::size_t next = 0, to = 0; next < coordinates.size(); to += run) {
+  const std::size_t lists = coordinates.size() / count;
+  for (std::size_t i = 0; i < lists; ++i) {
+    const std::size_t list = backwards ? lists - 1 - i : i;
     std::size_t from = 0;
     for (std::size_t axis = 0; axis < count; ++axis) {
-      from = from * shape[axis] + position_of(coordinates[next++], shape[axis]);
+      from = from * shape[axis] + position_of(coordinates[list * count + axis], shape[axis]);
     }
-    visit(from * run, to, run);
+    visit(from * run, list * run, run);
   }
+}
+
+Shape shape_taken_at(const Shape& x, const Shape& coordinates) {
+  if (coordinates.rank() == 0 || coordinates.back() == 0 || coordinates.back() > x.rank()) {
+    throw Error("the coordinates' last axis must have a fixed size from 1 to ", x.rank(),
+                ", got shape ", coordinates);
+  }
+  Shape shape = coordinates.axes(0, coordinates.rank() - 1);
+  for (const std::size_t size : x.axes(coordinates.back(), x.rank())) shape.push_back(size);
+  return shape;
 }
 
 template <class T>
@@ -95,15 +107,7 @@ void Take<T>::backward(Backward<T>& c) const {
 
 template <class T>
 void TakeAt<T>::setup(Setup<T>& s) const {
-  const Shape& x = s.input(0);
-  const Shape& coordinates = s.input(1);
-  if (coordinates.rank() == 0 || coordinates.back() == 0 || coordinates.back() > x.rank()) {
-    throw Error("the coordinates' last axis must have a fixed size from 1 to ", x.rank(),
-                ", got shape ", coordinates);
-  }
-  Shape shape = coordinates.axes(0, coordinates.rank() - 1);
-  for (const std::size_t size : x.axes(coordinates.back(), x.rank())) shape.push_back(size);
-  s.output(shape);
+  s.output(shape_taken_at(s.input(0), s.input(1)));
 }
 
 template <class T>
@@ -114,6 +118,42 @@ void TakeAt<T>::forward(Forward<T>& c) const {
 template <class T>
 void TakeAt<T>::backward(Backward<T>& c) const {
   if (c.input_grad(0)) for_each_run_at(c, gradient_of_runs(c));
+}
+
+template <class T>
+void PutAt<T>::setup(Setup<T>& s) const {
+  const Shape wanted = shape_taken_at(s.input(0), s.input(1));
+  if (!wanted.matches(s.input(2))) {
+    throw Error("the values must have shape ", wanted, ", got ", s.input(2));
+  }
+  s.output(s.input(0));
+  s.scratch(s.input(0).known() ? s.input(0).size() : 0);
+}
+
+template <class T>
+void PutAt<T>::forward(Forward<T>& c) const {
+  T* y = c.output(0).data();
+  const T* values = c.input(2).data();
+  std::ranges::copy(c.input(0), y);
+  for_each_run_at(c, [&](std::size_t place, std::size_t from, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i)
+      y[place + i] = add_ ? y[place + i] + values[from + i] : values[from + i];
+  });
+}
+
+template <class T>
+void PutAt<T>::backward(Backward<T>& c) const {
+  // What is left of the gradient, as the values are taken out again.
+  T* left = c.scratch();
+  std::ranges::copy(c.output_grad(0), left);
+  const auto dvalues = c.input_grad(2);
+  const auto take_out = [&](std::size_t place, std::size_t from, std::size_t count) {
+    for (std::size_t i = 0; i < count && dvalues; ++i) dvalues[from + i] += left[place + i];
+    if (!add_) std::fill_n(left + place, count, T{0});
+  };
+  for_each_run_at(c, take_out, true);
+  if (const auto dx = c.input_grad(0))
+    std::transform(dx.begin(), dx.end(), left, dx.begin(), std::plus());
 }
 
 template <class T>
@@ -160,6 +200,8 @@ template class Take<float>;
 template class Take<double>;
 template struct TakeAt<float>;
 template struct TakeAt<double>;
+template class PutAt<float>;
+template class PutAt<double>;
 template class Positions<float>;
 template class Positions<double>;
 

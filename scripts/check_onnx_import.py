@@ -1,9 +1,7 @@
 #!/usr/bin/env python3
 """Runs the node tests of the onnx package, and counts those that pass, are refused or are wrong.
 
-pip install onnx safetensors
-ninja -C build tests/formats/run_onnx
-scripts/check_onnx_import.py build/tests/formats/run_onnx [--write] [--why]
+scripts/check-onnx-nodes.sh [--write] [--why] installs what this needs, and starts it.
 
 A node test passes its weights, shapes and axes as inputs, where a real model has initializers. So
 each runs with its first n inputs kept and the others made initializers, for every n. It is wrong
@@ -28,9 +26,9 @@ from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 from onnx.backend.test.case.test_case import TestCase
 
-MANUAL = Path(__file__).resolve().parent.parent / "docs/onnx.md"
+MANUAL = Path(__file__).resolve().parent.parent / "docs/onnx-operators.md"
 VERDICTS = ["passed", "on constants", "refused", "wrong"]
-FIRST_OPSET = 11
+FIRST_OPSET = 7
 
 
 def as_array(value: object) -> Any:  # noqa: ANN401
@@ -41,7 +39,7 @@ def as_array(value: object) -> Any:  # noqa: ANN401
 
 
 def lift_opset(model: onnx.ModelProto) -> None:
-    """A test has the opset in which its operator last changed, which may be long before 11."""
+    """A test has the opset in which its operator last changed, which may be before our first."""
     for opset in model.opset_import:
         if opset.domain == "" and opset.version < FIRST_OPSET:
             schemas = (onnx.defs.get_schema(node.op_type, FIRST_OPSET) for node in model.graph.node)
@@ -106,7 +104,7 @@ def report(total: Counter[str], operators: dict[str, Counter[str]]) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="tests/formats/run_onnx in a build folder")
-    parser.add_argument("--write", action="store_true", help="put the table into docs/onnx.md")
+    parser.add_argument("--write", action="store_true", help="put the table into the manual")
     parser.add_argument("--why", action="store_true", help="print why each test is refused")
     arguments = parser.parse_args()
     with warnings.catch_warnings():
@@ -130,7 +128,7 @@ def main() -> int:
                 print(f"{case.name}: {' '.join(reason.split())}", file=sys.stderr)
 
     table = report(total, operators)
-    print(table)
+    print(table.splitlines()[0])
     if arguments.write:
         marked = r"(?s)(<!-- node tests -->\n).*?(<!-- end of node tests -->)"
         MANUAL.write_text(re.sub(marked, rf"\1{table}\n\2", MANUAL.read_text()))

@@ -11,9 +11,8 @@ namespace {
 
 /// Whether the numbers may differ along it.
 bool varies(const Axis& axis) {
-  return std::ranges::any_of(axis, [](const Part& part) {
-    return part.position == Part::ticks || (part.stored() && part.size != 1);
-  });
+  return std::ranges::any_of(axis,
+                             [](const Part& part) { return part.stored() && part.size != 1; });
 }
 
 bool is_stored(const Axis& axis) { return std::ranges::any_of(axis, &Part::stored); }
@@ -24,22 +23,9 @@ const Value& leader_of(const Values& operands) {
   });
 }
 
-/// Takes the time out of the operands, and gives it to `result`.
-void set_time_aside(Values& operands, std::size_t axis, Value& result) {
-  const auto ticks = [&](const Value& value) { return value.has(axis, Part::ticks); };
-  if (std::ranges::none_of(operands, ticks)) return;
-  for (Value& operand : operands) {
-    Axis& parts = operand.axes[axis];
-    if (varies(parts) && (parts.size() != 1 || !ticks(operand))) refuse_across_time();
-    if (ticks(operand)) result.axes[axis] = parts;
-    parts.clear();
-  }
-}
-
 /// Stores the operands so that they broadcast, and gives the layout of their result.
 Value align(Builder& builder, Values& operands) {
   Value result{.axes = std::vector<Axis>(operands[0].rank())};
-  for (std::size_t axis = 0; axis < result.rank(); ++axis) set_time_aside(operands, axis, result);
   const Value& leader = leader_of(operands);
   const Order order = common_order(operands, [&](std::size_t axis) {
     return is_stored(leader.axes[axis]) ||
@@ -83,28 +69,33 @@ double fold_reals(Operation operation, double a, double b) {
   return operation == Operation::mul ? a * b : a / b;
 }
 
-Dim fold_wholes(Operation operation, Dim a, Dim b) {
-  if (is_comparison(operation)) {
-    if (a == b) return compare(operation, 0, 0);
-    // No size is negative, which is all that exporters ask.
-    if (a.factor > 0 && b.factor < 0 && b.fixed()) return compare(operation, 1, 0);
-    if (b.factor > 0 && a.factor < 0 && a.fixed()) return compare(operation, 0, 1);
-    return compare(operation, a.value(), b.value());
-  }
-  if (is_extreme(operation)) {
-    const bool rises = fold_wholes(Operation::less, a, b) == 1;
-    return rises == (operation == Operation::max) ? b : a;
-  }
-  if (operation == Operation::mul) return a * b;
-  if (operation == Operation::div) {
-    if (b == 0) throw Error("it divides a whole number by zero");
-    const std::optional<Dim> exact = quotient(a, b);
-    return exact ? *exact : Dim(a.value() / b.value());
-  }
-  if (operation == Operation::sub) b = b * -1;
-  if (a == 0 || b == 0) return a == 0 ? b : a;
-  if (a.symbols != b.symbols) throw NeedsSize(a * b);
-  return {plus(a.factor, b.factor), a.symbols};
+/// Throws `NeedsSize` if only a run can tell.
+Dim compare_sizes(Sizes& sizes, Operation operation, Dim a, Dim b) {
+  if (a.fixed() && b.fixed()) return compare(operation, a.factor, b.factor);
+  const Dim gap = sizes.difference(b, a);
+  if (sizes.at_most(1, gap)) return compare(operation, 0, 1);
+  if (sizes.at_most(gap, -1)) return compare(operation, 1, 0);
+  if (operation == Operation::less_equal && sizes.at_most(0, gap)) return 1;
+  if (operation == Operation::less && sizes.at_most(gap, 0)) return 0;
+  return compare(operation, std::int64_t{0}, gap.value());
+}
+
+Dim fold_wholes(Sizes& sizes, Operation operation, Dim a, Dim b) {
+  if (is_comparison(operation)) return compare_sizes(sizes, operation, a, b);
+  if (operation == Operation::max) return sizes.larger(a, b);
+  if (operation == Operation::min) return sizes.smaller(a, b);
+  if (operation == Operation::add) return sizes.sum(a, b);
+  if (operation == Operation::sub) return sizes.difference(a, b);
+  if (operation == Operation::mul) return sizes.sum(a * b, 0);
+  if (b == 0) throw Error("it divides a whole number by zero");
+  if (const std::optional<Dim> exact = quotient(a, b)) return sizes.sum(*exact, 0);
+  if (a.fixed()) return a.factor / b.value();
+  return b.value() > 0 ? sizes.truncated(a, b.factor) : sizes.truncated(a * -1, (b * -1).factor);
+}
+
+/// PyTorch asks each size in the shape of an Expand whether it is -1. None is.
+bool asks_for_open_size(Operation operation, const Tensor& list, Dim a, Dim b) {
+  return operation == Operation::equal && list.size() > 1 && !a.fixed() && b == -1;
 }
 
 }  // namespace
@@ -131,8 +122,14 @@ Dim Builder::broadcast_free(Dim a, Dim b) {
   const Bound second = bound_of(b);
   if (first.yields_to == b) return b;
   if (second.yields_to == a) return a;
-  if (first.most != second.most && first.most != 1 && second.most != 1) return free_size();
-  return bounded_size({first.most == 1 ? second.most : first.most, 1});
+  const auto found = broadcasts_.find({std::min(a, b), std::max(a, b)});
+  if (found != broadcasts_.end()) return found->second;
+  const bool unbounded = first.most != second.most && first.most != 1 && second.most != 1;
+  const Dim both =
+      unbounded ? sizes.fresh() : bounded_size({first.most == 1 ? second.most : first.most, 1});
+  // With either of the two, it broadcasts to itself.
+  for (const Dim part : {a, b}) broadcasts_[{std::min(part, both), std::max(part, both)}] = both;
+  return broadcasts_[{std::min(a, b), std::max(a, b)}] = both;
 }
 
 Dims Builder::broadcast_dims(const Dims& a, const Dims& b) {
@@ -154,13 +151,7 @@ Dims Builder::broadcast_dims(const Dims& a, const Dims& b) {
 }
 
 Value Builder::broadcast(const char* type, Settings settings, Values operands, Type result_type) {
-  for (Value& operand : operands) {
-    const Tensor* known = operand.known.get();
-    if (known == nullptr || is_real(known->type) || known->size() != 1 || known->whole(0).fixed())
-      continue;
-    operand = reshaped(size_value(known->whole(0)), operand.dims());
-  }
-
+  for (Value& operand : operands) operand = measured(operand);
   Dims dims;
   for (const Value& operand : operands) dims = broadcast_dims(dims, operand.dims());
   for (Value& operand : operands) {
@@ -191,17 +182,24 @@ Value Builder::broadcast(const char* type, Settings settings, Values operands, T
   return result;
 }
 
-/// A Linear with the bias that is added to its result. The one without is dropped if it is unused.
+/// A Linear or a convolution with the bias that is added to its result. The one without is dropped
+/// if it is unused.
 std::optional<Value> Builder::with_bias(const Value& product, const Value& bias) {
   Step step = step_of(product);
-  if (step.type != "Linear" || step.weights.contains("bias") || !is_parameter(bias)) return {};
-  if (bias.rank() == 0 || bias.rank() > product.rank()) return {};
-  const Axis& last = product.axes.back();
-  const Dim units = bias.dims().back();
-  if (last.size() != 1 || last[0].position + 1 != product.stored_rank || last[0].size != units ||
-      onnx::product(bias.dims()) != units) {
+  if ((step.type != "Linear" && !step.type.starts_with("Conv")) || step.weights.contains("bias"))
     return {};
-  }
+  if (!bias.known || (bias.learned && !is_parameter(bias)) || bias.rank() > product.rank())
+    return {};
+  const Dim units = onnx::product(bias.dims());
+  const auto holds_units = [&](std::size_t axis) {
+    const Axis& parts = product.axes[axis + product.rank() - bias.rank()];
+    return parts.size() == 1 && parts[0].position + 1 == product.stored_rank &&
+           parts[0].size == units && bias.dim(axis) == units;
+  };
+  if (std::ranges::none_of(completed({}, bias.rank()), holds_units)) return {};
+  // The number of a formula must not become a parameter beside weights that are learned.
+  const bool is_learned = is_parameter(bias) && (bias.learned || step.type == "Linear");
+  if (!is_learned && !plan.weights[step.weights.at("weight")].frozen) return {};
   const auto id = try_weight(bias, completed({}, bias.rank()), {units.factor});
   if (!id) return {};
   step.weights["bias"] = *id;
@@ -209,6 +207,12 @@ std::optional<Value> Builder::with_bias(const Value& product, const Value& bias)
   Value result = product.at(add(step));
   plan.net.steps.back().origin = step.origin;
   return result;
+}
+
+/// Rounds towards zero. Without its remainder, the dividend gives an exact quotient.
+Value Builder::whole_quotient(const Value& a, const Value& b) {
+  const Value even = broadcast("Sub", {}, {a, broadcast("Fmod", {}, {a, b}, a.type)}, a.type);
+  return broadcast("Div", {}, {even, b}, a.type);
 }
 
 Value Builder::combine(Operation operation, const Value& a, const Value& b) {
@@ -222,8 +226,10 @@ Value Builder::combine(Operation operation, const Value& a, const Value& b) {
     for (std::size_t i = 0; i < left.size(); ++i) {
       if (is_real(a.type)) {
         result.append(fold_reals(operation, left.real(i), right.real(i)));
+      } else if (asks_for_open_size(operation, left, left.whole(i), right.whole(i))) {
+        result.append(Dim(0));
       } else {
-        result.append(fold_wholes(operation, left.whole(i), right.whole(i)));
+        result.append(fold_wholes(sizes, operation, left.whole(i), right.whole(i)));
       }
     }
     return result;
@@ -236,7 +242,8 @@ Value Builder::combine(Operation operation, const Value& a, const Value& b) {
     if (is_extreme(operation)) return broadcast(name, {}, {a, b}, type);
     const bool wide = type == Type::int32 || type == Type::int64;
     const bool exact = operation == Operation::mul ? wide || type == Type::boolean : wide;
-    if (!is_real(type) && (!exact || operation == Operation::div)) {
+    if (!is_real(type) && operation == Operation::div) return whole_quotient(a, b);
+    if (!is_real(type) && !exact) {
       throw Error("the type ", type, " is supported only for constants and sizes");
     }
     if (operation == Operation::add) {

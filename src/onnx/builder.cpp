@@ -2,17 +2,32 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <set>
 
 namespace tickgraph::formats::onnx {
 namespace {
 
-/// Exporters write a mask with infinities, or with the largest `float`.
-bool holds_weights(const Tensor& tensor) {
-  if (!is_real(tensor.type)) return false;
-  for (std::size_t i = 0; i < tensor.size(); ++i) {
-    if (!(std::abs(tensor.real(i)) < 1e30)) return false;
+template <class Number>
+bool is_moderate(const Tensor& tensor) {
+  for (std::size_t at = 0; at < tensor.bytes.size(); at += sizeof(Number)) {
+    Number number;
+    std::memcpy(&number, tensor.bytes.data() + at, sizeof(Number));
+    if (!(std::abs(number) < static_cast<Number>(1e30))) return false;
   }
-  return tensor.size() > 0;
+  return true;
+}
+
+/// The steps that these ports need, in their order.
+std::set<std::size_t> steps_behind(const Net& net, Ports pending) {
+  std::set<std::size_t> needed;
+  while (!pending.empty()) {
+    const std::size_t index = pending.back().step;
+    pending.pop_back();
+    if (!needed.insert(index).second) continue;
+    pending.insert(pending.end(), net.steps[index].inputs.begin(), net.steps[index].inputs.end());
+  }
+  return needed;
 }
 
 /// "fc" for a module whose "bias" was the initializer "fc.bias".
@@ -29,30 +44,23 @@ std::string name_from_weights(const Step& step, const std::vector<StoredWeight>&
 
 }  // namespace
 
-Dim Builder::free_size() {
-  const auto is_prime = [](std::int64_t number) {
-    for (std::int64_t divisor = 2; divisor * divisor <= number; ++divisor) {
-      if (number % divisor == 0) return false;
-    }
-    return true;
-  };
-  while (!is_prime(++last_prime_)) {
-  }
-  return {1, last_prime_};
+// Exporters write a mask with infinities, or with the largest `float`.
+bool holds_weights(const Tensor& tensor) {
+  if (!is_real(tensor.type)) return false;
+  return tensor.size() > 0 &&
+         (tensor.type == Type::float32 ? is_moderate<float>(tensor) : is_moderate<double>(tensor));
 }
 
-Value Builder::input(const std::string& name, Type type, const Dims& dims, std::size_t time_axis) {
-  Dims stored = dims;
-  if (time_axis != any) stored.erase(stored.begin() + static_cast<std::ptrdiff_t>(time_axis));
-  const Port port = add({.type = "input", .name = name, .shapes = {shape_of(stored)}});
+Value Builder::input(const std::string& name, Type type, const Dims& dims) {
+  const Port port = add({.type = "input", .name = name, .shapes = {shape_of(dims)}});
   plan.net.inputs.push_back({name, port});
-  Value value = Value::plain(type, port, stored);
-  if (time_axis != any) {
-    value.axes.insert(value.axes.begin() + static_cast<std::ptrdiff_t>(time_axis),
-                      Axis{{Part::ticks, dims[time_axis]}});
-  }
+  Value value = Value::plain(type, port, dims);
   note_sizes(value);
   return value;
+}
+
+Value Builder::placeholder(Type type, const Dims& dims) {
+  return Value::plain(type, add({.type = "input", .shapes = {shape_of(dims)}}), dims);
 }
 
 Value Builder::add_parameter(const std::string& name, const SharedTensor& tensor, bool frozen) {
@@ -89,6 +97,17 @@ Value Builder::constant(Tensor tensor) {
 
 Value Builder::number(double value, Type type) { return constant(Tensor::of(type, {}, {value})); }
 
+Tensor Builder::evaluated(const Value& value) {
+  const Port port = dense(value).port;
+  return evaluate(plan, needed_steps({.outputs = {{{}, port}}}), value.type, budget);
+}
+
+bool Builder::depends_on_inputs(const Value& value) const {
+  return std::ranges::any_of(steps_behind(plan.net, {value.port}), [&](std::size_t index) {
+    return plan.net.steps[index].type == "input";
+  });
+}
+
 Port Builder::add(Step step) {
   budget.spend(2, sizeof(Step));
   step.origin = origin;
@@ -112,8 +131,12 @@ Value Builder::either(const Values& inputs, const std::function<Tensor()>& fold,
                       const std::function<Value()>& lower) {
   SharedTensor known;
   if (std::ranges::all_of(inputs, [](const Value& input) { return input.known != nullptr; })) {
-    if (std::ranges::none_of(inputs, &Value::learned)) return constant(fold());
-    known = std::make_shared<Tensor>(fold());
+    try {
+      known = std::make_shared<Tensor>(fold());
+    } catch (const NeedsSize&) {
+      return lower();
+    }
+    if (std::ranges::none_of(inputs, &Value::learned)) return constant(known);
   }
   Value result = lower();
   result.learned = known != nullptr;
@@ -190,7 +213,8 @@ std::optional<std::size_t> Builder::try_weight(const Value& value, const Order& 
   StoredWeight& weight = plan.weights[id];
   const auto [claim, is_first] =
       claims_.try_emplace(id, Claim{positions, picked(stored, positions)});
-  if (is_first) weight = {weight.name, std::make_shared<Tensor>(make())};
+  const bool stays = std::ranges::is_sorted(order) && value.known->shape == shape;
+  if (is_first) weight = {weight.name, stays ? value.known : std::make_shared<Tensor>(make())};
   if (claim->second.order != positions || weight.tensor->shape != shape) return {};
   return id;
 }
@@ -214,26 +238,18 @@ std::string Builder::unique_name(const std::string& wanted) {
   return name;
 }
 
-Net Builder::needed_steps() const {
+/// The steps that the inputs and outputs of `ends` need.
+Net Builder::needed_steps(const Net& ends) const {
   const Net& net = plan.net;
-  std::vector<bool> needed(net.steps.size());
-  Ports pending;
-  for (const Net::End& end : net.inputs) pending.push_back(end.port);
-  for (const Net::End& end : net.outputs) pending.push_back(end.port);
-  while (!pending.empty()) {
-    const std::size_t index = pending.back().step;
-    pending.pop_back();
-    if (needed[index]) continue;
-    needed[index] = true;
-    pending.insert(pending.end(), net.steps[index].inputs.begin(), net.steps[index].inputs.end());
-  }
+  Ports ports;
+  for (const Net::End& end : ends.inputs) ports.push_back(end.port);
+  for (const Net::End& end : ends.outputs) ports.push_back(end.port);
 
-  Net result{{}, net.inputs, net.outputs};
-  Order moved(net.steps.size());
+  Net result{{}, ends.inputs, ends.outputs};
+  std::map<std::size_t, std::size_t> moved;
   std::vector<Step>& steps = result.steps;
   Order kept;
-  for (std::size_t i = 0; i < net.steps.size(); ++i) {
-    if (!needed[i]) continue;
+  for (const std::size_t i : steps_behind(net, ports)) {
     kept.push_back(steps.size());
     const Step& step = steps.emplace_back(net.steps[i]);
     const auto claim = step.type == "parameter" ? claims_.find(step.weights.at("")) : claims_.end();
@@ -278,7 +294,7 @@ void Builder::name_modules(const Names& hints) {
 }
 
 void Builder::finish(const Names& hints) {
-  plan.net = needed_steps();
+  plan.net = needed_steps(plan.net);
   name_modules(hints);
 }
 

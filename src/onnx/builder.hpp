@@ -10,22 +10,34 @@
 #include <functional>
 
 #include "onnx/plan.hpp"
+#include "onnx/sizes.hpp"
 
 namespace tickgraph::formats::onnx {
 
 /// A factor of one of a value's axes.
 struct Part {
-  static constexpr std::size_t repeated = any;   ///< The numbers are the same all along it.
-  static constexpr std::size_t ticks = any - 1;  ///< It is time, in a streaming graph.
+  static constexpr std::size_t repeated = any;  ///< The numbers are the same all along it.
 
-  std::size_t position;  ///< An axis of the stored array, or one of the above.
+  std::size_t position;  ///< An axis of the stored array, or `repeated`.
   Dim size;
 
-  bool stored() const { return position < ticks; }
+  bool stored() const { return position != repeated; }
 };
 
 /// Its parts, the slowest first. None means a size of 1.
 using Axis = std::vector<Part>;
+
+/// What is known at import of a value that follows from free sizes, though steps compute it.
+struct FromSizes {
+  struct Fraction {
+    Dim numerator;
+    std::int64_t denominator = 1;
+  };
+
+  Dim cause = 1;                        ///< One of those sizes, or 1 for any other value.
+  std::vector<Fraction> numbers = {};   ///< Of a real number or a list, if they are known.
+  std::optional<Dims> conditions = {};  ///< Of a boolean: it holds if none of these is negative.
+};
 
 struct Value {
   /// One that is stored as the file has it.
@@ -36,7 +48,6 @@ struct Value {
   Dims dims() const;
   Dims stored_dims() const;
   bool has(std::size_t axis, std::size_t position) const;
-  bool ticks() const;
 
   /// The position of `axis`, where -1 is the last. Throws if there is none such.
   std::size_t axis(std::int64_t axis) const;
@@ -51,13 +62,11 @@ struct Value {
 
   SharedTensor known = {};   ///< Its numbers in the file's layout, if they depend on no input.
   bool learned = false;      ///< Whether those depend on a parameter that is not frozen.
-  bool last_step = false;    ///< Streaming: it is right only if the sequence ends now.
   bool lacks_bias = false;   ///< It is a product with one column of weights, and nothing added.
   bool in_formulas = false;  ///< It is an initializer without axes that several nodes read.
+  FromSizes from_sizes = {};
 };
 using Values = std::vector<Value>;
-
-[[noreturn]] void refuse_across_time();
 
 enum class Operation : std::uint8_t {
   add,
@@ -72,21 +81,33 @@ enum class Operation : std::uint8_t {
   less_equal
 };
 
+/// A loop whose body is being lowered. Its counter is a free size meanwhile.
+struct Rounds {
+  std::size_t first_step;  ///< Of the body. Earlier steps are the same in every round.
+  Dim counter;
+  Value count_so_far;                                               ///< The counter as a number.
+  std::function<Value(const Value&, std::size_t axis)> element_of;  ///< At the counter.
+};
+
 class Builder {
  public:
   Builder(Plan& plan, Budget& budget) : plan(plan), budget(budget) {}
 
   // Sources, in builder.cpp.
 
-  /// A size that is free, and equal to no other.
-  Dim free_size();
-  Value input(const std::string& name, Type type, const Dims& dims, std::size_t time_axis = any);
+  Value input(const std::string& name, Type type, const Dims& dims);
+  /// Stands for what a loop gives its body, and must be gone in the end.
+  Value placeholder(Type type, const Dims& dims);
   Value initializer(const std::string& name, const SharedTensor& tensor);
   /// An input with a default: a parameter of any type, whose numbers the import does not know.
   Value settable(const std::string& name, const SharedTensor& tensor);
   Value constant(Tensor tensor);
   Value constant(const SharedTensor& tensor);
   Value number(double value, Type type);
+
+  /// The numbers of a value that depends on no input, as its steps compute them.
+  Tensor evaluated(const Value& value);
+  bool depends_on_inputs(const Value& value) const;
 
   Port add(Step step);
   const Step& step_of(const Value& value) const { return plan.net.steps[value.port.step]; }
@@ -133,8 +154,6 @@ class Builder {
   /// The same value, stored with one axis for each of `last`, in that order, after all others.
   Value arranged(Value value, const Order& last);
   Value dense(const Value& value) { return arranged(value, completed({}, value.rank())); }
-  /// As `dense`, for one time step: an axis that is nothing but time stays so.
-  Value dense_step(const Value& value);
   /// The same value, with one stored axis for `axis`.
   Value whole_axis(const Value& value, std::size_t axis);
   Port reshape_stored(Port port, Dims from, const Dims& to);
@@ -151,6 +170,9 @@ class Builder {
   /// As NumPy's begin:end:step, where `step` is positive.
   Value sliced(const Value& value, std::size_t axis, std::int64_t begin, std::int64_t end,
                std::int64_t step = 1);
+  /// The same where `begin` or `end` may be a free size.
+  Value between(const Value& value, std::size_t axis, Dim begin, Dim end, std::int64_t step = 1);
+  Value reversed(const Value& value, std::size_t axis);
   /// As NumPy's :end, where `end` is a free size.
   Value beginning(const Value& value, std::size_t axis, Dim end);
   /// If a slice may have left some of its axes short: the value with their full lengths, which are
@@ -161,14 +183,21 @@ class Builder {
   Value taken(const Value& value, std::size_t axis, const Value& indices);
   /// value[i, j, ...] for each list along the last axis of `coordinates`.
   Value taken_at(const Value& value, const Value& coordinates);
-  /// 0, 1, ..., count - 1, and a size as one number. A free size must be that of a noted axis.
+  Value joined(const Values& values, std::size_t axis);
+
+  // Free sizes as arrays and numbers, in measure.cpp.
+
+  /// 0, 1, ..., count - 1, and a size as one number. A free size must follow from noted axes.
   Value positions(Dim count);
   Value size_value(Dim size);
   /// The same value. If it is a list with free sizes, steps now measure those.
   Value measured(const Value& value);
   /// Notes the value's stored axes, from which steps can then read their free sizes.
   void note_sizes(const Value& value);
-  Value joined(const Values& values, std::size_t axis);
+  /// Runs `action` on the body of a loop. What is noted there is forgotten afterwards.
+  void within(Rounds& rounds, const std::function<void()>& action);
+  /// The element at a loop's counter, if `index` is that and the value comes from outside the loop.
+  std::optional<Value> element_of_round(const Value& value, std::size_t axis, Dim index);
 
   // Element by element, in broadcast.cpp.
 
@@ -181,6 +210,9 @@ class Builder {
 
   Plan& plan;
   Budget& budget;
+  Sizes sizes;
+  /// In a model of one time step that is to stream: the free size that stands for that 1.
+  std::optional<Dim> single_step;
   std::size_t origin = any;  ///< For the steps that are added now.
 
  private:
@@ -205,10 +237,14 @@ class Builder {
   Port zeros(Dim size);
   Value broadcast(const char* type, Settings settings, Values operands, Type result);
   std::optional<Value> with_bias(const Value& product, const Value& bias);
-  Net needed_steps() const;
+  Value whole_quotient(const Value& a, const Value& b);
+  Port apply_formula(Dim size, bool as_zeros);
+  Port regroup_rows(Port port, const Dims& from, const Dims& to);
+  Net needed_steps(const Net& ends) const;
   void name_modules(const Names& hints);
 
-  std::int64_t last_prime_ = 1;
+  Rounds* rounds_ = nullptr;  ///< Of the innermost loop.
+  std::map<std::pair<Dim, Dim>, Dim> broadcasts_;
   std::map<Dim, Value> with_size_;  ///< The first value that has an axis of each free size.
   std::map<Dim, Bound> bounds_;
   std::map<std::string, Port> moves_;
@@ -217,6 +253,14 @@ class Builder {
   std::map<std::string, std::size_t> derived_;
   std::map<std::string, std::size_t> name_counts_;
 };
+
+/// Whether it is real, not empty, and no mask.
+bool holds_weights(const Tensor& tensor);
+
+/// The axes of a state as a delay holds them. Throws `NeedsSize` if several are free.
+Order free_axis_first(const Dims& dims);
+/// Throws if `next` is sure to have another type or shape than `state`.
+void check_state(const Sizes& sizes, const Value& state, const Value& next);
 
 /// Tells apart all the arrays that layouts can make of what a port gives.
 std::string key_of(const Value& value);

@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "formats/source.hpp"
+#include "onnx/scope.hpp"
 
 namespace tickgraph::formats::onnx {
 namespace {
 
 using Kind = Attribute::Kind;
+
+constexpr std::int64_t first_opset = 7;
+constexpr std::int64_t last_opset = 29;
 
 std::vector<std::string_view> words_of(std::string_view text, char separator) {
   std::vector<std::string_view> words;
@@ -58,9 +62,10 @@ Values Call::all_inputs() const {
 
 const Tensor& Call::known(std::size_t index) const {
   const SharedTensor& tensor = input(index).known;
+  if (!tensor && free_size_in(input(index)) != 1) throw NeedsSize(free_size_in(input(index)));
   if (!tensor)
     throw Error("input ", index, " must follow from initializers, constants and fixed sizes");
-  read_at_import.insert(node.inputs[index]);
+  scope.shared.read_at_import.insert(node.inputs[index]);
   return *tensor;
 }
 
@@ -134,23 +139,34 @@ Order positions_of(const Integers& axes, std::size_t rank) {
 }
 
 const Operator* operator_of(const Node& node) {
-  if (!node.domain.empty()) return nullptr;
-  for (const auto& family : {shape_operators(), indexing_operators(), arithmetic_operators(),
-                             layer_operators(), image_operators(), recurrent_operators()}) {
-    for (const Operator& op : family) {
-      if (op.type == node.type) return &op;
+  static const auto operators = [] {
+    std::map<std::string_view, const Operator*> all;
+    for (const auto& family : {shape_operators(), indexing_operators(), arithmetic_operators(),
+                               layer_operators(), image_operators(), resize_operators(),
+                               recurrent_operators(), control_operators(), learning_operators()}) {
+      for (const Operator& op : family) all[op.type] = &op;
     }
-  }
-  return nullptr;
+    return all;
+  }();
+  const auto found =
+      operators.find(node.domain.empty() ? node.type : node.domain + '.' + node.type);
+  return found == operators.end() ? nullptr : found->second;
 }
 
-Names objections_to(const Node& node) {
+std::string objection_to_opset(std::int64_t opset) {
+  if (opset >= first_opset && opset <= last_opset) return {};
+  return join("the opset must be from ", first_opset, " to ", last_opset, ", got ", opset,
+              "; onnx.version_converter changes it");
+}
+
+Names objections_to(const Node& node, std::int64_t opset) {
   const Operator* op = operator_of(node);
   if (op == nullptr) {
-    if (node.domain.empty()) return {"the operator is not supported"};
+    if (node.domain.empty() || node.domain == "ai.onnx.ml")
+      return {"the operator is not supported"};
     return {join("the operators of ", excerpt(node.domain), " are not supported")};
   }
-  Names objections;
+  Names objections{node.domain.empty() ? objection_to_opset(opset) : ""};
   std::map<std::string_view, int> counts;
   for (const Attribute& attribute : node.attributes) {
     objections.push_back(++counts[attribute.name] == 1

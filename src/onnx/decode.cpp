@@ -1,10 +1,11 @@
 // Nothing is trusted. protozero checks lengths, but only asserts a field's wire type, so `Message`
-// checks that. Subgraphs are skipped, so nothing here recurses.
+// checks that. Only subgraphs recurse, as deep as the limits allow.
 
 #include <charconv>
 #include <fstream>
 #include <map>
 #include <protozero/pbf_reader.hpp>
+#include <protozero/varint.hpp>
 
 #include "formats/dtype.hpp"
 #include "formats/layout.hpp"
@@ -66,6 +67,55 @@ class Message {
   bool unread_ = false;
 };
 
+/// Reads the fields of a message one at a time, so that a file is never in memory as a whole.
+class FieldReader {
+ public:
+  struct Head {
+    field::Number number;
+    bool nested;
+    std::size_t own_bytes;
+    std::size_t content_bytes;
+  };
+
+  explicit FieldReader(Source& source) : source_(source) {}
+
+  bool at_end() { return source_.peek(1).empty(); }
+
+  Head peek() {
+    const std::string_view start = source_.peek(20);  // Two numbers of the greatest length.
+    const char* next = start.data();
+    const char* const end = next + start.size();
+    const std::uint64_t key = protozero::decode_varint(&next, end);
+    const auto wire = static_cast<Wire>(key & 7U);
+    std::uint64_t content = wire == Wire::fixed64 ? 8 : wire == Wire::fixed32 ? 4 : 0;
+    if (wire == Wire::varint) protozero::skip_varint(&next, end);
+    if (wire == Wire::length_delimited) content = protozero::decode_varint(&next, end);
+    const auto own = static_cast<std::size_t>(next - start.data());
+    if (content > source_.most_left() - own) throw protozero::end_of_buffer_exception();
+    return {static_cast<field::Number>(key >> 3U), wire == Wire::length_delimited, own, content};
+  }
+
+  /// The whole field, which is a message too.
+  std::string take(const Head& head) {
+    return source_.read(head.own_bytes + head.content_bytes, "a field of the ONNX model");
+  }
+
+  /// Calls `visit` with each field inside this one.
+  template <class Visit>
+  void enter(const Head& head, const Visit& visit) {
+    source_.skip(head.own_bytes, "the graph");
+    for (std::size_t left = head.content_bytes; left > 0;) {
+      const std::string bytes = take(peek());
+      if (bytes.size() > left) throw protozero::end_of_buffer_exception();
+      left -= bytes.size();
+      visit(bytes);
+    }
+  }
+
+ private:
+  Source& source_;
+};
+
 /// The last message in a field, or an empty one.
 std::string_view inner(std::string_view bytes, field::Number number) {
   std::string_view found;
@@ -112,19 +162,21 @@ class Decoder {
  public:
   Decoder(const std::filesystem::path& model, Budget& budget) : model_(model), budget_(budget) {}
 
-  File file(std::string_view bytes) {
+  File file(Source& source) {
     File file;
     bool has_graph = false;
-    for (Message message(bytes); message.next();) {
-      if (message.is(field::model::ir_version)) file.ir_version = message.integer();
-      if (message.is(field::model::opset)) read_opset(message.bytes(), file);
-      if (!message.is(field::model::graph)) continue;
-      read_body(message.bytes(), file.body);
-      has_graph = true;
+    for (FieldReader reader(source); !reader.at_end();) {
+      const FieldReader::Head head = reader.peek();
+      if (head.number == field::model::graph && head.nested) {
+        reader.enter(head, [&](std::string_view bytes) { read_body(bytes, file.body); });
+        has_graph = true;
+      } else {
+        read_model(reader.take(head), file);
+      }
     }
-    if (!has_graph || file.opset == 0) {
+    if (!has_graph || !has_opset_) {
       throw Error("it is cut short, or no ONNX model: it has no ",
-                  has_graph ? "version of the standard operators" : "graph");
+                  has_graph ? "version of its operators" : "graph");
     }
     return file;
   }
@@ -139,12 +191,51 @@ class Decoder {
     return items.emplace_back();
   }
 
-  static void read_opset(std::string_view bytes, File& file) {
+  void read_model(std::string_view bytes, File& file) {
+    using namespace field::model;
+    for (Message message(bytes); message.next();) {
+      has_opset_ = has_opset_ || message.is(opset);
+      if (message.is(ir_version)) file.ir_version = message.integer();
+      if (message.is(opset)) read_opset(message.bytes(), file.opset);
+      if (message.is(function)) read_function(message.bytes(), add_to(file.functions));
+      if (!message.is(metadata)) continue;
+      const std::string_view entry = message.bytes();
+      budget_.spend(4, sizeof(std::string));
+      file.metadata[std::string(inner(entry, field::entry::key))] =
+          inner(entry, field::entry::value);
+    }
+  }
+
+  static void read_opset(std::string_view bytes, std::int64_t& version) {
     const std::string_view domain = inner(bytes, field::opset::domain);
     if (!domain.empty() && domain != "ai.onnx") return;
     for (Message message(bytes); message.next();) {
-      if (message.is(field::opset::version)) file.opset = message.integer();
+      if (message.is(field::opset::version)) version = message.integer();
     }
+  }
+
+  void read_function(std::string_view bytes, LocalFunction& function) {
+    using namespace field::function;
+    Node& signature = function.signature;
+    for (Message message(bytes); message.next();) {
+      if (message.is(name)) signature.type = message.bytes();
+      if (message.is(domain)) signature.domain = message.bytes();
+      if (message.is(overload)) signature.overload = message.bytes();
+      if (message.is(input)) add_to(signature.inputs) = message.bytes();
+      if (message.is(output)) add_to(signature.outputs) = message.bytes();
+      if (message.is(attribute)) read_attribute(message.bytes(), add_to(signature.attributes));
+      if (message.is(opset)) read_opset(message.bytes(), signature.opset);
+      if (message.is(node)) read_node(message.bytes(), add_to(function.nodes));
+    }
+  }
+
+  std::shared_ptr<const Body> read_subgraph(std::string_view bytes) {
+    budget_.check_depth(++depth_);
+    budget_.spend(1, sizeof(Body));
+    const auto body = std::make_shared<Body>();
+    read_body(bytes, *body);
+    --depth_;
+    return body;
   }
 
   void read_body(std::string_view bytes, Body& body) {
@@ -170,6 +261,7 @@ class Decoder {
       if (message.is(name)) node.name = message.bytes();
       if (message.is(type)) node.type = message.bytes();
       if (message.is(domain)) node.domain = message.bytes();
+      if (message.is(overload)) node.overload = message.bytes();
       if (message.is(attribute)) read_attribute(message.bytes(), add_to(node.attributes));
     }
     if (node.domain == "ai.onnx") node.domain.clear();
@@ -185,6 +277,8 @@ class Decoder {
       if (message.is(integer) || message.is(integers)) message.add_integers(attribute.integers);
       if (message.is(text) || message.is(texts)) add_to(attribute.texts) = message.bytes();
       if (message.is(tensor)) attribute.tensor = read_tensor(message.bytes());
+      if (message.is(graph)) attribute.graph = read_subgraph(message.bytes());
+      if (message.is(reference)) attribute.reference = message.bytes();
     }
     budget_.spend(attribute.integers.size(), sizeof(std::int64_t));
     if (floats.size() % 4 != 0) throw Error("attribute ", excerpt(attribute.name), " is damaged");
@@ -308,16 +402,23 @@ class Decoder {
 
   const std::filesystem::path& model_;
   Budget& budget_;
+  std::size_t depth_ = 0;
+  bool has_opset_ = false;
 };
 
 }  // namespace
 
 File decode(std::string_view bytes, const std::filesystem::path& model, Budget& budget) {
-  if (bytes.starts_with("version https://git-lfs")) {
+  MemorySource source(bytes);
+  return decode(source, model, budget);
+}
+
+File decode(Source& source, const std::filesystem::path& model, Budget& budget) {
+  if (source.peek(32).starts_with("version https://git-lfs")) {
     throw Error("it is a pointer of Git LFS, not the model; run git lfs pull");
   }
   try {
-    return Decoder(model, budget).file(bytes);
+    return Decoder(model, budget).file(source);
   } catch (const protozero::end_of_buffer_exception&) {
     throw Error("it is cut short, damaged, or no ONNX model: a field reaches past its end");
   } catch (const protozero::exception&) {

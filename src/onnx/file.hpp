@@ -3,13 +3,19 @@
 // The messages of an ONNX file that matter here, as plain data.
 
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "onnx/tensor.hpp"
+
+namespace tickgraph::formats {
+class Source;
+}
 
 namespace tickgraph::formats::onnx {
 
@@ -28,7 +34,8 @@ struct Attribute {
   std::vector<double> reals = {};
   Names texts = {};
   SharedTensor tensor = {};
-  std::shared_ptr<const Body> graph = {};  ///< Written, but never read.
+  std::shared_ptr<const Body> graph = {};
+  std::string reference = {};  ///< In a function: it is the caller's attribute of this name.
 };
 
 struct Node {
@@ -38,6 +45,11 @@ struct Node {
   std::vector<Attribute> attributes = {};
   std::string name = {};
   std::string domain = {};  ///< Empty for the standard's own.
+  std::string overload = {};
+
+  // No file holds these two.
+  std::int64_t opset = 0;      ///< If it comes from a function that has an opset of its own.
+  std::size_t least_rank = 0;  ///< If it replaces a formula whose numbers have so many axes.
 };
 
 /// An input or an output.
@@ -61,13 +73,23 @@ struct Body {
   std::vector<Declaration> outputs = {};
 };
 
+/// An operator that the file defines by other ones.
+struct LocalFunction {
+  Node signature = {};  ///< With the attributes' defaults.
+  std::vector<Node> nodes = {};
+};
+
 struct File {
   std::int64_t opset = 0;
   Body body = {};
   std::int64_t ir_version = 9;  ///< This one goes with the opset that is exported.
+  std::vector<LocalFunction> functions = {};
+  std::map<std::string, std::string> metadata = {};
+  std::set<std::string> unread_symbols = {};  ///< The axes of inputs that an import has dropped.
 };
 
 /// External data comes from beside the `model`'s file, and is refused if that path is empty.
+File decode(Source& source, const std::filesystem::path& model, Budget& budget);
 File decode(std::string_view bytes, const std::filesystem::path& model, Budget& budget);
 std::string encode(const File& file);
 

@@ -41,7 +41,7 @@ std::optional<Value> regrouped(Value value, const Dims& dims) {
   Axis rest;
   for (std::size_t axis = same; axis < value.rank(); ++axis) {
     for (const Part& part : value.axes[axis]) {
-      if (part.size != 1 || part.position == Part::ticks) rest.push_back(part);
+      if (part.size != 1) rest.push_back(part);
     }
   }
   value.axes.resize(same);
@@ -56,7 +56,7 @@ std::optional<Value> regrouped(Value value, const Dims& dims) {
         continue;
       }
       const auto left = quotient(rest.front().size, needed);
-      if (!left || rest.front().position == Part::ticks) return {};
+      if (!left) return {};
       split_part(value, rest, std::exchange(needed, 1), *left);
     }
   }
@@ -103,13 +103,6 @@ bool Value::has(std::size_t axis, std::size_t position) const {
   return std::ranges::count(axes[axis], position, &Part::position) > 0;
 }
 
-bool Value::ticks() const {
-  for (std::size_t axis = 0; axis < rank(); ++axis) {
-    if (has(axis, Part::ticks)) return true;
-  }
-  return false;
-}
-
 std::size_t Value::axis(std::int64_t axis) const {
   const auto count = static_cast<std::int64_t>(rank());
   if (axis < -count || axis >= count) throw Error("shape ", dims(), " has no axis ", axis);
@@ -130,8 +123,6 @@ std::string key_of(const Value& value) {
   }
   return key;
 }
-
-void refuse_across_time() { throw Error("it cannot stream, since it looks across time steps"); }
 
 Port Builder::add_once(const char* type, const char* key, const Integers& setting, Port input) {
   const std::string text =
@@ -169,42 +160,33 @@ Port Builder::reshape_stored(Port port, Dims from, const Dims& to) {
       target.push_back(i);
     }
   }
-  if (product(from) != product(to) || product(to) == 0) throw NeedsSize(product(to));
+  if (product(from) != product(to) || product(to) == 0) return regroup_rows(port, from, to);
   source = completed(source, from.size());
   target = completed(target, to.size());
-  if (!can_reshape(picked(from, source), picked(to, target))) throw NeedsSize(product(to));
+  if (!can_reshape(picked(from, source), picked(to, target))) return regroup_rows(port, from, to);
   port = reshape_stored(transpose_stored(port, source), picked(from, source), picked(to, target));
   return transpose_stored(port, inverse(target));
 }
 
-Port Builder::zeros(Dim size) {
-  if (size.fixed()) {
-    return constant(onnx::expanded(Tensor::of(Type::float32, {}, {0}), {size.factor}, budget)).port;
+/// Any reshape, at the price of a copy: its rows are picked by an array of the free sizes.
+Port Builder::regroup_rows(Port port, const Dims& from, const Dims& to) {
+  std::size_t count = to.size();
+  while (to[count - 1].fixed()) --count;
+  Port rows = number(0, Type::float32).port;
+  for (std::size_t axis = 0; axis < count; ++axis) {
+    Integers column(count - axis, 1);
+    column[0] = -1;
+    rows = add({"Mul", {}, {rows, size_value(to[axis]).port}});
+    rows = add({"Add", {}, {rows, add_once("Reshape", "shape", column, positions(to[axis]).port)}});
   }
-  const auto found = with_size_.find(size);
-  if (found == with_size_.end()) throw NeedsSize(size);
-  // The sums of none of a value's numbers, one for each position along its axis of that size.
-  const Value& value = found->second;
-  Dims dims = value.stored_dims();
-  const auto axis = static_cast<std::size_t>(std::ranges::find(dims, size) - dims.begin());
-  dims.resize(std::max<std::size_t>(dims.size(), 2));
-  Integers others = integers_of(completed({axis}, dims.size()));
-  others.erase(others.begin());
-  const Port array = reshape_stored(value.port, value.stored_dims(), dims);
-  const Port none = add({"Slice", {{"axis", others[0]}, {"end", 0}}, {array}});
-  return add({"Sum", {{"axes", others}}, {none}});
-}
-
-void Builder::note_sizes(const Value& value) {
-  for (const Dim size : value.stored_dims()) {
-    if (!size.fixed()) with_size_.try_emplace(size, value);
-  }
+  Dims table(to.begin() + static_cast<std::ptrdiff_t>(count) - 1, to.end());
+  table[0] = product(to, 0, count);
+  return add({"Take", {{"axis", 0}}, {reshape_stored(port, from, table), rows}});
 }
 
 Value Builder::arranged(Value value, const Order& last) {
   for (const std::size_t axis : last) {
     for (Part& part : value.axes[axis]) {
-      if (part.position == Part::ticks) refuse_across_time();
       if (part.stored()) continue;
       Dims longer = value.stored_dims();
       longer.emplace_back(1);
@@ -244,14 +226,6 @@ Value Builder::arranged(Value value, const Order& last) {
   value.port = reshape_stored(value.port, stored, target);
   value.stored_rank = target.size();
   return value;
-}
-
-Value Builder::dense_step(const Value& value) {
-  Order axes;
-  for (std::size_t axis = 0; axis < value.rank(); ++axis) {
-    if (value.axes[axis].size() != 1 || !value.has(axis, Part::ticks)) axes.push_back(axis);
-  }
-  return arranged(value, axes);
 }
 
 Value Builder::whole_axis(const Value& value, std::size_t axis) {
@@ -294,15 +268,23 @@ Value Builder::reshaped(const Value& value, const Dims& dims) {
 }
 
 Value Builder::squeezed(const Value& value, const Order& axes) {
+  for (const std::size_t axis : axes) {
+    const Dim size = value.dim(axis);
+    if (size.fixed()) continue;
+    if (bound_of(size).most == 1) throw NeedsSize(size);
+    // Only a run shows whether it is 1, and this index has its shape only then.
+    const Port index = size == single_step ? number(-1, Type::int64).port
+                                           : add_once("Reshape", "shape", {}, positions(size).port);
+    return squeezed(unsqueezed(taken(value, axis, Value::plain(Type::int64, index, {})), {axis}),
+                    axes);
+  }
   Value result = value;
   result.axes.clear();
   for (std::size_t axis = 0; axis < value.rank(); ++axis) {
     if (std::ranges::count(axes, axis) == 0) {
       result.axes.push_back(value.axes[axis]);
-    } else if (value.dim(axis).value() != 1) {
+    } else if (value.dim(axis) != 1) {
       throw Error("axis ", axis, " must have size 1, got shape ", value.dims());
-    } else if (value.has(axis, Part::ticks)) {
-      result.last_step = true;
     }
   }
   return moved(
@@ -322,11 +304,12 @@ Value Builder::unsqueezed(const Value& value, const Order& axes) {
 Value Builder::expanded(const Value& value, const Dims& dims) {
   static_cast<void>(shape_of(dims));
   const Dims target = broadcast_dims(value.dims(), dims);
-  Value result = value.at(value.port);
+  if (target == value.dims()) return value;
+  Value result = shape_of(target).known() ? value : measured(value);
+  result = result.at(result.port);
   result.axes.insert(result.axes.begin(), target.size() - value.rank(), Axis());
   for (std::size_t axis = 0; axis < target.size(); ++axis) {
     if (result.dim(axis) == target[axis]) continue;
-    if (result.has(axis, Part::ticks)) refuse_across_time();
     if (result.dim(axis) == 1) {
       result.axes[axis] = {{Part::repeated, target[axis]}};
       continue;

@@ -10,18 +10,13 @@ namespace {
 
 constexpr std::int64_t to_the_end = std::numeric_limits<std::int64_t>::max();
 
+/// Exporters write this, or the largest 32-bit number, for the end.
+constexpr std::int64_t beyond = 1'000'000'000;
+
 /// Turns a negative index round.
 std::int64_t position_among(std::int64_t size, std::int64_t index) {
   if (index >= -size && index < size) return index < 0 ? index + size : index;
   throw Error("an index must be from ", -size, " to ", size - 1, ", got ", index);
-}
-
-/// In a streaming graph the present step is the last.
-Value last_step_of(Value value, std::size_t axis) {
-  if (value.axes[axis].size() != 1) refuse_across_time();
-  value.axes[axis].clear();
-  value.last_step = true;
-  return value;
 }
 
 Value slice_step(Builder& builder, const Value& value, std::size_t axis, const Integers& range,
@@ -41,7 +36,6 @@ Value slice_step(Builder& builder, const Value& value, std::size_t axis, const I
 }
 
 Value take_step(Builder& builder, const Value& value, std::size_t axis, const Value& indices) {
-  if (value.ticks() && indices.ticks()) refuse_across_time();
   const Value data = builder.whole_axis(value, axis);
   Value result = data.at({});
   const std::size_t position = result.axes[axis][0].position;
@@ -64,19 +58,14 @@ Value take_step(Builder& builder, const Value& value, std::size_t axis, const Va
 
 Value take_at_step(Builder& builder, const Value& value, const Value& coordinates,
                    std::size_t count) {
-  const Value data = builder.dense_step(value);
-  Value result = builder.dense_step(coordinates);
-  for (std::size_t axis = 0; axis < data.rank(); ++axis) {
-    if (data.has(axis, Part::ticks) && (axis < count || result.ticks())) refuse_across_time();
-  }
-  if (result.has(result.rank() - 1, Part::ticks)) refuse_across_time();
+  const Value data = builder.dense(value);
+  Value result = builder.dense(coordinates);
   result = result.at(builder.add({"TakeAt", {}, {data.port, result.port}}));
   result.type = value.type;
   result.axes.pop_back();
   --result.stored_rank;
   for (std::size_t axis = count; axis < data.rank(); ++axis) {
-    Part& part = result.axes.emplace_back(data.axes[axis])[0];
-    if (part.stored()) part.position = result.stored_rank++;
+    result.axes.emplace_back(data.axes[axis])[0].position = result.stored_rank++;
   }
   return result;
 }
@@ -89,8 +78,7 @@ Dims joined_dims(Builder& builder, const Values& values, std::size_t along) {
     for (std::size_t axis = 0; axis < dims.size() && fits; ++axis) {
       Dim& dim = dims[axis];
       if (axis == along) {
-        const bool alike = dim.symbols == other[axis].symbols;
-        dim = alike ? Dim(plus(dim.factor, other[axis].factor), dim.symbols) : builder.free_size();
+        dim = builder.sizes.sum(dim, other[axis]);
       } else if (other[axis].fixed()) {
         fits = !dim.fixed() || dim == other[axis];
         dim = other[axis];
@@ -106,14 +94,10 @@ Dims joined_dims(Builder& builder, const Values& values, std::size_t along) {
 
 Value concatenation(Builder& builder, const Values& values, std::size_t along, const Dims& dims) {
   Value result = values[0].at({});
-  const Order order = common_order(values, [&](std::size_t axis) {
-    const auto is_time = [&](const Value& value) {
-      return value.axes[axis].size() == 1 && value.has(axis, Part::ticks);
-    };
-    return axis == along || !std::ranges::all_of(values, is_time);
-  });
+  const Order order = common_order(values, [](std::size_t /*axis*/) { return true; });
   Step step{"Concatenate"};
-  for (const Value& value : values) step.inputs.push_back(builder.arranged(value, order).port);
+  for (const Value& value : values)
+    step.inputs.push_back(builder.arranged(builder.measured(value), order).port);
   for (std::size_t i = 0; i < order.size(); ++i) result.axes[order[i]] = {{i, dims[order[i]]}};
   step.settings = {{"axis", static_cast<std::int64_t>(result.axes[along][0].position)}};
   result.port = builder.add(std::move(step));
@@ -121,20 +105,35 @@ Value concatenation(Builder& builder, const Values& values, std::size_t along, c
   return result;
 }
 
+/// Where a slice of an axis of this size begins or ends, as in NumPy.
+Dim slice_bound(Sizes& sizes, Dim index, Dim size) {
+  if (index.fixed() && (index.factor >= beyond || index.factor <= -beyond))
+    return index.factor > 0 ? size : 0;
+  if (sizes.at_most(0, index)) return sizes.smaller(index, size);
+  if (sizes.at_most(index, -1)) return sizes.larger(sizes.sum(index, size), 0);
+  const Dim is_negative = sizes.smaller(sizes.larger(sizes.difference(0, index), 0), 1);
+  return sizes.smaller(sizes.larger(sizes.sum(index, is_negative * size), 0), size);
+}
+
+Dim slice_count(Sizes& sizes, Dim size, Dim begin, Dim end, std::int64_t step) {
+  // A start past the end leaves nothing, wherever it is.
+  const Dim first = sizes.at_most(0, begin) ? begin : slice_bound(sizes, begin, size);
+  const Dim span = sizes.larger(sizes.difference(slice_bound(sizes, end, size), first), 0);
+  return sizes.rounded_up(span, step);
+}
+
 }  // namespace
 
 Value Builder::sliced(const Value& value, std::size_t axis, std::int64_t begin, std::int64_t end,
                       std::int64_t step) {
   const Dim dim = value.dim(axis);
-  // Some exporters write the largest 32-bit number for the end.
-  const bool to_end = end >= (dim.fixed() ? dim.factor : std::numeric_limits<std::int32_t>::max());
+  const bool to_end = end >= (dim.fixed() ? dim.factor : beyond);
   if (begin == 0 && to_end && step == 1) return value;
-  if (value.has(axis, Part::ticks) && to_end && (begin == -1 || dim == plus(begin, 1))) {
-    return last_step_of(value, axis);
-  }
+  if (dim == single_step && (begin == 0 || begin == -1) && end > 0) return value;
   if (!dim.fixed()) {
     const bool one = begin == -1 ? to_end : end == plus(begin, 1);
-    const Dim count = one ? bounded_size({1, begin == 0 || begin == -1 ? dim : 1}) : free_size();
+    const Dim count = one ? bounded_size({1, begin == 0 || begin == -1 ? dim : 1})
+                          : slice_count(sizes, dim, begin, end, step);
     return slice_step(*this, value.at(value.port), axis, {begin, end, step}, count);
   }
   const auto position = [&](std::int64_t index) {
@@ -154,6 +153,29 @@ Value Builder::sliced(const Value& value, std::size_t axis, std::int64_t begin, 
   });
 }
 
+Value Builder::between(const Value& value, std::size_t axis, Dim begin, Dim end,
+                       std::int64_t step) {
+  const Dim size = value.dim(axis);
+  if (end == size) end = to_the_end;
+  if (begin.fixed() && end.fixed()) return sliced(value, axis, begin.factor, end.factor, step);
+  // A distance from the end needs no indices.
+  const Dim behind = end.fixed() ? Dim(0) : sizes.difference(end, size);
+  if (begin.fixed() && behind.fixed() && behind.factor < 0 && sizes.at_most(0, end))
+    return sliced(value, axis, begin.factor, behind.factor, step);
+  if (begin == 0 && step == 1 && sizes.at_most(0, end) && !sizes.at_most(end, size))
+    return beginning(value, axis, end);
+  const Value steps = positions(slice_count(sizes, size, begin, end, step));
+  const Value first = size_value(slice_bound(sizes, begin, size));
+  return taken(
+      value, axis,
+      combine(Operation::add, combine(Operation::mul, steps, static_cast<double>(step)), first));
+}
+
+Value Builder::reversed(const Value& value, std::size_t axis) {
+  return taken(value, axis,
+               combine(Operation::sub, number(-1, Type::int64), positions(value.dim(axis))));
+}
+
 Value Builder::beginning(const Value& value, std::size_t axis, Dim end) {
   const Dim size = value.dim(axis);
   const Dim count = bounded_size({end, size.fixed() && size != 0 ? end : 1});
@@ -161,7 +183,9 @@ Value Builder::beginning(const Value& value, std::size_t axis, Dim end) {
   return taken(value, axis, Value::plain(Type::int64, indices, {count}));
 }
 
-Dim Builder::bounded_size(Bound bound) { return bounds_.emplace(free_size(), bound).first->first; }
+Dim Builder::bounded_size(Bound bound) {
+  return bounds_.emplace(sizes.fresh(), bound).first->first;
+}
 
 Builder::Bound Builder::bound_of(Dim size) const {
   const auto found = bounds_.find(size);
@@ -180,7 +204,8 @@ std::optional<Value> Builder::at_full_length(const Value& value) {
 Value Builder::element(const Value& value, std::size_t axis, std::int64_t index) {
   const Dim size = value.dim(axis);
   // A slice would come out empty, where an index past the end must be an error.
-  if (!size.fixed() && !value.has(axis, Part::ticks)) {
+  if (!size.fixed()) {
+    if (size == single_step && index == 0) index = -1;
     return taken(value, axis, number(static_cast<double>(index), Type::int64));
   }
   if (size.fixed()) index = position_among(size.factor, index);
@@ -202,7 +227,8 @@ Value Builder::taken(const Value& value, std::size_t axis, const Value& indices)
     result.shape = shape_of(dims);
     return result;
   };
-  return either({value, indices}, fold, [&] { return take_step(*this, value, axis, indices); });
+  return either({value, indices}, fold,
+                [&] { return take_step(*this, measured(value), axis, measured(indices)); });
 }
 
 Value Builder::taken_at(const Value& value, const Value& coordinates) {
@@ -213,52 +239,23 @@ Value Builder::taken_at(const Value& value, const Value& coordinates) {
     throw Error("shape ", value.dims(), " cannot take ", count, " coordinates");
   }
   const auto fold = [&] {
-    const Dims sizes = value.dims();
+    const Dims extents = value.dims();
     Integers rows(coordinates.known->size() / count);
     for (std::size_t i = 0; i < coordinates.known->size(); ++i) {
-      const std::int64_t size = sizes[i % count].factor;
+      const std::int64_t size = extents[i % count].factor;
       rows[i / count] =
           rows[i / count] * size + position_among(size, coordinates.known->whole(i).value());
     }
-    const Shape table = shape_of({product(sizes, 0, count), product(sizes, count)});
+    const Shape table = shape_of({product(extents, 0, count), product(extents, count)});
     Tensor result = selected({value.type, table, value.known->bytes}, 0, rows, budget);
     Dims dims = coordinates.dims();
     dims.pop_back();
-    dims.insert(dims.end(), sizes.begin() + static_cast<std::ptrdiff_t>(count), sizes.end());
+    dims.insert(dims.end(), extents.begin() + static_cast<std::ptrdiff_t>(count), extents.end());
     result.shape = shape_of(dims);
     return result;
   };
   return either({value, coordinates}, fold,
-                [&] { return take_at_step(*this, value, coordinates, count); });
-}
-
-Value Builder::positions(Dim count) {
-  if (!count.fixed())
-    return Value::plain(Type::int64, add({"Positions", {}, {zeros(count)}}), {count});
-  Tensor tensor = Tensor::reserved(Type::int64, shape_of({count}), budget);
-  for (std::int64_t i = 0; i < count.factor; ++i) tensor.append(Dim(i));
-  return constant(std::move(tensor));
-}
-
-Value Builder::size_value(Dim size) {
-  if (size.fixed()) return constant(Tensor{Type::int64, {}, Tensor::of({size}).bytes});
-  if (!with_size_.contains(size)) {
-    for (const auto& [factor, value] : with_size_) {
-      const std::optional<Dim> rest = quotient(size, factor);
-      if (rest) return combine(Operation::mul, size_value(factor), size_value(*rest));
-    }
-  }
-  const Port ones = add({"Add", {}, {zeros(size), number(1, Type::float32).port}});
-  return Value::plain(Type::int64, add({"Sum", {}, {ones}}), {});
-}
-
-Value Builder::measured(const Value& value) {
-  if (!value.known || is_real(value.type)) return value;
-  const Dims sizes = value.known->wholes();
-  if (std::ranges::all_of(sizes, &Dim::fixed)) return value;
-  Values parts;
-  for (const Dim size : sizes) parts.push_back(unsqueezed(size_value(size), {0}));
-  return reshaped(joined(parts, 0), value.dims());
+                [&] { return take_at_step(*this, measured(value), measured(coordinates), count); });
 }
 
 Value Builder::joined(const Values& values, std::size_t axis) {

@@ -6,6 +6,7 @@
 #include <compare>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,7 +47,8 @@ struct Step {
   WeightIds weights = {};  ///< A parameter has one, under the empty name.
   std::string name = {};
 
-  /// Of the outputs. An import gives them only for inputs and delays.
+  /// Of the outputs. An import gives them only for inputs and delays, and not for the fixed inputs
+  /// of a Scan's body.
   std::vector<Shape> shapes = {};
   SharedTensor values = {};  ///< Of a constant, or a delay's initial ones.
   std::size_t delay_steps = 1;
@@ -69,6 +71,10 @@ struct Plan {
   Net net = {};
   std::vector<StoredWeight> weights = {};
   Names places = {};  ///< By origin: the node, for messages.
+  std::map<std::string, std::string> metadata = {};
+
+  bool recurrent = false;                       ///< Whether it has recurrent nodes or loops.
+  std::set<std::size_t> likely_time_axes = {};  ///< The inputs' axes that are as long as those.
 };
 
 /// Collects what cannot be converted, so that one error lists all of it.
@@ -76,6 +82,7 @@ class Problems {
  public:
   /// `kind` is such as "Conv node".
   void add(const std::string& kind, const std::string& name, const std::string& reason);
+  void add(const Problems& others);
   bool empty() const { return groups_.empty(); }
   /// Throws if there are any.
   void raise() const;
@@ -84,7 +91,24 @@ class Problems {
   std::map<std::pair<std::string, std::string>, Names> groups_;
 };
 
-Plan lower(File file, const OnnxOptions& options, Budget& budget);
+/// With its functions inlined, its formulas fused, and only what the chosen outputs need.
+File prepared(File file, const OnnxOptions& options, Budget& budget);
+
+/// A time axis of size 1 could not be told from other such axes, so it is lowered as a free one.
+struct SingleStep {
+  std::size_t axis = any;
+  std::set<std::string> inputs = {};
+};
+
+Plan lower(const File& file, const OnnxOptions& options, const Budget& budget,
+           const SingleStep& single_step = {});
+
+/// The ways to stream a plan, the likeliest first. Each has the time axis of each input, or `any`.
+std::vector<Order> time_candidates(const Plan& plan);
+SingleStep single_step_of(const Plan& plan, const Order& axes);
+
+/// Runs a net without inputs, in `double`, and gives its output.
+Tensor evaluate(const Plan& plan, const Net& net, Type type, Budget& budget);
 
 /// Real numbers get the type `real`. Throws if `problems` has any, or gains some.
 File raise(const Plan& plan, Type real, Problems problems);

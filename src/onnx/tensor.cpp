@@ -31,22 +31,35 @@ Order strides_of(const Shape& shape) {
   return strides;
 }
 
-/// Element [i, j, ...] of the result is element i strides[0] + j strides[1] + ... of `tensor`.
-Tensor strided(const Tensor& tensor, const Shape& shape, const Order& strides) {
-  const std::size_t width = tensor.width();
+template <class Number>
+Tensor strided_as(const Tensor& tensor, const Shape& shape, const Order& strides) {
+  constexpr std::size_t width = sizeof(Number);
   Tensor result{tensor.type, shape, std::string(shape.size() * width, '\0')};
-  Order index(shape.rank());
-  std::size_t from = 0;
-  for (std::size_t to = 0; to < result.bytes.size(); to += width) {
-    std::memcpy(&result.bytes[to], &tensor.bytes[from * width], width);
-    for (std::size_t axis = shape.rank(); axis-- > 0;) {
-      from += strides[axis];
-      if (++index[axis] < shape[axis]) break;
-      from -= strides[axis] * shape[axis];
+  const std::size_t outer = std::max<std::size_t>(shape.rank(), 1) - 1;
+  const std::size_t count = shape.rank() == 0 ? 1 : shape.back();
+  const std::size_t step = shape.rank() == 0 ? 0 : strides.back() * width;
+  Order index(outer);
+  const char* from = tensor.bytes.data();
+  char* const end = result.bytes.data() + result.bytes.size();
+  for (char* to = result.bytes.data(); to != end;) {
+    for (std::size_t i = 0; i < count; ++i, to += width) std::memcpy(to, from + i * step, width);
+    for (std::size_t axis = outer; axis-- > 0;) {
+      if (++index[axis] < shape[axis]) {
+        from += strides[axis] * width;
+        break;
+      }
+      from -= strides[axis] * (shape[axis] - 1) * width;
       index[axis] = 0;
     }
   }
   return result;
+}
+
+/// Element [i, j, ...] of the result is element i strides[0] + j strides[1] + ... of `tensor`.
+Tensor strided(const Tensor& tensor, const Shape& shape, const Order& strides) {
+  if (tensor.type == Type::float32) return strided_as<float>(tensor, shape, strides);
+  if (tensor.type == Type::float64) return strided_as<double>(tensor, shape, strides);
+  return strided_as<Dim>(tensor, shape, strides);
 }
 
 }  // namespace
@@ -168,6 +181,13 @@ void Budget::spend(std::size_t count, std::size_t bytes_each) {
   }
   check_decompressed_size(spent_ + bytes, limits_);
   spent_ += bytes;
+}
+
+void Budget::check_depth(std::size_t depth) const {
+  // Both recurse, so no option may lift the limit beyond what a thread's stack holds.
+  const std::size_t most = std::min<std::size_t>(limits_.nesting, 64);
+  if (depth <= most) return;
+  throw Error("its subgraphs and functions may lie ", most, " deep; see limits.nesting");
 }
 
 Tensor Tensor::reserved(Type type, const Shape& shape, Budget& budget) {

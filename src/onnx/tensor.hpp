@@ -75,6 +75,8 @@ class Budget {
  public:
   explicit Budget(const ReadLimits& limits) : limits_(limits) {}
   void spend(std::size_t count, std::size_t bytes_each);
+  /// Throws if subgraphs or functions may not lie so deep inside one another.
+  void check_depth(std::size_t depth) const;
 
  private:
   ReadLimits limits_;

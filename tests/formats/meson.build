@@ -30,6 +30,7 @@ if with_onnx
       'sources': files(
         'onnx_export_test.cpp',
         'onnx_import_test.cpp',
+        'onnx_kinds_test.cpp',
         'onnx_models_test.cpp',
         'onnx_operators_test.cpp',
         'onnx_weights_test.cpp',

@@ -33,8 +33,6 @@ TEST_CASE("every module, delay and Scan is exported, and gives its results when 
   for (const ExportSample& sample : export_samples()) {
     CAPTURE(sample.name);
     const std::string bytes = file_of(sample.graph, sample.inputs, sample.outputs);
-    const auto has = [&](const char* type) { return has_operator(bytes, type); };
-    if (has("Scan") || has("CumSum") || has("ArgMax") || has("ArgMin")) continue;  // not imported
     const Arrays given = sample.given();
     formats::onnx::Budget budget({});
     const auto declared = formats::onnx::decode(bytes, {}, budget).body.inputs;
@@ -64,7 +62,7 @@ TEST_CASE("a function that ONNX could only approximate is refused by name") {
   const nn::Registry registry;
   for (const std::string_view type : unexported_types) {
     const Graph g;
-    const Var x = g.input("x", {3});
+    const Var x = g.input("x", {3, 1});
     const auto y =
         g.apply(registry.make(type), std::vector(registry.sample(type).inputs.size(), x));
     check_error([&] { file_of(g, {x}, y); }, {std::string(type), "ONNX has no operator"});

@@ -102,7 +102,7 @@ TEST_CASE("layouts that are only recorded give what moving a constant's numbers 
 TEST_CASE("one error lists every unsupported operator, attribute and type, with the nodes' names") {
   Sketch m;
   const std::string x = m.input("x", {1, 1, 4, 4});
-  std::string h = m.node("Round", {m.node("Round", {x})});
+  std::string h = m.node("Hardmax", {m.node("Hardmax", {x})});
   h = m.node("Relu", {h}, {integer_attribute("leak", 1)});
   h = m.node("Resize", {h}, {text_attribute("mode", "cubic")});
   h = m.node("FusedAdd", {h, m.input("half", {1}, static_cast<Type>(10))});
@@ -113,7 +113,7 @@ TEST_CASE("one error lists every unsupported operator, attribute and type, with 
       [&] {
         m.import({h, other});
       },
-      {"Round nodes 'n0', 'n1': the operator is not supported",
+      {"Hardmax nodes 'n0', 'n1': the operator is not supported",
        "Relu node 'n2': the attribute 'leak'",
        "'n3': the attribute mode must be nearest|linear, got 'cubic'",
        "'n4': the operators of 'com.example'", "input 'half': the type float16",
@@ -134,10 +134,17 @@ TEST_CASE("an output that has no counterpart is refused only if it is read") {
 TEST_CASE("a size that must be fixed is asked for by its name") {
   Sketch m;
   const std::string x = m.input("x", {-1, -2});
+  const std::string y = m.node("Squeeze", {m.node("Transpose", {x})});
+  check_error([&] { m.import({y}); }, {"Squeeze node 'n1'", "give `sizes` for 'time'"});
+  CHECK(m.import({y}, {.sizes = {{"batch", 1}, {"time", 2}}}).outputs[0].shape() == Shape{2});
+}
+
+TEST_CASE("a free size can be a number in a formula") {
+  Sketch m;
+  const std::string x = m.input("x", {-1, -2});
   const std::string time = m.node("Shape", {x}, {integer_attribute("start", 1)});
-  const std::string y = m.node("Div", {x, m.node("Cast", {time}, {integer_attribute("to", 1)})});
-  check_error([&] { m.import({y}); }, {"Cast node 'n1'", "give `sizes` for 'time'"});
-  const OnnxGraph g = m.import({y}, {.sizes = {{"time", 2}}});
+  const OnnxGraph g =
+      m.import({m.node("Div", {x, m.node("Cast", {time}, {integer_attribute("to", 1)})})});
   g.inputs[0].set({{2, 4}, {6, 8}, {10, 12}});
   CHECK(result_of(g) == counting({6}).values);
 }
@@ -178,9 +185,9 @@ TEST_CASE("softmax before opset 13 runs over all axes from its own on") {
     g.inputs[0].set(1);
     CHECK(result_of(g) == Numbers(8, share));
   }
-  for (const int opset : {10, 30}) {
+  for (const int opset : {6, 30}) {
     m.file.opset = opset;
-    check_error([&] { m.import({y}); }, {"the opset must be from 11 to 29"});
+    check_error([&] { m.import({y}); }, {"the opset must be from 7 to 29"});
   }
 }
 
@@ -218,7 +225,7 @@ TEST_CASE("a stream drops the input for the initial state, and refuses to look a
         [&] {
           m.import({y}, {.sizes = {{"time", 4}}, .streaming = true});
         },
-        {"looks across time"});
+        {"it cannot stream", "the whole sequence"});
   }
 }
 

@@ -14,22 +14,6 @@ namespace tickgraph::testing {
 namespace {
 
 template <class T>
-std::ptrdiff_t count_of(const Graph<T>& graph, std::string_view type) {
-  return std::ranges::count(nodes(graph), type, &Node<T>::type);
-}
-
-/// One step of [batch, time, ...].
-Array step_of(const Array& sequence, std::size_t time) {
-  Array step{sequence.shape.axes(1, sequence.shape.rank())};
-  step.shape[0] = sequence.shape[0];
-  const std::size_t width = step.shape.size() / step.shape[0];
-  for (std::size_t i = 0; i < sequence.values.size(); ++i) {
-    if (i / width % sequence.shape[1] == time) step.values.push_back(sequence.values[i]);
-  }
-  return step;
-}
-
-template <class T>
 Var<T> loss_against_zeros(const Var<T>& y) {
   const std::vector<T> zeros(y.view().size());
   return nn::MSE<T>()(y, y.graph().constant({zeros, y.view().shape()}));
@@ -176,7 +160,7 @@ TEST_CASE("a model that cannot stream says why") {
     return [=] { import_onnx(Exported(name).path, {.streaming = true}); };
   };
   check_error(stream("bigru.script"), {"GRU node '/net/core/GRU'", "runs backwards in time"});
-  check_error(stream("resnet.script"), {"no LSTM, GRU or RNN node"});
+  check_error(stream("resnet.script"), {"it cannot stream", "changes the number of steps"});
 }
 
 }  // namespace tickgraph::testing

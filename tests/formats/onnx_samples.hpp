@@ -11,8 +11,8 @@
 namespace tickgraph::testing {
 
 /// The modules whose export is refused.
-inline constexpr std::array<std::string_view, 6> unexported_types{"Atan2", "Cbrt",  "Erfc",
-                                                                  "Expm1", "Hypot", "Log1p"};
+inline constexpr std::array<std::string_view, 9> unexported_types{
+    "ArgSort", "PutAt", "SizeFormula", "Atan2", "Cbrt", "Erfc", "Expm1", "Hypot", "Log1p"};
 
 /// A graph to export. Its inputs are set, and it has ticked if it has delays.
 struct ExportSample {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -7,6 +8,7 @@
 #include "formats/support.hpp"
 #include "modules/table/array.hpp"
 #include "onnx/convert.hpp"
+#include "tickgraph/transform/node.hpp"
 
 namespace tickgraph::testing {
 
@@ -40,6 +42,22 @@ struct Exported {
   std::filesystem::path path;
   std::map<std::string, Array> arrays;
 };
+
+template <class T>
+std::ptrdiff_t count_of(const Graph<T>& graph, std::string_view type) {
+  return std::ranges::count(nodes(graph), type, &Node<T>::type);
+}
+
+/// One step of a sequence, without its time axis.
+inline Array step_of(const Array& sequence, std::size_t time, std::size_t axis = 1) {
+  const Shape inner = sequence.shape.axes(axis + 1, sequence.shape.rank());
+  Array step{sequence.shape.axes(0, axis)};
+  for (const std::size_t size : inner) step.shape.push_back(size);
+  for (std::size_t i = 0; i < sequence.values.size(); ++i) {
+    if (i / inner.size() % sequence.shape[axis] == time) step.values.push_back(sequence.values[i]);
+  }
+  return step;
+}
 
 inline Words names_of(const std::vector<Var<>>& vars) {
   Words names;

@@ -1,10 +1,11 @@
 // For scripts/check_onnx_import.py. Imports each NAME.onnx in a folder, sets its inputs from
 // NAME.in, and writes its outputs to NAME.out, both as safetensors, or the error to NAME.error.
 
+#include <fstream>
 #include <iostream>
 
 #include "formats/archive.hpp"
-#include "formats/atomic_file.hpp"
+#include "formats/safetensors.hpp"
 #include "tickgraph/formats/onnx.hpp"
 
 namespace {
@@ -22,7 +23,11 @@ void run(std::filesystem::path path) {
     results.arrays.push_back(formats::NamedArray::of<float>(output.name(), values.shape(),
                                                             {values.data(), values.size()}));
   }
-  formats::write_safetensors(path.replace_extension("out"), results);
+  // `write_safetensors` would wait for the disk, thousands of times.
+  std::ofstream file(path.replace_extension("out"), std::ios::binary);
+  file << formats::safetensors_header(results);
+  for (const std::size_t index : formats::safetensors_order(results))
+    file << results.arrays[index].bytes;
 }
 
 }  // namespace
@@ -36,7 +41,7 @@ int main(int count, char** arguments) {
     try {
       if (path.extension() == ".onnx") run(path);
     } catch (const Error& error) {
-      formats::replace_file(path.replace_extension("error"), {error.what()});
+      std::ofstream(path.replace_extension("error")) << error.what();
     }
   }
 }

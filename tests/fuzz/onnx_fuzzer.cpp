@@ -1,7 +1,7 @@
 // The ONNX reader and all of an import, over whole sequences and streaming. What imports is
 // exported, and run if it is small.
-// Seeds: tests/formats/fixtures/onnx/*.onnx
-// Sources: src/formats/onnx/[b-z]*.cpp src/formats/onnx/*/*.cpp
+// Seeds: tests/formats/fixtures/onnx/*.onnx tests/formats/fixtures/onnx/kinds/*.onnx
+// Sources: src/onnx/[b-z]*.cpp src/onnx/*/*.cpp
 // Links: build/libtickgraph.a -lhwy -lopenblas -lgomp
 
 #include <algorithm>
@@ -34,9 +34,10 @@ void fuzz(std::string_view bytes) {
     if (bytes.size() % 3 != 0 && bytes.find(symbol) != bytes.npos) options.sizes[symbol] = 2;
   }
   const OnnxGraph graph = formats::onnx::graph_of<float>(bytes, options);
+  if (is_small(graph)) {
+    for (const Var<>& input : graph.inputs) input.set(1);
+    graph.update();
+    graph.tick();
+  }
   formats::onnx::file_of(graph, graph.inputs, graph.outputs);
-  if (!is_small(graph)) return;
-  for (const Var<>& input : graph.inputs) input.set(1);
-  graph.update();
-  graph.tick();
 }

@@ -43,7 +43,7 @@ class Model:
 RAPID_OCR = "rapidocr-onnxruntime==1.4.4"
 OCR_FOLDER = "rapidocr_onnxruntime/models"
 MODELS = [
-    Model("silero_16k", "silero-vad==6.3", "silero_vad/data/silero_vad_16k_op15.onnx"),
+    Model("silero", "silero-vad==6.3", "silero_vad/data/silero_vad.onnx"),
     Model("magika", "magika==1.0.3", "magika/models/standard_v3_3/model.onnx"),
     Model("basic_pitch", "basic-pitch==0.4.0", "basic_pitch/saved_models/icassp_2022/nmp.onnx"),
     Model("ocr_detect", RAPID_OCR, f"{OCR_FOLDER}/ch_PP-OCRv4_det_infer.onnx"),

@@ -25,12 +25,17 @@ int main(int argc, char** argv) {
   while (exists(side.file(model + std::to_string(arrays.size())))) {
     arrays.push_back(side.array(model + std::to_string(arrays.size())));
   }
+  tg::OnnxOptions options;
+  if (side.setting("model") == 0) {  // Silero's last input chooses one of two networks.
+    options.fixed = {{"sr", arrays.back().values[0]}};
+    arrays.pop_back();
+  }
   std::vector<tg::ArrayRef<float>> inputs;
   for (const auto& array : arrays) inputs.emplace_back(array.values, tg::Shape(array.shape));
 
   const double before = memory("VmRSS");
   const auto start = std::chrono::steady_clock::now();
-  const auto g = tg::import_onnx(side.file(model + "onnx"));
+  const auto g = tg::import_onnx(side.file(model + "onnx"), options);
   const auto f = tg::compile(g, g.inputs, g.outputs);
   const auto results = f.call(inputs);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;

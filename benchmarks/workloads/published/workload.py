@@ -19,7 +19,7 @@ def inputs_of(random: np.random.Generator) -> dict[str, list[Array]]:
     tone = np.sin(0.1 * np.arange(43844)).reshape(1, -1, 1)
     mask = np.arange(128).reshape(1, -1) < 100
     return {
-        "silero_16k": [random.normal(0, 0.1, (1, 576)), np.zeros((2, 1, 128)), np.array(16000.0)],
+        "silero": [random.normal(0, 0.1, (1, 576)), np.zeros((2, 1, 128)), np.array(16000.0)],
         "magika": [random.integers(32, 127, (1, 2048)).astype(float)],
         "basic_pitch": [0.5 * tone + random.normal(0, 0.1, tone.shape)],
         "ocr_detect": [page(random, 480, 640)],
@@ -79,5 +79,5 @@ WORKLOAD = Workload(
         *map(speed, NAMES),
         *(loading(name, what) for what in ("loading time", "loading memory") for name in NAMES),
     ],
-    tolerance=1e-3,
+    tolerance=3e-4,  # the deepest models differ by 7e-5 from rounding alone
 )

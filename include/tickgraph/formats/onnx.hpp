@@ -5,9 +5,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <initializer_list>
 #include <map>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tickgraph/formats/read_limits.hpp"
@@ -16,17 +18,42 @@
 namespace tickgraph {
 
 struct OnnxOptions {
+  struct State {
+    std::string input;
+    std::string output;
+  };
+
+  /// One number for every element, or all of them in row-major order.
+  struct Numbers {
+    Numbers(double value = 0) : values{value} {}
+    Numbers(std::initializer_list<double> all) : values(all) {}
+    Numbers(std::vector<double> all) : values(std::move(all)) {}
+    std::vector<double> values;
+  };
+
   /// Sizes for symbolic axes, by their names in the file; "x[1]" is an unnamed axis 1 of input x.
   /// The other axes stay free.
   std::map<std::string, Size> sizes = {};
 
-  /// A recurrent model takes and gives one time step: its inputs and outputs lose their time axis,
-  /// and its state lives in delays, which `tick` advances. Inputs for the initial state are left
-  /// out; `set` the delays instead.
+  /// A causal model takes and gives one time step: its inputs and outputs lose their time axis, and
+  /// its state lives in delays, which `tick` advances. Inputs for the initial state are left out;
+  /// `set` the delays instead. Strides and look-ahead are refused; `tg::streaming` takes those.
   bool streaming = false;
 
-  /// External data and all that is computed at import count as `decompressed_bytes`.
+  /// External data and all that is computed at import count as `decompressed_bytes`, and the
+  /// depth of subgraphs and functions as `nesting`.
   ReadLimits limits = {};
+
+  /// Each input and output become one delay, with the input's name, that starts at zero or at the
+  /// input's default. One size may be free: it is the batch, and becomes the delay's first axis.
+  std::vector<State> state = {};
+
+  /// Inputs that become constants.
+  std::map<std::string, Numbers> fixed = {};
+
+  /// If there are any: the outputs, which may also be the results of inner nodes. Only what they
+  /// need is read, so other inputs are left out.
+  std::vector<std::string> outputs = {};
 };
 
 /// A graph, with the inputs and outputs of its file in their order. `var` finds them by name.
@@ -35,9 +62,10 @@ template <class T = float>
 struct OnnxGraph : Graph<T> {
   std::vector<Var<T>> inputs;
   std::vector<Var<T>> outputs;
+  std::map<std::string, std::string> metadata = {};  ///< The file's `metadata_props`.
 };
 
-/// An ONNX model of opset 11 to 29 as a graph of the library's modules, with training off.
+/// An ONNX model of opset 7 to 29 as a graph of the library's modules, with training off.
 ///
 ///     auto g = tg::import_onnx("resnet.onnx");
 ///     g.var("image").set(images);    // in the file's layout, here [batch, 3, 224, 224]

@@ -44,6 +44,29 @@ struct TakeAt : Module<TakeAt<T>, T> {
   void backward(Backward<T>& c) const;
 };
 
+/// Takes (x, coordinates, values), and gives x with the values where `TakeAt` would pick.
+///
+/// The values have the shape that `TakeAt` gives. Of several for one place the last counts, or with
+/// `add` all are added to what is there.
+template <class T = float>
+class PutAt : public Module<PutAt<T>, T> {
+ public:
+  static constexpr auto type = "PutAt";
+  static constexpr std::size_t input_count = 3;
+
+  explicit PutAt(bool add = false) : add_(add) {}
+
+  void settings(auto&& visit) { visit("add", add_); }
+
+  bool passes_gradient(std::size_t input) const { return input != 1; }
+  void setup(Setup<T>& s) const;
+  void forward(Forward<T>& c) const;
+  void backward(Backward<T>& c) const;
+
+ private:
+  bool add_;
+};
+
 /// 0, 1, 2... for each position along an axis of its input, whose values do not matter. It gives
 /// indices for a size that is `any`. Of several inputs, the shortest counts. In `float` there may
 /// be 2^24 positions.

@@ -1,10 +1,12 @@
 #include "nn/registry/families.hpp"
 #include "tickgraph/modules/argmax.hpp"
+#include "tickgraph/modules/argsort.hpp"
 #include "tickgraph/modules/concatenate.hpp"
 #include "tickgraph/modules/cumsum.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/modules/reductions.hpp"
 #include "tickgraph/modules/reshape.hpp"
+#include "tickgraph/modules/size_formula.hpp"
 #include "tickgraph/modules/slice.hpp"
 #include "tickgraph/modules/softmax.hpp"
 #include "tickgraph/modules/sparse_linear.hpp"
@@ -41,6 +43,7 @@ void add_basic(Registry<T>& registry) {
   registry.template add<Min<T>>({{x}, {{"axes", 0}}});
   registry.template add<ArgMax<T>>({{x}});
   registry.template add<ArgMin<T>>({{x}});
+  registry.template add<ArgSort<T>>({{x}, {{"count", 5}}});
   registry.template add<CumSum<T>>({{x}});
   registry.template add<Reshape<T>>({{x}});
   registry.template add<Flatten<T>>({{reals({128, 4, 4, 16})}});
@@ -48,7 +51,9 @@ void add_basic(Registry<T>& registry) {
   registry.template add<Slice<T>>({{x}, {{"axis", 1}, {"end", 128}}});
   registry.template add<Take<T>>({{x, SampleInput::labels({128}, 128)}});
   registry.template add<TakeAt<T>>({{x, SampleInput::labels({128, 2}, 128)}});
+  registry.template add<PutAt<T>>({{x, SampleInput::labels({128, 1}, 128), x}});
   registry.template add<Positions<T>>({{x}});
+  registry.template add<SizeFormula<T>>({{x}});
   registry.template add<Concatenate<T>>({{x, x}});
   registry.template add<Split<T>>({{x}, {{"sizes", std::vector<std::int64_t>{128, 128}}}});
   registry.template add<StopGradient<T>>({{x}});

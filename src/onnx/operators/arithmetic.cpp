@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "kernels/function.hpp"
 #include "onnx/call.hpp"
@@ -49,13 +50,18 @@ Value clamped(Builder& builder, const Value& x, double low, double high) {
   return builder.apply(x, "Clamp", {{"low", std::min(low, high)}, {"high", high}});
 }
 
+/// Whether it is one number, which can be a module's setting beside `x`.
+bool is_bound(const Value& bound, const Value& x) {
+  return !x.known && bound.known && !bound.learned && bound.known->size() == 1 &&
+         bound.rank() <= x.rank() && free_size_in(bound) == 1 && !std::isnan(bound.known->real(0));
+}
+
 /// The larger or the smaller, or NaN if there is one.
 Value extreme(Builder& builder, const Value& a, const Value& b, bool larger) {
-  if (!a.known && b.known && b.rank() == 0 && !std::isnan(b.known->real(0))) {
-    const double bound = b.known->real(0);
-    return larger ? clamped(builder, a, bound, HUGE_VAL) : clamped(builder, a, -HUGE_VAL, bound);
-  }
-  return builder.combine(larger ? max : min, a, b);
+  if (is_bound(a, b)) return extreme(builder, b, a, larger);
+  if (!is_bound(b, a)) return builder.combine(larger ? max : min, a, b);
+  const double bound = b.known->real(0);
+  return larger ? clamped(builder, a, bound, HUGE_VAL) : clamped(builder, a, -HUGE_VAL, bound);
 }
 
 template <bool Larger>
@@ -68,15 +74,19 @@ Value extremes(Call& c) {
 
 Value clip(Call& c) {
   Value x = c.input(0);
-  if (!x.known && c.has(1) && c.has(2) && c.is_number(1) && c.is_number(2)) {
+  if (c.opset < 11) {
+    constexpr double most = std::numeric_limits<float>::max();
+    return clamped(c.builder, c.real(0), c.number("min", -most), c.number("max", most));
+  }
+  if (c.has(1) && c.has(2) && is_bound(c.input(1), x) && is_bound(c.input(2), x)) {
     return clamped(c.builder, x, c.input(1).known->real(0), c.input(2).known->real(0));
   }
   if (c.has(1)) x = extreme(c.builder, x, c.input(1), true);
   return c.has(2) ? extreme(c.builder, x, c.input(2), false) : x;
 }
 
-/// A function that constants go through at import. Other values need a module of that `type`.
-Value mapped(Call& c, const std::function<double(double)>& function, const char* type = nullptr,
+/// A module of this `type`, whose `function` constants go through at import.
+Value mapped(Call& c, const std::function<double(double)>& function, const char* type,
              const Settings& settings = {}) {
   const Value& x = c.input(0);
   const auto fold = [&] {
@@ -88,34 +98,62 @@ Value mapped(Call& c, const std::function<double(double)>& function, const char*
     }
     return result;
   };
-  if (type == nullptr) return c.builder.constant(fold());
-  return c.builder.either({x}, fold, [&] { return c.builder.apply(c.real(0), type, settings); });
+  const bool keeps_wholes = c.node.type == "Abs" || c.node.type == "Sign";
+  return c.builder.either({x}, fold, [&] {
+    return c.builder.apply(keeps_wholes ? c.builder.measured(x) : c.real(0), type, settings);
+  });
 }
 
 Value power(Call& c) {
-  if (!c.is_number(1) || c.input(1).rank() > c.input(0).rank()) {
+  if (!c.is_number(1) || c.input(1).rank() > c.input(0).rank() || free_size_in(c.input(1)) != 1) {
     return c.builder.combine("Pow", c.real(0), c.input(1));
   }
   const double exponent = c.number(1);
-  return mapped(c, [=](double x) { return std::pow(x, exponent); }, "Power",
+  const Value& x = c.input(0);
+  // Products keep whole numbers exact.
+  if (!is_real(x.type) && exponent >= 1 && exponent <= 64 && exponent == std::floor(exponent)) {
+    Value y = x;
+    for (int i = 1; i < exponent; ++i) y = c.builder.combine(mul, y, x);
+    return y;
+  }
+  return mapped(c, [=](double base) { return std::pow(base, exponent); }, "Power",
                 {{"exponent", exponent}});
 }
 
+/// With `floors` the result has the divisor's sign, and otherwise the dividend's.
+Dim whole_remainder(Sizes& sizes, Dim a, std::int64_t divisor, bool floors) {
+  if (divisor == 0) throw Error("it divides a whole number by zero");
+  if (!a.fixed() && divisor > 0 && (floors || sizes.at_most(0, a)))
+    return sizes.remainder(a, divisor);
+  const std::int64_t rest = divisor == -1 ? 0 : a.value() % divisor;
+  return floors && rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
+}
+
 Value modulo(Call& c) {
-  if (is_real(c.input(0).type) && c.flag("fmod"))
-    return c.builder.combine("Fmod", c.real(0), c.real(1));
-  const Shape shape = tickgraph::broadcast(c.known(0).shape, c.known(1).shape);
-  const Tensor a = expanded(c.known(0), shape, c.builder.budget);
-  const Tensor b = expanded(c.known(1), shape, c.builder.budget);
-  Tensor result = Tensor::reserved(a.type, shape, c.builder.budget);
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    const std::int64_t divisor = b.whole(i).value();
-    if (divisor == 0) throw Error("it divides a whole number by zero");
-    const std::int64_t rest = divisor == -1 ? 0 : a.whole(i).value() % divisor;
-    const bool turns = !c.flag("fmod") && rest != 0 && (rest < 0) != (divisor < 0);
-    result.append(Dim(turns ? rest + divisor : rest));
-  }
-  return c.builder.constant(std::move(result));
+  Builder& b = c.builder;
+  const Value& x = c.input(0);
+  const Value& y = c.input(1);
+  if (x.type != y.type) throw Error("its inputs must have one type, got ", x.type, " and ", y.type);
+  const bool floors = !c.flag("fmod");
+  const auto lower = [&] {
+    Value rest = b.combine("Fmod", x, y);
+    if (!floors) return rest;
+    const Value turns = b.where(b.combine(less, y, 0), b.combine(less, b.number(0, x.type), rest),
+                                b.combine(less, rest, 0));
+    return b.where(turns, b.combine("Add", rest, y), rest);
+  };
+  if (is_real(x.type)) return lower();
+  const auto fold = [&] {
+    const Shape shape = tickgraph::broadcast(x.known->shape, y.known->shape);
+    const Tensor dividends = expanded(*x.known, shape, b.budget);
+    const Tensor divisors = expanded(*y.known, shape, b.budget);
+    Tensor result = Tensor::reserved(x.type, shape, b.budget);
+    for (std::size_t i = 0; i < dividends.size(); ++i)
+      result.append(
+          whole_remainder(b.sizes, dividends.whole(i), divisors.whole(i).value(), floors));
+    return result;
+  };
+  return b.either({x, y}, fold, lower);
 }
 
 Value applied(Call& c, const char* type, const Settings& settings = {}) {
@@ -131,6 +169,36 @@ Value tabled(Call& c) {
   if (row.exact == nullptr) return applied(c, type.c_str());
   const auto exact = [&](double x) { return static_cast<double>(row.exact(x)); };
   return mapped(c, exact, type.c_str());
+}
+
+/// The module takes halves away from zero, and ONNX to the even side.
+Value round_to_even(Call& c) {
+  Builder& b = c.builder;
+  const Value away = applied(c, "Round");
+  const Value is_half = b.combine(equal, b.apply(b.combine(sub, away, c.real(0)), "Abs"), 0.5);
+  return b.where(is_half, b.combine(mul, b.apply(b.combine(mul, c.real(0), 0.5), "Round"), 2),
+                 away);
+}
+
+Value is_infinite(Call& c) {
+  const bool above = c.flag("detect_positive", true);
+  const bool below = c.flag("detect_negative", true);
+  const double wanted = above ? HUGE_VAL : below ? -HUGE_VAL : std::nan("");
+  return c.builder.combine(equal, above && below ? applied(c, "Abs") : c.real(0), wanted);
+}
+
+Value thresholded_relu(Call& c) {
+  Builder& b = c.builder;
+  const Value& x = c.real(0);
+  return b.where(b.combine(less, b.number(c.number("alpha", 1), x.type), x), x,
+                 b.number(0, x.type));
+}
+
+/// What a formula was replaced by.
+Value activation(Call& c) {
+  const std::string name = c.text("name", "silu");
+  if (name == "gelu" || name == "silu") return applied(c, name == "gelu" ? "GELU" : "SiLU");
+  return applied(c, "Activate", {{"activation", name}});
 }
 
 Value gelu(Call& c) {
@@ -179,8 +247,10 @@ Value parametric_relu(Call& c) {
 Value reduce(Call& c, const Value& x, const char* type) {
   Order axes = positions_of(c.list("axes", 1).value_or(Integers()), x.rank());
   if (axes.empty() && !c.flag("noop_with_empty_axes")) axes = completed({}, x.rank());
-  if (x.type != Type::int32 && x.type != Type::int64) c.real(0);
-  return reduced(c.builder, x, type, axes, c.flag("keepdims", true));
+  const bool may_wrap =
+      x.type != Type::int32 && x.type != Type::int64 && type == std::string_view("Sum");
+  if (may_wrap) c.real(0);
+  return reduced(c.builder, c.builder.measured(x), type, axes, c.flag("keepdims", true));
 }
 
 Value sum_of_squares(Call& c) {
@@ -194,6 +264,19 @@ Value euclidean_norm(Call& c) {
   const Value is_zero = b.combine(equal, squares, 0);
   const Value root = b.apply(b.where(is_zero, b.number(1, squares.type), squares), "Sqrt");
   return b.where(is_zero, b.number(0, squares.type), root);
+}
+
+Value log_sum_exp(Call& c) {
+  Builder& b = c.builder;
+  const Value& x = c.real(0);
+  Order axes = positions_of(c.list("axes", 1).value_or(Integers()), x.rank());
+  if (axes.empty() && !c.flag("noop_with_empty_axes")) axes = completed({}, x.rank());
+  constexpr double most = std::numeric_limits<float>::max();
+  const Value shift =
+      b.apply(clamped(b, reduced(b, x, "Max", axes, true), -most, most), "StopGradient");
+  const Value sum = reduced(b, b.apply(b.combine(sub, x, shift), "Exp"), "Sum", axes, true);
+  const Value y = b.combine(add, b.apply(sum, "Log"), shift);
+  return c.flag("keepdims", true) ? y : b.squeezed(y, axes);
 }
 
 /// For the number of elements of a shape.
@@ -220,17 +303,20 @@ constexpr auto arithmetic = std::to_array<Operator>({
     {"Reciprocal", reciprocal, 1},
     {"Pow", power, 2},
     {"Mod", modulo, 2, "fmod"},
+    {"Round", round_to_even, 1},
+    {"Erfc", [](Call& c) { return applied(c, "Erfc"); }, 1},  // Only tf2onnx writes it.
     {"Sum", total, any},
     {"Mean", average, any},
     {"Max", extremes<true>, any},
     {"Min", extremes<false>, any},
-    {"Clip", clip, 3},
+    {"Clip", clip, 3, "max min"},
 
     {"Equal", binary<equal>, 2},
     {"Less", binary<less>, 2},
     {"LessOrEqual", binary<less_equal>, 2},
     {"Greater", swapped<less>, 2},
     {"GreaterOrEqual", swapped<less_equal>, 2},
+    {"IsInf", is_infinite, 1, "detect_negative detect_positive"},
     {"IsNaN", is_nan, 1},
     {"Not", with_number<equal, 0>, 1},
     {"And", binary<mul>, 2},
@@ -249,6 +335,8 @@ constexpr auto arithmetic = std::to_array<Operator>({
     {"Selu", selu, 1, "alpha gamma"},
     {"Softsign", softsign, 1},
     {"Swish", swish, 1, "alpha"},
+    {"ThresholdedRelu", thresholded_relu, 1, "alpha"},
+    {"tickgraph.Activate", activation, 1, "name=gelu|gelu_tanh|hard_swish|silu"},
 
     {"ReduceSum", [](Call& c) { return reduce(c, c.input(0), "Sum"); }, 2, reducing},
     {"ReduceMean", [](Call& c) { return reduce(c, c.real(0), "Mean"); }, 2, reducing},
@@ -256,6 +344,8 @@ constexpr auto arithmetic = std::to_array<Operator>({
     {"ReduceMin", [](Call& c) { return reduce(c, c.input(0), "Min"); }, 2, reducing},
     {"ReduceL1", [](Call& c) { return reduce(c, applied(c, "Abs"), "Sum"); }, 2, reducing},
     {"ReduceL2", euclidean_norm, 2, reducing},
+    {"ReduceLogSum", [](Call& c) { return c.builder.apply(reduce(c, c.real(0), "Sum"), "Log"); }, 2, reducing},
+    {"ReduceLogSumExp", log_sum_exp, 2, reducing},
     {"ReduceSumSquare", sum_of_squares, 2, reducing},
     {"ReduceProd", reduce_product, 2, reducing},
 });

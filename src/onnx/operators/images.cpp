@@ -17,24 +17,6 @@ std::size_t spatial_axes(const Value& x) {
   throw Error("only one or two spatial axes are supported, got shape ", x.dims());
 }
 
-/// Runs the module `family` + "1d" or "2d", which gives these sizes after the batch.
-Value image_module(Builder& builder, Value x, const char* family, const Settings& settings,
-                   const Dims& sizes, const WeightIds& weights = {}) {
-  const std::size_t axes = spatial_axes(x);
-  // A streaming graph's time may be a part of the batch.
-  Axis batch = x.axes[0];
-  const bool in_time =
-      std::erase_if(x.axes[0], [](Part p) { return p.position == Part::ticks; }) > 0;
-  if (in_time && x.axes[0].size() > 1) refuse_across_time();
-  x = builder.arranged(x, axes == 1 ? Order{0, 2, 1} : Order{0, 2, 3, 1});
-  Value y = builder.apply(x, join(family, axes, 'd').c_str(), settings, weights);
-  for (std::size_t i = 0; i < sizes.size(); ++i) y.axes[i + 1][0].size = sizes[i];
-  if (!in_time) return y;
-  for (Part& part : batch) part.position = part.position == Part::ticks ? Part::ticks : 0;
-  y.axes[0] = batch;
-  return y;
-}
-
 /// A window's attributes along one axis.
 struct Slide {
   std::int64_t span() const { return (kernel - 1) * dilation + 1; }
@@ -46,6 +28,7 @@ struct Slide {
   }
 
   std::int64_t kernel, stride, dilation, before, after;
+  bool same = false;  ///< The module works out the padding, as it depends on a free size.
 };
 using Slides = std::vector<Slide>;
 
@@ -79,6 +62,11 @@ void apply_auto_pad(const Call& c, Slides& slides) {
   const std::string rule = c.text("auto_pad", "NOTSET");
   for (std::size_t i = 0; i < slides.size() && rule.starts_with("SAME"); ++i) {
     Slide& slide = slides[i];
+    if (rule == "SAME_UPPER" && slide.stride > 1 && !c.input(0).dim(i + 2).fixed() &&
+        (c.node.type == "Conv" || slide.span() >= slide.stride)) {
+      slide.same = true;
+      continue;
+    }
     const std::int64_t rest = slide.stride == 1 ? 0 : c.input(0).dim(i + 2).value() % slide.stride;
     const std::int64_t total = slide.span() - (rest == 0 ? slide.stride : rest);
     if (total < -1 && c.node.type != "Conv")
@@ -95,17 +83,20 @@ Settings settings_of(const Slides& slides, const char* kernel_name) {
     lists[2].push_back(slide.dilation);
     lists[3].insert(lists[3].end(), {slide.before, slide.after});
   }
+  const Setting padding =
+      std::ranges::any_of(slides, &Slide::same) ? Setting("same") : Setting(lists[3]);
   return {
-      {kernel_name, lists[0]}, {"stride", lists[1]}, {"dilation", lists[2]}, {"padding", lists[3]}};
+      {kernel_name, lists[0]}, {"stride", lists[1]}, {"dilation", lists[2]}, {"padding", padding}};
 }
 
 Dims sizes_after(Builder& builder, const Value& x, const Slides& slides, Dim channels) {
   Dims sizes{channels};
   for (const Slide& slide : slides) {
     const Dim size = x.dim(sizes.size() + 1);
-    const std::int64_t change = slide.before + slide.after - slide.span();
+    const std::int64_t change = slide.same ? -1 : slide.before + slide.after - slide.span();
     if (!size.fixed()) {
-      sizes.push_back(slide.stride == 1 && change == -1 ? size : builder.free_size());
+      const Dim room = builder.sizes.sum(size, change + slide.stride);
+      sizes.push_back(builder.sizes.rounded_down(room, slide.stride));
     } else if (size.factor + change < 0) {
       throw Error("the window is larger than the padded input, of shape ", x.dims());
     } else {
@@ -167,8 +158,7 @@ Value conv_transpose(Call& c) {
       slide.pad(total, rule == "SAME_UPPER");
     }
     const std::int64_t change = growth - slide.before - slide.after;
-    if (stretched.fixed()) sizes.emplace_back(plus(stretched.factor, change));
-    if (!stretched.fixed()) sizes.push_back(change == 0 ? stretched : c.builder.free_size());
+    sizes.push_back(c.builder.sizes.sum(stretched, change));
     needs_size = needs_size || extra[i] > slide.after;
     slide.after = std::max<std::int64_t>(slide.after - extra[i], 0);
   }
@@ -184,6 +174,9 @@ Value conv_transpose(Call& c) {
 /// The positions that ceil_mode adds after the padding, for a last window that starts before it.
 std::int64_t overhang(const Slide& slide, Dim size) {
   if (slide.stride == 1) return 0;
+  // No window fits a part of this that it does not need, or starts after the input.
+  if (!size.fixed())
+    return std::clamp<std::int64_t>(slide.span() - 1 - slide.after, 0, slide.stride - 1);
   const std::int64_t room = size.value() + slide.before + slide.after - slide.span();
   const std::int64_t missing = (slide.stride - room % slide.stride) % slide.stride;
   return room + missing < size.factor + slide.before ? missing : 0;
@@ -224,8 +217,23 @@ Value global_pool(Call& c) {
 }
 
 Dim longer(Builder& builder, Dim size, std::int64_t before, std::int64_t after) {
-  if (before == 0 && after == 0) return size;
-  return size.fixed() ? plus(plus(size.factor, before), after) : builder.free_size();
+  return builder.sizes.sum(size, plus(before, after));
+}
+
+/// Constant padding by free sizes, of which a negative one crops.
+Value pad_by_sizes(Builder& builder, Value x, std::size_t axis, Dim before, Dim after,
+                   double fill) {
+  Sizes& sizes = builder.sizes;
+  const auto cropped = [&](Dim side) { return sizes.larger(sizes.difference(0, side), 0); };
+  const auto filling = [&](Dim side) {
+    Dims dims = x.dims();
+    dims[axis] = sizes.larger(side, 0);
+    return builder.expanded(builder.number(fill, x.type), dims);
+  };
+  x = builder.between(x, axis, cropped(before), sizes.difference(x.dim(axis), cropped(after)));
+  Values parts{filling(before), x, filling(after)};
+  std::erase_if(parts, [&](const Value& part) { return part.dim(axis) == 0; });
+  return parts.empty() ? x : builder.joined(parts, axis);
 }
 
 Value pad(Call& c) {
@@ -234,15 +242,20 @@ Value pad(Call& c) {
                                                         {"edge", "replicate"},
                                                         {"wrap", "circular"}};
   const std::string& mode = modes.at(c.text("mode", "constant"));
-  const double fill = c.has(2) ? c.number(2) : 0;
+  const double fill = c.has(2) ? c.number(2) : c.number("value", 0);
   Value x = c.input(0);
-  const Integers pads = c.integers(1);
+  const Integers listed = c.integers("pads", {});
+  const Dims pads = c.opset < 11 ? Dims(listed.begin(), listed.end()) : c.known(1).wholes();
   const Order axes = c.has(3) ? positions_of(c.integers(3), x.rank()) : completed({}, x.rank());
   if (pads.size() != 2 * axes.size()) throw Error("pads must be two numbers for each axis");
   std::vector<Integers> sides(x.rank(), Integers(2));
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    const std::int64_t before = pads[i];
-    const std::int64_t after = pads[axes.size() + i];
+    if (mode == "constant" && !(pads[i].fixed() && pads[axes.size() + i].fixed())) {
+      x = pad_by_sizes(c.builder, x, axes[i], pads[i], pads[axes.size() + i], fill);
+      continue;
+    }
+    const std::int64_t before = pads[i].value();
+    const std::int64_t after = pads[axes.size() + i].value();
     if (std::min(before, after) < 0 && mode != "constant") {
       throw Error("negative pads are supported only in the mode constant");
     }
@@ -264,58 +277,6 @@ Value pad(Call& c) {
   return x;
 }
 
-/// For each axis.
-Integers resize_factors(const Call& c) {
-  const Value& x = c.real(0);
-  const Order axes =
-      positions_of(c.integers("axes", integers_of(completed({}, x.rank()))), x.rank());
-  const bool scaled = c.has(2) && c.known(2).size() > 0;
-  const Tensor& given = c.known(scaled ? 2 : 3);
-  if (given.size() != axes.size()) throw Error("it needs a scale or a size for each axis");
-  Integers factors(x.rank(), 1);
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    const Dim size = x.dim(axes[i]);
-    double factor = 0;
-    if (scaled) {
-      factor = given.real(i);
-    } else if (const auto exact = quotient(given.whole(i), size)) {
-      factor = static_cast<double>(exact->value());
-    } else if (!(size * given.whole(i)).fixed()) {
-      throw NeedsSize(size * given.whole(i));
-    }
-    if (factor < 1 || factor > largest_setting || factor != std::floor(factor)) {
-      throw Error("only enlarging by whole factors is supported");
-    }
-    factors[axes[i]] = static_cast<std::int64_t>(factor);
-  }
-  return factors;
-}
-
-Value resize(Call& c) {
-  const std::string mode = c.text("mode", "nearest");
-  const std::string grid = c.text("coordinate_transformation_mode", "half_pixel");
-  const std::string rounding = c.text("nearest_mode", "round_prefer_floor");
-  // With whole factors, all three kinds of half_pixel agree, and no position is a tie.
-  const bool centred = grid.find("half_pixel") != std::string::npos;
-  const bool repeats =
-      centred ? rounding.starts_with("round") : grid == "asymmetric" && rounding == "floor";
-  if (mode == "nearest" ? !repeats : grid == "asymmetric") {
-    throw Error("the mode ", mode, " is not supported with ", grid, " and ", rounding);
-  }
-  const Value& x = c.real(0);
-  spatial_axes(x);
-  const Integers factors = resize_factors(c);
-  if (factors[0] != 1 || factors[1] != 1)
-    throw Error("the batch and the channels must keep their sizes");
-  Dims sizes;
-  for (std::size_t axis = 1; axis < x.rank(); ++axis) sizes.push_back(x.dim(axis) * factors[axis]);
-  return image_module(c.builder, x, "Upsample",
-                      {{"factor", Integers(factors.begin() + 2, factors.end())},
-                       {"mode", mode},
-                       {"align_corners", grid == "align_corners"}},
-                      sizes);
-}
-
 /// PyTorch's PixelShuffle.
 Value depth_to_space(Call& c) {
   const Value& x = c.input(0);
@@ -328,6 +289,18 @@ Value depth_to_space(Call& c) {
   const Order order = depth_last ? Order{0, 3, 4, 1, 5, 2} : Order{0, 1, 4, 2, 5, 3};
   return c.builder.reshaped(c.builder.transposed(blocks, order),
                             {x.dim(0), *depth, x.dim(2) * block, x.dim(3) * block});
+}
+
+Value space_to_depth(Call& c) {
+  const Value& x = c.input(0);
+  const std::int64_t block = c.integer("blocksize");
+  if (x.rank() != 4 || block < 1)
+    throw Error("shape ", x.dims(), " does not hold blocks of ", block);
+  const Dim rows = c.builder.sizes.rounded_down(x.dim(2), block);
+  const Dim columns = c.builder.sizes.rounded_down(x.dim(3), block);
+  const Value blocks = c.builder.reshaped(x, {x.dim(0), x.dim(1), rows, block, columns, block});
+  return c.builder.reshaped(c.builder.transposed(blocks, {0, 3, 5, 1, 2, 4}),
+                            {x.dim(0), x.dim(1) * block * block, rows, columns});
 }
 
 constexpr auto images = std::to_array<Operator>({
@@ -346,22 +319,38 @@ constexpr auto images = std::to_array<Operator>({
     {"MaxPool", pool, 1,
      "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode dilations kernel_shape pads "
      "storage_order strides"},
-    {"Pad", pad, 4, "mode=constant|reflect|edge|wrap"},
-    // The region, cubic_coeff_a and extrapolation_value concern only modes that are refused.
-    {"Resize", resize, 4,
-     "antialias=0 axes coordinate_transformation_mode=half_pixel|half_pixel_symmetric|"
-     "pytorch_half_pixel|align_corners|asymmetric cubic_coeff_a exclude_outside=0 "
-     "extrapolation_value keep_aspect_ratio_policy=stretch mode=nearest|linear "
-     "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil"},
+    {"Pad", pad, 4, "mode=constant|reflect|edge|wrap pads value"},
+    {"SpaceToDepth", space_to_depth, 1, "blocksize"},
 });
 
 }  // namespace
+
+Value image_module(Builder& builder, Value x, const char* family, const Settings& settings,
+                   const Dims& sizes, const WeightIds& weights) {
+  const std::size_t axes = spatial_axes(x);
+  x = builder.arranged(x, axes == 1 ? Order{0, 2, 1} : Order{0, 2, 3, 1});
+  Value y = builder.apply(x, join(family, axes, 'd').c_str(), settings, weights);
+  for (std::size_t i = 0; i < sizes.size(); ++i) y.axes[i + 1][0].size = sizes[i];
+  return y;
+}
 
 Value padded(Builder& builder, const Value& value, std::size_t axis, const Integers& sides,
              const std::string& mode, double fill) {
   if (sides == Integers(2)) return value;
   Value x = builder.whole_axis(value, axis);
+  // Channels that lie before it go last, where a convolution wants them, and not into the batch.
+  if ((x.rank() == 3 || x.rank() == 4) && axis >= 2 && x.dim(1) != 1 &&
+      x.axes[axis][0].position + 1 == x.stored_rank) {
+    x = builder.arranged(x, x.rank() == 3 ? Order{0, 2, 1} : Order{0, 2, 3, 1});
+  }
   const std::size_t position = x.axes[axis][0].position;
+  if (x.stored_rank == 4 && (position == 1 || position == 2)) {
+    Integers padding = sides;
+    padding.insert(position == 1 ? padding.end() : padding.begin(), 2, 0);
+    x = builder.apply(x, "Pad2d", {{"padding", padding}, {"mode", mode}, {"value", fill}});
+    x.axes[axis][0].size = longer(builder, x.dim(axis), sides[0], sides[1]);
+    return x;
+  }
   const auto as_sequence = [&] {
     const Dims dims = x.stored_dims();
     return Dims{product(dims, 0, position), dims[position], product(dims, position + 1)};

@@ -10,6 +10,9 @@ namespace {
 
 Value slice_backwards(Builder& builder, const Value& x, std::size_t axis, std::int64_t begin,
                       std::int64_t end, std::int64_t step) {
+  const bool whole = (begin == -1 || begin >= INT32_MAX) && end <= -INT32_MAX && step > INT32_MIN;
+  if (whole && !x.dim(axis).fixed())
+    return builder.sliced(builder.reversed(x, axis), axis, 0, INT64_MAX, -step);
   const std::int64_t size = x.dim(axis).value();
   if (size == 0) return x;
   begin = std::clamp<std::int64_t>(begin < 0 ? begin + size : begin, 0, size - 1);
@@ -20,21 +23,28 @@ Value slice_backwards(Builder& builder, const Value& x, std::size_t axis, std::i
   return builder.taken(x, axis, builder.constant(Tensor::of(indices)));
 }
 
-Value slice_axis(Builder& builder, const Value& x, std::size_t axis, std::int64_t begin, Dim end,
+Value slice_axis(Builder& builder, const Value& x, std::size_t axis, Dim begin, Dim end,
                  std::int64_t step) {
   if (step == 0) throw Error("a step must not be 0");
-  if (begin == 0 && step == 1 && end == x.dim(axis)) return x;
-  if (begin == 0 && step == 1 && !end.fixed()) return builder.beginning(x, axis, end);
-  if (step > 0) return builder.sliced(x, axis, begin, end.value(), step);
-  return slice_backwards(builder, x, axis, begin, end.value(), step);
+  if (step > 0)
+    return builder.between(x, axis, begin, end, std::min<std::int64_t>(step, INT32_MAX));
+  return slice_backwards(builder, x, axis, begin.value(), end.value(), step);
+}
+
+/// Until opset 10 they were attributes.
+Dims bounds_of(const Call& c, const char* name, std::size_t index) {
+  if (c.opset >= 10) return c.known(index).wholes();
+  const Integers list = c.integers(name, {});
+  return {list.begin(), list.end()};
 }
 
 Value slice(Call& c) {
   Value x = c.input(0);
-  const Integers begins = c.integers(1);
-  const Dims ends = c.known(2).wholes();
+  const Dims begins = bounds_of(c, "starts", 1);
+  const Dims ends = bounds_of(c, "ends", 2);
   const std::size_t count = std::min(begins.size(), x.rank());
-  const Order axes = c.has(3) ? positions_of(c.integers(3), x.rank()) : completed({}, count);
+  const Order axes =
+      positions_of(c.list("axes", 3).value_or(integers_of(completed({}, count))), x.rank());
   const Integers steps = c.has(4) ? c.integers(4) : Integers(count, 1);
   if (std::ranges::count(std::array{ends.size(), axes.size(), steps.size()}, begins.size()) != 3) {
     throw Error("starts, ends, axes and steps must have one length");
@@ -44,14 +54,8 @@ Value slice(Call& c) {
   return x;
 }
 
-Value gather(Call& c) {
-  Builder& b = c.builder;
-  const Value& x = c.input(0);
-  const Value& indices = c.input(1);
-  const std::size_t axis = x.axis(c.integer("axis", 0));
-  if (indices.known && indices.rank() == 0) {
-    return b.element(x, axis, indices.known->whole(0).value());
-  }
+/// A table of parameters becomes an Embedding.
+Value rows_taken(Builder& b, const Value& x, std::size_t axis, const Value& indices) {
   if (indices.known || axis != 0 || x.rank() != 2 || !b.is_parameter(x) ||
       !is_whole(indices.type)) {
     return b.taken(x, axis, indices);
@@ -66,12 +70,27 @@ Value gather(Call& c) {
   return rows;
 }
 
-Value gather_elements(Call& c) {
+Value gather(Call& c) {
   Builder& b = c.builder;
+  const Value& x = c.input(0);
   const Value& indices = c.input(1);
+  const std::size_t axis = x.axis(c.integer("axis", 0));
+  if (indices.known && indices.rank() <= 1 && indices.known->size() == 1) {
+    const Dim index = indices.known->whole(0);
+    if (const std::optional<Value> y = b.element_of_round(x, axis, index))
+      return indices.rank() == 0 ? *y : b.unsqueezed(*y, {axis});
+    // PyTorch may count the last position from the start.
+    const Dim back = index.fixed() ? index : b.sizes.difference(index, x.dim(axis));
+    if (indices.rank() == 0 && (index.fixed() || back == -1))
+      return b.element(x, axis, back.factor);
+  }
+  return rows_taken(b, x, axis, indices);
+}
+
+/// For each of the `indices` along one axis of `x`, its own position on the other axes.
+Value coordinates_of(Builder& b, const Value& x, const Value& indices, std::size_t along) {
   const std::size_t rank = indices.rank();
-  const std::size_t along = c.input(0).axis(c.integer("axis", 0));
-  if (rank != c.input(0).rank()) throw Error("both inputs must have the same number of axes");
+  if (rank != x.rank()) throw Error("both inputs must have the same number of axes");
   Values coordinates;
   for (std::size_t axis = 0; axis < rank; ++axis) {
     Dims line(rank - axis);
@@ -80,7 +99,120 @@ Value gather_elements(Call& c) {
                               : b.expanded(b.reshaped(b.positions(line[0]), line), indices.dims());
     coordinates.emplace_back(b.unsqueezed(own, {rank})).type = indices.type;
   }
-  return b.taken_at(c.input(0), b.joined(coordinates, rank));
+  return b.joined(coordinates, rank);
+}
+
+Value gather_elements(Call& c) {
+  const Value& x = c.input(0);
+  return c.builder.taken_at(x,
+                            coordinates_of(c.builder, x, c.input(1), x.axis(c.integer("axis", 0))));
+}
+
+Value scatter_at(Call& c, const Value& coordinates) {
+  Builder& b = c.builder;
+  const Value& x = c.input(0);
+  if (!is_whole(coordinates.type))
+    throw Error("indices must be whole numbers, got ", coordinates.type);
+  if (c.input(2).type != x.type) throw Error("the updates must have the type ", x.type);
+  const bool adds = c.text("reduction", "none") == "add";
+  if (adds && x.type != Type::int32 && x.type != Type::int64) c.real(0);
+  static_cast<void>(coordinates.dim(coordinates.axis(-1)).value());
+  Step step{"PutAt", {{"add", adds}}};
+  for (const Value& value : {x, coordinates, c.input(2)})
+    step.inputs.push_back(b.dense(b.measured(value)).port);
+  return Value::plain(x.type, b.add(std::move(step)), x.dims());
+}
+
+Value scatter_slices(Call& c) { return scatter_at(c, c.input(1)); }
+
+Value scatter_elements(Call& c) {
+  const Value& x = c.input(0);
+  return scatter_at(c, coordinates_of(c.builder, x, c.input(1), x.axis(c.integer("axis", 0))));
+}
+
+Value extreme_position(Call& c) {
+  Builder& b = c.builder;
+  const Value& x = c.input(0);
+  const std::size_t axis = x.axis(c.integer("axis", 0));
+  const bool last = c.flag("select_last_index");
+  Value y = position_of_extreme(b, last ? b.reversed(x, axis) : x, axis, c.node.type.c_str());
+  if (last) y = b.combine(Operation::sub, b.size_value(b.sizes.difference(x.dim(axis), 1)), y);
+  return c.flag("keepdims", true) ? b.unsqueezed(y, {axis}) : y;
+}
+
+/// Its results are always sorted, which is one of the orders that `sorted` = 0 allows.
+Value top(Call& c) {
+  Builder& b = c.builder;
+  const std::size_t axis = c.input(0).axis(c.integer("axis", -1));
+  const Integers count = c.opset < 10 ? Integers{c.integer("k")} : c.integers(1);
+  if (count.size() != 1 || count[0] < 0) throw Error("k must be one count");
+  const Value x = b.whole_axis(b.measured(c.input(0)), axis);
+  Value order = b.apply(x, "ArgSort",
+                        {{"axis", static_cast<std::int64_t>(x.axes[axis][0].position)},
+                         {"descending", c.flag("largest", true)},
+                         {"count", count[0]}});
+  order.type = Type::int64;
+  order.axes[axis][0].size = count[0];
+  c.more.push_back(order);
+  return b.taken_at(x, coordinates_of(b, x, order, axis));
+}
+
+Value running_sum(Call& c) {
+  Builder& b = c.builder;
+  const Integers axes = c.integers(1);
+  if (axes.size() != 1) throw Error("the axis must be one number");
+  const std::size_t axis = c.input(0).axis(axes[0]);
+  const auto turned = [&](const Value& value) {
+    return c.flag("reverse") ? b.reversed(value, axis) : value;
+  };
+  Value x = b.measured(turned(c.input(0)));
+  if (x.type != Type::int32 && x.type != Type::int64) c.real(0);
+  if (c.flag("exclusive")) x = b.sliced(padded(b, x, axis, {1, 0}, "constant", 0), axis, 0, -1);
+  x = b.whole_axis(x, axis);
+  return turned(
+      b.apply(x, "CumSum", {{"axis", static_cast<std::int64_t>(x.axes[axis][0].position)}}));
+}
+
+Value one_hot(Call& c) {
+  Builder& b = c.builder;
+  Value ids = is_real(c.input(0).type) ? b.apply(c.input(0), "Trunc") : b.measured(c.input(0));
+  ids = ids.at(ids.port);
+  ids.type = Type::int64;
+  if (!c.is_number(1) && c.known(1).size() != 1) throw Error("the depth must be one number");
+  Tensor count{Type::int64};
+  is_real(c.input(1).type) ? count.append(c.number(1)) : count.append(c.known(1).whole(0));
+  const Dim depth = count.whole(0);
+  if (c.opset >= 11) {
+    const Value turned = b.combine(Operation::add, ids, b.size_value(depth));
+    ids = b.where(b.combine(Operation::less, ids, 0), turned, ids);
+  }
+  const std::size_t axis = positions_of({c.integer("axis", -1)}, ids.rank() + 1)[0];
+  Dims line(ids.rank() + 1 - axis);
+  line[0] = depth;
+  const Value hit =
+      b.combine(Operation::equal, b.unsqueezed(ids, {axis}), b.reshaped(b.positions(depth), line));
+  const Value pair = b.reshaped(c.input(2), {2});
+  return b.where(hit, b.element(pair, 0, 1), b.element(pair, 0, 0));
+}
+
+/// (ids == tokens) W, where the tokens count from 0 along the last axis. Other ids give zeros.
+Value lookup(Call& c) {
+  Builder& b = c.builder;
+  const Value& table = c.real(1);
+  const Value& ids = c.input(0);
+  if (table.rank() != 2 || !is_whole(ids.type) || ids.rank() == 0 || ids.dims().back() != 1) {
+    Value hits = b.combine(Operation::equal, ids, c.input(2));
+    hits = hits.at(hits.port);
+    hits.type = table.type;
+    return layer_product(b, hits, table);
+  }
+  const Value given = b.measured(ids);
+  const auto last = static_cast<double>(table.dim(0).value() - 1);
+  const Value row = b.apply(given, "Clamp", {{"low", 0.0}, {"high", last}});
+  Value inside = b.combine(Operation::equal, row, given);
+  inside.type = table.type;
+  return b.combine(Operation::mul, rows_taken(b, table, 0, b.squeezed(row, {row.rank() - 1})),
+                   inside);
 }
 
 Value gather_slices(Call& c) { return c.builder.taken_at(c.input(0), c.input(1)); }
@@ -98,14 +230,32 @@ Value triangle(Call& c) {
 }
 
 constexpr auto indexing = std::to_array<Operator>({
+    {"ArgMax", extreme_position, 1, "axis keepdims select_last_index"},
+    {"ArgMin", extreme_position, 1, "axis keepdims select_last_index"},
+    {"CumSum", running_sum, 2, "exclusive reverse"},
     {"Gather", gather, 2, "axis"},
     {"GatherElements", gather_elements, 2, "axis"},
     {"GatherND", gather_slices, 2, "batch_dims=0"},
-    {"Slice", slice, 5},
+    {"OneHot", one_hot, 3, "axis"},
+    {"Scatter", scatter_elements, 3, "axis"},
+    {"ScatterElements", scatter_elements, 3, "axis reduction=none|add"},
+    {"ScatterND", scatter_slices, 3, "reduction=none|add"},
+    {"Slice", slice, 5, "axes ends starts"},
+    {"tickgraph.Lookup", lookup, 3},
+    {"TopK", top, 2, "axis k largest sorted"},
     {"Trilu", triangle, 2, "upper"},
 });
 
 }  // namespace
+
+Value position_of_extreme(Builder& builder, const Value& value, std::size_t axis,
+                          const char* type) {
+  Value y = builder.apply(builder.arranged(builder.measured(value), {axis}), type);
+  y.type = Type::int64;
+  y.axes.erase(y.axes.begin() + static_cast<std::ptrdiff_t>(axis));
+  --y.stored_rank;
+  return y;
+}
 
 std::span<const Operator> indexing_operators() { return indexing; }
 

@@ -17,9 +17,13 @@ Order axes_from(std::size_t first, std::size_t rank) {
   return axes;
 }
 
-/// Nothing unless `weight` is an initializer that a Linear can hold.
+/// Nothing unless a Linear can hold `weight`: an initializer, a constant, or one that is scaled, as
+/// weight normalization does. A part of an initializer must stay a part of it.
 std::optional<Value> linear(Builder& builder, const Value& x, const Value& weight) {
-  if (weight.rank() != 2 || !builder.is_parameter(weight)) return {};
+  const std::string& source = builder.step_of(weight).type;
+  const bool is_made = weight.known && !x.known && holds_weights(*weight.known) &&
+                       (!weight.learned || source == "Mul" || source == "Div");
+  if (weight.rank() != 2 || !(builder.is_parameter(weight) || is_made)) return {};
   const Dims dims = weight.dims();
   auto id = builder.try_weight(weight, {0, 1}, shape_of(dims));
   const bool transposed = !id;
@@ -54,14 +58,6 @@ Value matrix_product(Builder& builder, const Value& a, const Value& b) {
   if (a.rank() > 1) dims.push_back(a.dim(a.rank() - 2));
   if (b.rank() > 1) dims.push_back(b.dims().back());
   return Value::plain(a.type, builder.add({"MatMul", {}, {builder.dense(a).port, right}}), dims);
-}
-
-/// A product whose right factor may be a layer's weights.
-Value layer_product(Builder& builder, const Value& a, const Value& b) {
-  Value y = matrix_product(builder, a, builder.learned(b));
-  y.lacks_bias = (b.known || builder.step_of(b).type == "parameter") &&
-                 (b.rank() == 1 || b.dims().back() == 1);
-  return y;
 }
 
 Value matmul(Call& c) { return layer_product(c.builder, c.real(0), c.real(1)); }
@@ -136,43 +132,85 @@ Value batch_norm(Call& c) {
                           {"running_variance", statistic(4)}});
 }
 
-/// x divided by its root mean square over the axes from `first` on.
-Value unit_power(Call& c, const Value& x, std::size_t first) {
+/// x divided by its root mean square over these axes.
+Value unit_power(Call& c, const Value& x, const Order& axes) {
   Builder& b = c.builder;
-  const Value power = reduced(b, b.combine(mul, x, x), "Mean", axes_from(first, x.rank()), true);
+  const Value power = reduced(b, b.combine(mul, x, x), "Mean", axes, true);
   return b.combine(div, x, b.apply(b.combine(add, power, c.number("epsilon", 1e-5)), "Sqrt"));
 }
 
-Value standardized(Call& c, const Value& x, std::size_t first) {
-  const Value mean = reduced(c.builder, x, "Mean", axes_from(first, x.rank()), true);
-  return unit_power(c, c.builder.combine(sub, x, mean), first);
+Value standardized(Call& c, const Value& x, const Order& axes) {
+  return unit_power(c, c.builder.combine(sub, x, reduced(c.builder, x, "Mean", axes, true)), axes);
 }
 
 Value rms_norm(Call& c) {
   const Value& x = c.real(0);
-  return c.builder.combine(mul, unit_power(c, x, x.axis(c.integer("axis", -1))), c.weight(1));
+  return c.builder.combine(
+      mul, unit_power(c, x, axes_from(x.axis(c.integer("axis", -1)), x.rank())), c.weight(1));
+}
+
+/// Over any axes, in their order, with the node's scale and offset if it has them.
+Value normalized(Call& c, const Order& axes) {
+  Builder& b = c.builder;
+  const Value& x = c.real(0);
+  const Dims sample = picked(x.dims(), axes);
+  Dims spread(x.rank());
+  for (const std::size_t axis : axes) spread[axis] = x.dim(axis);
+  const auto weight = [&](std::size_t index) -> std::optional<std::size_t> {
+    const Value w =
+        c.has(index) ? c.real(index) : b.expanded(b.number(index == 1 ? 1 : 0, x.type), spread);
+    Dims dims = w.dims();
+    dims.insert(dims.begin(), x.rank() - std::min(x.rank(), w.rank()), 1);
+    if (!w.known || dims != spread || w.known->size() == 0) return {};
+    return b.try_weight(w, completed({}, w.rank()), shape_of(sample));
+  };
+  const auto scale = axes.empty() ? std::nullopt : weight(1);
+  if (const auto offset = scale ? weight(2) : std::nullopt) {
+    return b.apply(b.arranged(x, axes), "LayerNorm",
+                   {{"epsilon", c.number("epsilon", 1e-5)}, {"first_axis", -std::ssize(axes)}},
+                   {{"scale", *scale}, {"offset", *offset}});
+  }
+  Value y = standardized(c, x, axes);
+  if (c.has(1)) y = b.combine(mul, y, c.weight(1));
+  return c.has(2) ? b.combine(add, y, c.weight(2)) : y;
 }
 
 Value layer_norm(Call& c) {
+  return normalized(c, axes_from(c.real(0).axis(c.integer("axis", -1)), c.real(0).rank()));
+}
+
+/// What a formula was replaced by.
+Value standardize(Call& c) {
+  Order axes = positions_of(c.integers("axes", {}), c.real(0).rank());
+  std::ranges::sort(axes);
+  return normalized(c, axes);
+}
+
+/// A vector of zeros stays so.
+Value unit_length(Call& c) {
   Builder& b = c.builder;
   const Value& x = c.real(0);
-  const std::size_t first = x.axis(c.integer("axis", -1));
-  const Order axes = axes_from(first, x.rank());
-  const Dims sample = picked(x.dims(), axes);
-  const auto fits = [&](std::size_t index) {
-    return c.real(index).known && c.real(index).dims() == sample;
-  };
-  if (!fits(1) || (c.has(2) && !fits(2))) {
-    const Value y = b.combine(mul, standardized(c, x, first), c.weight(1));
-    return c.has(2) ? b.combine(add, y, c.weight(2)) : y;
-  }
-  const auto weight = [&](const Value& value) {
-    return b.weight(value, completed({}, axes.size()), shape_of(sample));
-  };
-  const Value offset = c.has(2) ? c.real(2) : b.expanded(b.number(0, x.type), sample);
-  return b.apply(b.arranged(x, axes), "LayerNorm",
-                 {{"epsilon", c.number("epsilon", 1e-5)}, {"first_axis", -std::ssize(axes)}},
-                 {{"scale", weight(c.real(1))}, {"offset", weight(offset)}});
+  const bool squares = c.integer("p", 2) == 2;
+  const Value sum = reduced(b, b.apply(x, squares ? "Square" : "Abs"), "Sum",
+                            {x.axis(c.integer("axis", -1))}, true);
+  const Value divisor = b.where(b.combine(equal, sum, 0), b.number(1, x.type), sum);
+  return b.combine(div, x, squares ? b.apply(divisor, "Sqrt") : divisor);
+}
+
+Value local_response_norm(Call& c) {
+  Builder& b = c.builder;
+  const Value& x = c.real(0);
+  const std::int64_t size = c.integer("size");
+  const std::int64_t channels = x.dim(x.axis(1)).value();
+  if (size < 1 || size > 256) throw Error("size must be from 1 to 256, got ", size);
+  const Value squares =
+      padded(b, b.apply(x, "Square"), 1, {(size - 1) / 2, size / 2}, "constant", 0);
+  Value sum = b.sliced(squares, 1, 0, channels);
+  for (std::int64_t i = 1; i < size; ++i)
+    sum = b.combine(add, sum, b.sliced(squares, 1, i, i + channels));
+  sum = b.combine(mul, sum, c.number("alpha", 1e-4) / static_cast<double>(size));
+  const Value base = b.combine(add, sum, c.number("bias", 1));
+  return b.combine(mul, x, b.apply(base, "Power", {{"exponent", -c.number("beta", 0.75)}}));
 }
 
 Value scaled_channels(Call& c, const Value& x) {
@@ -183,7 +221,8 @@ Value scaled_channels(Call& c, const Value& x) {
 }
 
 Value instance_norm(Call& c) {
-  return scaled_channels(c, standardized(c, c.real(0), c.real(0).axis(2)));
+  return scaled_channels(
+      c, standardized(c, c.real(0), axes_from(c.real(0).axis(2), c.real(0).rank())));
 }
 
 Value group_norm(Call& c) {
@@ -196,7 +235,8 @@ Value group_norm(Call& c) {
   dims[1] = *share;
   dims.insert(dims.begin() + 1, groups);
   return scaled_channels(
-      c, c.builder.reshaped(standardized(c, c.builder.reshaped(x, dims), 2), x.dims()));
+      c, c.builder.reshaped(standardized(c, c.builder.reshaped(x, dims), axes_from(2, dims.size())),
+                            x.dims()));
 }
 
 /// [batch, heads, time, size], also from [batch, time, heads size].
@@ -255,19 +295,30 @@ Value attention(Call& c) {
 constexpr auto layers = std::to_array<Operator>({
     {"Attention", attention, 4,
      "is_causal q_num_heads kv_num_heads scale softcap=0 qk_matmul_output_mode=0"},
-    {"BatchNormalization", batch_norm, 5, "epsilon momentum training_mode=0"},
+    {"BatchNormalization", batch_norm, 5, "epsilon momentum spatial=1 training_mode=0"},
     {"Dropout", dropout, 3, "ratio seed"},  // Only training, which is refused, draws from the seed.
+    {"Einsum", einsum, any, "equation"},
     {"Gemm", gemm, 3, "alpha beta transA transB"},
     {"GroupNormalization", group_norm, 3, "epsilon num_groups stash_type=1"},
     {"InstanceNormalization", instance_norm, 3, "epsilon"},
     {"LayerNormalization", layer_norm, 3, "axis epsilon stash_type=1"},
     {"LogSoftmax", log_softmax, 1, "axis"},
+    {"LpNormalization", unit_length, 1, "axis p=1|2"},
+    {"LRN", local_response_norm, 1, "alpha beta bias size"},
     {"MatMul", matmul, 2},
     {"RMSNormalization", rms_norm, 2, "axis epsilon stash_type=1"},
     {"Softmax", softmax, 1, "axis"},
+    {"tickgraph.Standardize", standardize, 3, "axes epsilon"},
 });
 
 }  // namespace
+
+Value layer_product(Builder& builder, const Value& a, const Value& b) {
+  Value y = matrix_product(builder, a, builder.learned(b));
+  y.lacks_bias = (b.known || builder.step_of(b).type == "parameter") &&
+                 (b.rank() == 1 || b.dims().back() == 1);
+  return y;
+}
 
 std::span<const Operator> layer_operators() { return layers; }
 

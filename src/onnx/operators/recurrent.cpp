@@ -1,11 +1,10 @@
-// LSTM, GRU and RNN. Each direction is a Linear, a cell and its delays: in a Scan, or, for
-// streaming, in the graph itself.
+// LSTM, GRU and RNN. Each direction is a Linear, a cell and its delays, in a Scan.
 
 #include <algorithm>
 #include <array>
 
-#include "onnx/call.hpp"
 #include "onnx/gates.hpp"
+#include "onnx/scope.hpp"
 
 namespace tickgraph::formats::onnx {
 namespace {
@@ -29,19 +28,21 @@ class Layer {
     require_shape(2, {directions_, rows, c.integer("hidden_size", units_)});
     if (c.has(3)) require_shape(3, {directions_, rows * 2});
     if (units_ == 0) throw Error("hidden_size must be at least 1");
+    if (c.scope.shared.streaming && direction_ != "forward")
+      throw Error("it cannot stream, since it runs backwards in time");
     name_ = builder_.unique_name(c.hint);
+    c.scope.shared.recurrent_times.push_back(x_.dim(1));
   }
 
   Value lower() {
     std::array<Values, 3> results;  // The sequence and the last states, each by direction.
     for (std::int64_t direction = 0; direction < directions_; ++direction) {
-      const Values own = c_.streaming ? stream(direction) : scan(direction);
+      const Values own = scan(direction);
       for (std::size_t i = 0; i < own.size(); ++i) results[i].push_back(own[i]);
     }
     for (std::size_t i = 1; i <= states_; ++i) {
       c_.more.push_back(builder_.transposed(side_by_side(results[i]),
                                             batch_first_ ? Order{0, 1, 2} : Order{1, 0, 2}));
-      c_.more.back().last_step = c_.streaming;
     }
     const Value y = side_by_side(results[0]);
     return batch_first_ ? y : builder_.transposed(y, {1, 2, 0, 3});
@@ -122,17 +123,17 @@ class Layer {
     return direction == 1 || direction_ == "reverse";
   }
 
-  /// The steps of one direction, whose first will be at `first`. The cell is the last.
-  std::vector<Step> steps_of(std::int64_t direction, const std::string& name, Port x,
-                             std::size_t first, const Shape& state) {
+  /// The body of one direction. The input is its first step, and the cell its last.
+  std::vector<Step> steps_of(std::int64_t direction) {
+    const std::string name = is_reverse(direction) ? "reverse" : "forward";
     Step linear{"Linear",
                 {{"units", units_ * std::ssize(gates_)}, {"bias", c_.has(3)}},
-                {x},
+                {{0}},
                 {{"weight", weight(1, direction)}},
                 name};
     Step cell{c_.node.type + "Cell",
               {{"units", units_}},
-              {{first}},
+              {{1}},
               {{"recurrent_weight", weight(2, direction)}},
               name};
     if (c_.has(3)) linear.weights["bias"] = weight(3, direction);
@@ -143,23 +144,22 @@ class Layer {
                            {{"reset_after", reset_after()}, {"bias", c_.has(3)}});
       if (reset_after() && c_.has(3)) cell.weights["recurrent_bias"] = weight(3, direction, true);
     }
-    std::vector<Step> steps{linear};
-    const Shape start{state[0] == any ? 1 : state[0], state[1]};
-    const auto zeros =
-        std::make_shared<Tensor>(expanded(Tensor::of(x_.type, {}, {0}), start, builder_.budget));
+    std::vector<Step> steps{{.type = "input", .shapes = {Shape{any, x_.dim(2).factor}}}, linear};
+    const auto zeros = std::make_shared<Tensor>(
+        expanded(Tensor::of(x_.type, {}, {0}), {1, units_}, builder_.budget));
     for (std::size_t i = 0; i < states_; ++i) {
-      cell.inputs.push_back({first + steps.size()});
+      cell.inputs.push_back({steps.size()});
       steps.push_back({.type = "delay",
-                       .inputs = {{first + 1 + states_, i}},
+                       .inputs = {{2 + states_, i}},
                        .name = name + (i == 0 ? ".h" : ".c"),
-                       .shapes = {state},
+                       .shapes = {Shape{any, units_}},
                        .values = zeros});
     }
     steps.push_back(cell);
     return steps;
   }
 
-  /// [batch, units], or nothing if it is absent or all zeros.
+  /// [batch, units] or [1, units]. Nothing if it is absent or all zeros, or a stream leaves it out.
   std::optional<Value> initial_state(std::size_t which, std::int64_t direction) {
     if (!c_.has(5 + which)) return {};
     Value state = c_.real(5 + which);
@@ -169,15 +169,27 @@ class Layer {
     }
     const SharedTensor source = state.known ? state.known : builder_.source_of(state);
     if (source && source->is_zero()) return {};
-    return builder_.element(state, batch_first_ ? 1 : 0, direction);
+    state = builder_.element(state, batch_first_ ? 1 : 0, direction);
+    // One row serves every sequence.
+    if (std::ranges::none_of(state.axes[0], &Part::stored) && !state.known) state.axes[0].clear();
+    if (!c_.scope.shared.streaming || !builder_.depends_on_inputs(state)) return state;
+    c_.scope.shared.optional_inputs.insert(input_behind(state));
+    return {};
+  }
+
+  /// The step of the graph's input that it is a part of, which the user can put in the delay.
+  std::size_t input_behind(const Value& state) const {
+    const std::vector<Step>& steps = builder_.plan.net.steps;
+    std::size_t index = state.port.step;
+    while (steps[index].type == "Slice" || steps[index].type == "Reshape")
+      index = steps[index].inputs[0].step;
+    if (steps[index].type == "input") return index;
+    throw Error("it cannot stream, since its initial state is computed");
   }
 
   Values scan(std::int64_t direction) {
-    const char* name = is_reverse(direction) ? "reverse" : "forward";
     const auto body = std::make_shared<Net>();
-    body->steps = steps_of(direction, name, {0}, 1, {any, units_});
-    body->steps.insert(body->steps.begin(),
-                       {.type = "input", .shapes = {Shape{any, x_.dim(2).factor}}});
+    body->steps = steps_of(direction);
     body->inputs = {{}};
     body->outputs = {{{}, {body->steps.size() - 1}}};
 
@@ -197,52 +209,6 @@ class Layer {
     Values results{Value::plain(x_.type, {index}, {x_.dim(0), x_.dim(1), units_})};
     for (std::size_t i = 1; i <= states_; ++i) {
       results.push_back(Value::plain(x_.type, {index, i}, {x_.dim(0), units_}));
-    }
-    return results;
-  }
-
-  /// Whether it is a part of one of the graph's inputs, which the user can put in the delay.
-  bool is_input(const Value& state) const {
-    const Step* step = &builder_.step_of(state);
-    while (step->type == "Slice" || step->type == "Reshape") {
-      step = &builder_.plan.net.steps[step->inputs[0].step];
-    }
-    return step->type == "input" && !state.ticks() && !state.last_step;
-  }
-
-  void start_delay(Step& delay, const Value& state) {
-    const SharedTensor source = builder_.source_of(state);
-    if (state.known && state.known->shape == delay.values->shape) {
-      delay.values = state.known;
-    } else if (source && source->size() == delay.values->size() &&
-               state.dim(1) == product(state.stored_dims())) {
-      delay.values =
-          std::make_shared<Tensor>(Tensor{source->type, delay.values->shape, source->bytes});
-    } else if (!is_input(state)) {
-      throw Error("it cannot stream, since its initial state is computed");
-    }
-  }
-
-  Values stream(std::int64_t direction) {
-    if (direction_ != "forward") throw Error("it cannot stream, since it runs backwards in time");
-    if (c_.has(4)) throw Error("it cannot stream, since it takes the sequences' lengths");
-    if (x_.axes[1].size() != 1 || !x_.has(1, Part::ticks)) {
-      throw Error("it cannot stream, since its time is not that of the inputs");
-    }
-    const std::array states{initial_state(0, direction), initial_state(1, direction)};
-    const Port x = builder_.arranged(x_, {0, 2}).port;
-    const Dims state{x_.dim(0), units_};
-    const std::vector<Step>& all = builder_.plan.net.steps;
-    std::vector<Step> steps =
-        steps_of(direction, name_ + ".forward", x, all.size(), shape_of(state));
-    for (std::size_t i = 0; i < states_; ++i) {
-      if (states[i]) start_delay(steps[1 + i], *states[i]);
-    }
-    for (const Step& step : steps) builder_.add(step);
-    Values results{Value::plain(x_.type, {all.size() - 1}, state)};
-    results[0].axes.insert(results[0].axes.begin() + 1, x_.axes[1]);
-    for (std::size_t i = 0; i < states_; ++i) {
-      results.push_back(Value::plain(x_.type, {all.size() - 1, i}, state));
     }
     return results;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "onnx/call.hpp"
 
@@ -19,7 +20,7 @@ Value constant(Call& c) {
   if (const Attribute* value = c.find("value", AttributeKind::tensor)) {
     const Type type = value->tensor->type;
     if (!is_real(type) && !is_whole(type)) throw Error("the type ", type, " is not supported");
-    return c.builder.constant(*value->tensor);
+    return c.builder.constant(value->tensor);
   }
   const bool real = attribute.name.starts_with("value_float");
   const bool list = attribute.name.ends_with('s');
@@ -39,14 +40,30 @@ Value constant_of_shape(Call& c) {
   return c.builder.expanded(c.builder.constant(fill), c.known(0).wholes());
 }
 
+Value range_of_sizes(Call& c, Dim start, Dim limit, std::int64_t delta) {
+  Builder& b = c.builder;
+  const Dim span = delta > 0 ? b.sizes.difference(limit, start) : b.sizes.difference(start, limit);
+  Value y = b.positions(b.sizes.rounded_up(b.sizes.larger(span, 0), std::abs(delta)));
+  y = b.combine(Operation::mul, y, static_cast<double>(delta));
+  if (start != 0) y = b.combine(Operation::add, y, b.size_value(start));
+  y = y.at(y.port);
+  y.type = c.input(0).type;
+  return y;
+}
+
 Value range(Call& c) {
   const Type type = c.input(0).type;
-  const double start = c.number(0);
   const double delta = c.number(2);
-  if (start == 0 && delta == 1 && c.is_number(1) && type == Type::int64 &&
-      !c.known(1).whole(0).fixed()) {
-    return c.builder.positions(c.known(1).whole(0));
+  if (!is_real(type) && c.is_number(0) && c.is_number(1) && delta != 0 &&
+      std::abs(delta) < 0x1p24 &&
+      (free_size_in(c.input(0)) != 1 || free_size_in(c.input(1)) != 1)) {
+    return range_of_sizes(c, c.known(0).whole(0), c.known(1).whole(0),
+                          static_cast<std::int64_t>(delta));
   }
+  const auto& limit = c.input(1).from_sizes.numbers;
+  if (limit.size() == 1 && limit[0].denominator == 1 && c.number(0) == 0 && delta == 1)
+    return range_of_sizes(c, 0, limit[0].numerator, 1);
+  const double start = c.number(0);
   const double count = std::max(std::ceil((c.number(1) - start) / delta), 0.0);
   if (!(count < 0x1p40) || !(std::abs(start) + count * std::abs(delta) < 0x1p53)) {
     throw Error("the range is too large");
@@ -73,6 +90,20 @@ Value element_count(Call& c) {
   return c.builder.reshaped(c.builder.constant(Tensor::of({product(c.input(0).dims())})), {});
 }
 
+/// A whole number keeps its lowest bits in a type of 8 or 16.
+Value wrapped(Builder& b, Value x) {
+  const Type type = x.type;
+  if (holds(type, 1 << 16)) throw Error("a cast to ", type, " is supported only for constants");
+  const double count = holds(type, 1 << 8) ? 0x1p16 : 0x1p8;
+  x = x.at(x.port);
+  x.type = Type::float32;
+  const Value shifted = holds(type, -1) ? b.combine(Operation::add, x, count / 2) : x;
+  const Value turns = b.apply(b.combine(Operation::div, shifted, count), "Floor");
+  x = b.combine(Operation::sub, x, b.combine(Operation::mul, turns, count));
+  x.type = type;
+  return x;
+}
+
 Value cast_to(Call& c, Type type) {
   const Value& x = c.input(0);
   if (type == x.type) return x;
@@ -88,20 +119,32 @@ Value cast_to(Call& c, Type type) {
     }
     return tensor;
   };
-  if (x.known && !is_real(type)) return c.builder.constant(fold());
+  if (x.known && !is_real(type) && free_size_in(x) == 1) return c.builder.constant(fold());
   return c.builder.either({x}, fold, [&] {
     if (type == Type::boolean) return c.builder.combine(Operation::not_equal, x, 0);
-    if (!is_real(type) && type != Type::int32 && type != Type::int64 && x.type != Type::boolean) {
-      throw Error("a cast to ", type, " is supported only for constants");
-    }
-    Value result = is_real(x.type) && !is_real(type) ? c.builder.apply(x, "Trunc") : x;
+    Value result =
+        is_real(x.type) && !is_real(type) ? c.builder.apply(x, "Trunc") : c.builder.measured(x);
     result.type = type;
-    return result;
+    const bool narrow = !is_real(type) && type != Type::int32 && type != Type::int64;
+    return narrow && x.type != Type::boolean ? wrapped(c.builder, result) : result;
   });
 }
 
 Value cast(Call& c) { return cast_to(c, static_cast<Type>(c.integer("to"))); }
 Value cast_like(Call& c) { return cast_to(c, c.input(1).type); }
+
+/// A shape for one time step has a 1 for it: the one with as many elements before it, and nearest.
+void restore_time(Dim time, const Dims& from, Dims& to) {
+  const auto old = static_cast<std::size_t>(std::ranges::find(from, time) - from.begin());
+  if (old == from.size() || product(to) * time != product(from)) return;
+  std::size_t best = any;
+  for (std::size_t axis = 0; axis < to.size(); ++axis) {
+    if (to[axis] == 1 && product(to, 0, axis) == product(from, 0, old) &&
+        (best == any || axis <= old))
+      best = axis;
+  }
+  if (best != any) to[best] = time;
+}
 
 Value reshape(Call& c) {
   const Value& x = c.input(0);
@@ -120,8 +163,13 @@ Value reshape(Call& c) {
     const std::optional<Dim> left = quotient(count, product(dims));
     if (!left && count.fixed())
       throw Error("shape ", x.dims(), " cannot become ", c.known(1).wholes());
-    dims[open] = left ? *left : c.builder.free_size();
+    const Dim rest = product(dims);
+    Sizes& sizes = c.builder.sizes;
+    dims[open] = left                              ? *left
+                 : rest.fixed() && rest.factor > 0 ? sizes.rounded_down(count, rest.factor)
+                                                   : sizes.fresh();
   }
+  if (c.builder.single_step) restore_time(*c.builder.single_step, x.dims(), dims);
   return c.builder.reshaped(x, dims);
 }
 
@@ -184,18 +232,24 @@ Value concat(Call& c) {
 Value split(Call& c) {
   const Value& x = c.input(0);
   const std::size_t axis = x.axis(c.integer("axis", 0));
-  const std::int64_t total = x.dim(axis).value();
+  Sizes& sizes = c.builder.sizes;
+  const Dim total = x.dim(axis);
   const auto count = static_cast<std::int64_t>(c.node.outputs.size());
-  Integers sizes(c.node.outputs.size(), (total + count - 1) / count);
-  sizes.back() = total - sizes[0] * (count - 1);
-  sizes = c.list("split", 1).value_or(sizes);
-  std::int64_t end = 0;
-  for (const std::int64_t size : sizes) {
-    if (size < 0) throw Error("a size must not be negative, got ", size);
-    end = plus(end, size);
-    c.more.push_back(c.builder.sliced(x, axis, end - size, end));
+  Dims parts(c.node.outputs.size(), sizes.rounded_up(total, count));
+  parts.back() = sizes.difference(total, parts[0] * (count - 1));
+  if (c.has(1)) parts = c.known(1).wholes();
+  if (const Attribute* listed = c.find("split", AttributeKind::integers))
+    parts.assign(listed->integers.begin(), listed->integers.end());
+  Dim end = 0;
+  for (const Dim size : parts) {
+    if (sizes.at_most(size, -1)) throw Error("a size must not be negative, got ", size.factor);
+    sizes.note(size);
+    const Dim begin = std::exchange(end, sizes.sum(end, size));
+    c.more.push_back(c.builder.between(x, axis, begin, end));
   }
-  if (end != total || std::ssize(sizes) != count || c.integer("num_outputs", count) != count) {
+  const Dim excess = sizes.difference(end, total);
+  if (excess.value() != 0 || std::ssize(parts) != count ||
+      c.integer("num_outputs", count) != count) {
     throw Error("its parts must be as many as its outputs, and fill axis ", axis, " of ", x.dims());
   }
   Value first = c.more.front();

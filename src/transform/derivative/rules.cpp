@@ -19,7 +19,7 @@ namespace {
 
 constexpr auto linear_types = std::to_array<std::string_view>(
     {"AveragePool1d", "AveragePool2d", "Concatenate", "CumSum", "Flatten", "GlobalAveragePool1d",
-     "GlobalAveragePool2d", "Mean", "Reshape", "Slice", "Split", "Sum", "Take", "TakeAt",
+     "GlobalAveragePool2d", "Mean", "PutAt", "Reshape", "Slice", "Split", "Sum", "Take", "TakeAt",
      "Transpose", "Upsample1d", "Upsample2d", "Where"});
 
 /// The rules of the modules without weights.

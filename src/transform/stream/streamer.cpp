@@ -17,6 +17,9 @@ namespace tickgraph {
 namespace detail {
 
 void refuse_whole_sequence() { throw Error("it needs the whole sequence"); }
+void refuse_change_of_rate() {
+  throw Error("it changes the number of steps, so a step in is not a step out");
+}
 void refuse_unseen() {
   throw Error("it reads steps that only the end of the sequence would bring");
 }
@@ -126,8 +129,7 @@ template <class T>
 void Streamer<T>::check_single_step(const Signals& results) const {
   for (const Signal<T>& result : results) {
     if (!request_.single_step || !result.is_timed()) continue;
-    if (result.rate != Rate())
-      throw Error("it changes the number of steps, so a step in is not a step out");
+    if (result.rate != Rate()) refuse_change_of_rate();
     if (result.lag > 0) throw Error("it looks ahead by ", result.lag, " steps");
   }
 }

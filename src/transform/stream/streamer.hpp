@@ -119,6 +119,7 @@ class Streamer {
 };
 
 [[noreturn]] void refuse_whole_sequence();
+[[noreturn]] void refuse_change_of_rate();
 [[noreturn]] void refuse_unseen();
 
 using Integers = std::vector<std::int64_t>;

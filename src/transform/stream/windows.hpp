@@ -93,6 +93,7 @@ typename Streamer<T>::Signals Streamer<T>::convolve_or_pool() {
   const Geometry geometry(step_->module, is_max || is_average ? "size" : "kernel");
   const std::size_t time = x.axis - 1;
   const Sliding window = geometry.sliding(time);
+  if (request_.single_step && window.stride > 1) refuse_change_of_rate();
   const kernels::Axis whole = geometry.slide(time).over(
       static_cast<std::size_t>(Geometry::long_length * window.stride + x.excess));
   const double fill = is_max ? -std::numeric_limits<double>::infinity() : 0;

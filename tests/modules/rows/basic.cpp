@@ -3,12 +3,14 @@
 #include "modules/table/row.hpp"
 #include "modules/table/xtensor_reference.hpp"
 #include "tickgraph/modules/argmax.hpp"
+#include "tickgraph/modules/argsort.hpp"
 #include "tickgraph/modules/concatenate.hpp"
 #include "tickgraph/modules/cumsum.hpp"
 #include "tickgraph/modules/lambda.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/modules/reductions.hpp"
 #include "tickgraph/modules/reshape.hpp"
+#include "tickgraph/modules/size_formula.hpp"
 #include "tickgraph/modules/slice.hpp"
 #include "tickgraph/modules/softmax.hpp"
 #include "tickgraph/modules/sparse_linear.hpp"
@@ -48,6 +50,31 @@ Arrays naive_take_at(const Arrays& inputs, const Arrays& /*weights*/) {
     for (const int k : {0, 1}) {
       result.values.push_back(x(static_cast<int>(at(row, 0)), static_cast<int>(at(row, 1)), k));
     }
+  }
+  return {result};
+}
+
+template <bool Add>
+Arrays naive_put_at(const Arrays& inputs, const Arrays& /*weights*/) {
+  Array result = inputs[0];
+  for (std::size_t i = 0; i < inputs[2].values.size(); ++i) {
+    double& place = result.values[static_cast<std::size_t>(inputs[1].values[i / 2]) * 2 + i % 2];
+    place = (Add ? place : 0) + inputs[2].values[i];
+  }
+  return {result};
+}
+
+/// The two largest of each column of five.
+Arrays naive_top_two(const Arrays& inputs, const Arrays& /*weights*/) {
+  const Tensor x = tensor(inputs[0]);
+  Array result{{x.shape(0), 2, 3}};
+  result.values.resize(result.shape.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const std::size_t row = i / 15;
+    const std::size_t position = i / 3 % 5;
+    std::size_t above = 0;
+    for (std::size_t k = 0; k < 5; ++k) above += x(row, k, i % 3) > x(row, position, i % 3) ? 1 : 0;
+    if (above < 2) result.values[(row * 2 + above) * 3 + i % 3] = static_cast<double>(position);
   }
   return {result};
 }
@@ -226,6 +253,29 @@ Rows basic_rows() {
        naive_take_at,
        {{"within the 3 positions, got 3", {reals({3, 4}), filled({1, 2}, 3)}},
         {"a fixed size from 1 to 1, got shape [1, 2]", {reals({3}), filled({1, 2}, 0)}}}},
+      {"put_at",
+       make<nn::PutAt>(),
+       {reals({4, 2}), labels({5, 1}, 4), reals({5, 2})},
+       naive_put_at<false>,
+       {{"must have shape [1, 2], got [2]", {reals({4, 2}), filled({1, 1}, 0), reals({2})}}}},
+      {"put_at_adding",
+       make<nn::PutAt>(true),
+       {reals({4, 2}), labels({5, 1}, 4), reals({5, 2})},
+       naive_put_at<true>},
+      {"argsort",
+       make<nn::ArgSort>(nn::ArgSortOptions{.axis = 1, .descending = true, .count = 2}),
+       {reals({any, 5, 3})},
+       naive_top_two,
+       {{"axis 1 must have from 2 to", {reals({1, 1, 3})}}}},
+      {"size_formula",
+       make<nn::SizeFormula>(std::string("a 9 - 2 / b * -100 max")),
+       {reals({2, 3}), reals({4})},
+       [](const Arrays&, const Arrays&) {
+         return Arrays{{{}, {-8}}};
+       },
+       {{"must follow two numbers", {}, {{"formula", "a +"}}},
+        {"reads c, but has 2 inputs", {}, {{"formula", "c"}}},
+        {"must not be negative, got -8", {}, {{"zeros", true}}}}},
       {"positions",
        make<nn::Positions>(-1),
        {reals({any, 3})},

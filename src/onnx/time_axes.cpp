@@ -1,0 +1,57 @@
+// A file does not say which axis is time, so the option `streaming` tries the likely ones.
+
+#include <algorithm>
+
+#include "onnx/plan.hpp"
+
+namespace tickgraph::formats::onnx {
+namespace {
+
+/// By input: `axis` if it has that as time, or else `any`. Free sizes go before the longest.
+Order inputs_along(const Plan& plan, std::size_t axis) {
+  Order sizes;
+  for (const Net::End& input : plan.net.inputs) {
+    const Shape& shape = plan.net.steps[input.port.step].shapes[0];
+    sizes.push_back(axis < shape.rank() ? shape[axis] : 0);
+  }
+  const std::size_t longest = sizes.empty() ? 0 : std::ranges::max(sizes);
+  for (std::size_t& size : sizes) size = size == longest && size != 0 ? axis : any;
+  return sizes;
+}
+
+}  // namespace
+
+std::vector<Order> time_candidates(const Plan& plan) {
+  std::vector<std::pair<int, Order>> ranked;
+  // Any model would stream along its batch, so the first axis needs a recurrent node to speak for
+  // it.
+  for (std::size_t axis = 4; axis-- > (plan.recurrent ? 0 : 1);) {
+    Order axes = inputs_along(plan, axis);
+    const auto timed = std::ranges::find(axes, axis);
+    if (timed == axes.end()) continue;
+    const Port port = plan.net.inputs[static_cast<std::size_t>(timed - axes.begin())].port;
+    const bool is_free = plan.net.steps[port.step].shapes[0][axis] == any;
+    ranked.emplace_back((plan.likely_time_axes.contains(axis) ? 2 : 0) + (is_free ? 1 : 0),
+                        std::move(axes));
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<int, Order>::first);
+  std::vector<Order> candidates;
+  for (auto& [rank, axes] : ranked) {
+    // A recurrent node refuses any wrong axis. Without one, a wrong axis might pass unnoticed.
+    if (plan.recurrent || rank == ranked[0].first) candidates.push_back(std::move(axes));
+  }
+  return candidates;
+}
+
+SingleStep single_step_of(const Plan& plan, const Order& axes) {
+  SingleStep single;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const Net::End& input = plan.net.inputs[i];
+    if (axes[i] == any || plan.net.steps[input.port.step].shapes[0][axes[i]] != 1) continue;
+    single.axis = axes[i];
+    single.inputs.insert(input.name);
+  }
+  return single;
+}
+
+}  // namespace tickgraph::formats::onnx
