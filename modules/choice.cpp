@@ -3,7 +3,9 @@
 #include <array>
 #include <string_view>
 
+#include <algorithm>
 #include "copy.hpp"
+#include "kernels/broadcast.hpp"
 
 namespace tickgraph::nn {
 namespace {
@@ -42,6 +44,26 @@ void for_each_element(const Context<T>& c, const Shape& output, const Visit& vis
   }
 }
 
+/// y[i] = compute(the values of the inputs that broadcast to i), a block at a time.
+template <std::size_t Count, class T, class Compute>
+void compute_elements(const Forward<T>& c, const Compute& compute) {
+  constexpr std::size_t block = 512;
+  const auto y = c.output(0);
+  std::array<std::array<T, block>, Count> repeated;
+  for (std::size_t begin = 0; begin < y.size(); begin += block) {
+    const std::size_t size = std::min(block, y.size() - begin);
+    std::array<const T*, Count> x{};
+    for (std::size_t k = 0; k < Count; ++k) {
+      const auto input = c.input(k);
+      x[k] = input.size() == y.size() ? input.data() + begin : repeated[k].data();
+      if (input.size() != y.size())
+        kernels::repeat<T>({input.data(), input.shape()}, y.shape(), begin, size,
+                           repeated[k].data());
+    }
+    for (std::size_t i = 0; i < size; ++i) y[begin + i] = compute(x, i);
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -52,14 +74,15 @@ void Compare<T>::setup(Setup<T>& s) const {
 
 template <class T>
 void Compare<T>::forward(Forward<T>& c) const {
-  const std::array<bool, 4> outcomes = outcomes_of(relation_);
-  const T* left = c.input(0).data();
-  const T* right = c.input(1).data();
-  const auto y = c.output(0);
-  for_each_element<2>(c, y.shape(), [&](std::size_t i, const auto& at) {
-    const T a = left[at[0]];
-    const T b = right[at[1]];
-    y[i] = outcomes[a < b ? 0 : a == b ? 1 : a > b ? 2 : 3] ? 1 : 0;
+  std::array<T, 4> outcomes{};
+  std::ranges::copy(outcomes_of(relation_), outcomes.begin());
+  compute_elements<2>(c, [outcomes](const auto& x, std::size_t i) {
+    const T a = x[0][i];
+    const T b = x[1][i];
+    T result = outcomes[3];
+    result = a < b ? outcomes[0] : result;
+    result = a == b ? outcomes[1] : result;
+    return a > b ? outcomes[2] : result;
   });
 }
 
@@ -70,10 +93,10 @@ void Where<T>::setup(Setup<T>& s) const {
 
 template <class T>
 void Where<T>::forward(Forward<T>& c) const {
-  const std::array x{c.input(0).data(), c.input(1).data(), c.input(2).data()};
-  const auto y = c.output(0);
-  for_each_element<3>(c, y.shape(), [&](std::size_t i, const auto& at) {
-    y[i] = x[0][at[0]] != 0 ? x[1][at[1]] : x[2][at[2]];
+  compute_elements<3>(c, [](const auto& x, std::size_t i) {
+    const T yes = x[1][i];
+    const T no = x[2][i];
+    return x[0][i] != 0 ? yes : no;
   });
 }
 

@@ -2,13 +2,59 @@
 
 #include "common.hpp"
 #include "fused_activation.hpp"
+#include "kernels/convolution.hpp"
 #include "kernels/product.hpp"
 #include "tickgraph/kernels/arithmetic.hpp"
+#include "tickgraph/kernels/machine.hpp"
 
 namespace tickgraph::nn {
 
 using detail::FusedActivation;
 using detail::write_of;
+
+namespace {
+
+/// Many rows times a large weight that does not train are quickest as a convolution with a kernel
+/// of 1, which packs the weight once and not in every call.
+struct PackedProduct {
+  static constexpr std::size_t least_rows = 16;
+  static constexpr std::size_t least_bytes = std::size_t{128} * 1024;
+
+  kernels::Convolution convolution;
+  kernels::Preparation preparation;
+};
+
+template <class T>
+bool is_worth_packing(std::size_t outputs, std::size_t in, std::size_t units) {
+  return outputs >= PackedProduct::least_rows * units &&
+         in * units * sizeof(T) >= PackedProduct::least_bytes;
+}
+
+template <class T>
+void plan_packed_product(Setup<T>& s, std::size_t rows, std::size_t in, std::size_t units) {
+  auto& [convolution, preparation] = s.template local<PackedProduct>();
+  convolution = {.window = {.columns = {.input = rows, .output = rows}},
+                 .inputs = in,
+                 .outputs = units,
+                 .threads = static_cast<std::size_t>(threads())};
+  preparation = kernels::preparation_of<T>(convolution, kernels::Direction::forward);
+  s.derive(preparation.size);
+  s.template scratch<std::byte>(kernels::convolution_scratch<T>(convolution));
+}
+
+template <class T>
+void multiply_packed(Forward<T>& c, const T* w, const kernels::Store<T>& store) {
+  const auto& plan = c.template local<PackedProduct>();
+  auto* scratch = c.template scratch<std::byte>();
+  const auto prepare = [&](T* prepared) {
+    kernels::prepare_weights(plan.convolution, kernels::Direction::forward, w, prepared, scratch);
+  };
+  const auto [size, form] = plan.preparation;
+  kernels::convolve(plan.convolution, c.input(0).data(), w, c.output(0).data(), store, scratch,
+                    size == 0 ? nullptr : c.derived(prepare, form + kernels::panel_form()));
+}
+
+}  // namespace
 
 template <class T>
 Linear<T>::Linear(Size units, const LinearOptions& options)
@@ -49,6 +95,10 @@ void Linear<T>::setup(Setup<T>& s) const {
 
   shape.back() = units_;
   s.output(shape);
+  if (!s.backward_follows() && !transposed_ && s.known() &&
+      is_worth_packing<T>(shape.size(), in, units_)) {
+    return plan_packed_product(s, shape.size() / units_, in, units_);
+  }
   const FusedActivation activation(activation_, s.backward_follows());
   s.save(activation.saved_size(shape.size()));
   s.scratch(activation.scratch_size(shape.size()));
@@ -84,11 +134,17 @@ void Linear<T>::forward_in_general(Forward<T>& c) const {
     multiply_one_row(c, z);
     return activation.apply(z, y.data(), y.size());
   }
-  kernels::multiply<T>(x, w, {activation.target(c.saved(), y.data()), y.shape(), y.size()},
-                       {.transpose_b = transposed_,
-                        .write = write_of(c),
-                        .bias = has_bias_ ? c.value(bias_) : View<const T>(),
-                        .activation = activation.in_store()});
+  const View<const T> bias = has_bias_ ? c.value(bias_) : View<const T>();
+  if (!c.backward_follows() && !transposed_ &&
+      is_worth_packing<T>(y.size(), x.shape().back(), units_)) {
+    multiply_packed<T>(c, w.data(), {write_of(c), bias.data(), activation.in_store()});
+  } else {
+    kernels::multiply<T>(x, w, {activation.target(c.saved(), y.data()), y.shape(), y.size()},
+                         {.transpose_b = transposed_,
+                          .write = write_of(c),
+                          .bias = bias,
+                          .activation = activation.in_store()});
+  }
   activation.finish(c.saved(), y.data(), y.size());
 }
 

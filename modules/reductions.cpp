@@ -6,6 +6,7 @@
 #include <functional>
 #include <limits>
 
+#include <array>
 #include <numeric>
 #include "common.hpp"
 #include "copy.hpp"
@@ -93,6 +94,20 @@ void sum_backward(const AxisSet& reduced, const T* dy, Gradient<T> dx) {
   gather(dy, window, dx.data(), write_of(dx));
 }
 
+/// Keeps several candidates, so that the comparisons do not wait for one another.
+template <class T>
+T best_of(const T* x, const T* end, T best, auto better) {
+  constexpr std::ptrdiff_t ways = 32;
+  if (end - x >= 2 * ways) {
+    std::array<T, ways> candidates;
+    candidates.fill(best);
+    for (; end - x >= ways; x += ways)
+      std::transform(candidates.begin(), candidates.end(), x, candidates.begin(), better);
+    best = std::accumulate(candidates.begin(), candidates.end(), best, better);
+  }
+  return std::accumulate(x, end, best, better);
+}
+
 template <class T>
 void extreme(const Blocks& blocks, const T* x, View<T> y, T start, auto beats) {
   std::ranges::fill(y, start);
@@ -102,7 +117,7 @@ void extreme(const Blocks& blocks, const T* x, View<T> y, T start, auto beats) {
   const std::size_t inner = blocks.inner;
   blocks.for_each_matrix([&](std::size_t from, std::size_t to) {
     if (inner == 1) {
-      y[to] = std::accumulate(x + from, x + from + blocks.reduced, y[to], better);
+      y[to] = best_of(x + from, x + from + blocks.reduced, y[to], better);
       return;
     }
     for (const T *row = x + from, *end = row + blocks.reduced * inner; row != end; row += inner)

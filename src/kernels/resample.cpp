@@ -34,11 +34,24 @@ struct Blend {
   }
 };
 
+/// How many columns from the first on come from neighbours in the same way, as most do in padding.
+HWY_INLINE std::size_t run_length(std::span<const Origin> columns) {
+  const Origin first = columns[0];
+  const std::size_t step = first.index == Origin::outside ? 0 : 1;
+  std::size_t run = 1;
+  while (run < columns.size() && columns[run].index == first.index + run * step &&
+         columns[run].fraction == first.fraction) {
+    ++run;
+  }
+  return run;
+}
+
 template <class T>
 void resample_row(const Resampling r, const Origin row, const T* image, T outside, T* y) {
-  for (const Origin& column : r.columns) {
-    const Blend<T> blend(r, row, column);
-    for_each_vector<T>(r.channels, [&](std::size_t c, auto count) TICKGRAPH_LAMBDA {
+  for (std::size_t column = 0, run = 0; column < r.columns.size(); column += run) {
+    const Blend<T> blend(r, row, r.columns[column]);
+    run = run_length(r.columns.subspan(column));
+    for_each_vector<T>(run * r.channels, [&](std::size_t c, auto count) TICKGRAPH_LAMBDA {
       auto sum = blend.count == 0
                      ? splat(outside)
                      : hn::Mul(splat(blend.weights[0]), load(image + blend.offsets[0] + c, count));
@@ -47,7 +60,7 @@ void resample_row(const Resampling r, const Origin row, const T* image, T outsid
       }
       store(sum, y + c, count);
     });
-    y += r.channels;
+    y += run * r.channels;
   }
 }
 
