@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include <cstdint>
 #include <span>
@@ -121,15 +122,19 @@ template <std::size_t Rows, std::size_t Width, class T, class Count>
 HWY_NOINLINE void multiply_tiles(const GatheredProduct<T>& p, Range rows, Range columns,
                                  Count count) {
   constexpr std::size_t strip_lines = divide_up(Width * lanes<T>, line<T>);
+  // The first tiles of a strip each fetch a part of its successor. Where there are enough of them,
+  // they take less than a cache line in each step, which main memory can keep up with.
+  const std::size_t spread =
+      std::bit_floor(std::clamp<std::size_t>(p.rows / gathered_tile_rows / strip_lines, 1, 4));
+  const std::size_t step = 64 / spread;
   for (std::size_t row = rows.begin; row < rows.end; row += Rows) {
     for (std::size_t column = columns.begin; column < columns.end; column += Width * lanes<T>) {
       const auto a = row_starts<Rows>(p.a, p.a_rows, row, p.rows);
       const T* b = p.b + column * p.depth;
-      // The first tiles of a strip each fetch a part of its successor, a cache line for each step.
       const std::size_t part = row / gathered_tile_rows;
       auto ahead = reinterpret_cast<std::uintptr_t>(b);
-      if (p.more_follows && part < strip_lines)
-        ahead += (p.columns + part * line<T>)*p.depth * sizeof(T);
+      if (p.more_follows && part < strip_lines * spread)
+        ahead += (p.columns * sizeof(T) + part * step) * p.depth;
       Tile<T, Rows, Width> tile;
       for (const std::size_t offset : std::span(p.a_depths, p.depth)) {
         tile.add_outer_product([&](auto i) TICKGRAPH_LAMBDA { return a[i][offset]; }, b);
@@ -137,7 +142,7 @@ HWY_NOINLINE void multiply_tiles(const GatheredProduct<T>& p, Range rows, Range 
         if constexpr (std::is_same_v<Count, Whole>) {
           // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the array.
           __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-          ahead += 64;
+          ahead += step;
         }
       }
       finish_tile(tile, p.finish, row_starts<Rows>(p.c + column, p.c_rows, row, p.rows), column,
