@@ -108,6 +108,10 @@ bool Builder::depends_on_inputs(const Value& value) const {
   });
 }
 
+bool Builder::depends_on(Port result, Port source) const {
+  return steps_behind(plan.net, {result}).contains(source.step);
+}
+
 Port Builder::add(Step step) {
   budget.spend(2, sizeof(Step));
   step.origin = origin;

@@ -108,6 +108,7 @@ class Builder {
   /// The numbers of a value that depends on no input, as its steps compute them.
   Tensor evaluated(const Value& value);
   bool depends_on_inputs(const Value& value) const;
+  bool depends_on(Port result, Port source) const;
 
   Port add(Step step);
   const Step& step_of(const Value& value) const { return plan.net.steps[value.port.step]; }
@@ -239,6 +240,7 @@ class Builder {
   std::optional<Value> with_bias(const Value& product, const Value& bias);
   Value whole_quotient(const Value& a, const Value& b);
   Port apply_formula(Dim size, bool as_zeros);
+  Port empty_array(const Dims& dims);
   Port regroup_rows(Port port, const Dims& from, const Dims& to);
   Net needed_steps(const Net& ends) const;
   void name_modules(const Names& hints);

@@ -87,6 +87,7 @@ std::optional<Dims> after_comparison(const Call& c) {
     return {};
   Sizes& sizes = c.builder.sizes;
   const Dim gap = sizes.difference(high[0].numerator, low[0].numerator);
+  if (c.node.type == "Equal") return Dims{gap, sizes.difference(0, gap)};
   return Dims{c.node.type.ends_with("Equal") ? gap : sizes.difference(gap, 1)};
 }
 
@@ -116,13 +117,13 @@ FromSizes facts_after(const Call& c, Type result) {
     return c.node.domain.empty() && std::ranges::count(types, type) > 0;
   };
   if (among({"Identity", "Reshape", "Squeeze", "Unsqueeze"}) ||
-      (among({"Cast"}) && is_real(result)))
+      (among({"Cast"}) && (is_real(result) || result == c.input(0).type)))
     return {1, fractions_of(c.input(0)), c.input(0).from_sizes.conditions};
   if (among({"Add", "Sub", "Mul", "Div"}) && is_real(result)) return {1, after_arithmetic(c)};
   if (among({"Floor", "Ceil"}) ||
       (among({"Cast"}) && (result == Type::int64 || result == Type::int32)))
     return {1, after_rounding(c)};
-  if (among({"Less", "LessOrEqual", "Greater", "GreaterOrEqual"}))
+  if (among({"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}))
     return {1, {}, after_comparison(c)};
   if (among({"And"})) return {1, {}, after_conjunction(c)};
   return {};

@@ -138,6 +138,7 @@ Port Builder::transpose_stored(Port port, const Order& order) {
 
 Port Builder::reshape_stored(Port port, Dims from, const Dims& to) {
   if (from == to) return port;
+  if ((product(to) == 0 || product(from) == 0) && !shape_of(to).known()) return empty_array(to);
   if (const auto earlier = reshaped_from_.find(port);
       earlier != reshaped_from_.end() && can_reshape(earlier->second.second, to)) {
     std::tie(port, from) = earlier->second;
@@ -160,12 +161,23 @@ Port Builder::reshape_stored(Port port, Dims from, const Dims& to) {
       target.push_back(i);
     }
   }
-  if (product(from) != product(to) || product(to) == 0) return regroup_rows(port, from, to);
+  if (product(from) != product(to)) return regroup_rows(port, from, to);
   source = completed(source, from.size());
   target = completed(target, to.size());
   if (!can_reshape(picked(from, source), picked(to, target))) return regroup_rows(port, from, to);
   port = reshape_stored(transpose_stored(port, source), picked(from, source), picked(to, target));
   return transpose_stored(port, inverse(target));
+}
+
+/// Without elements, Reshape could not work out a free size.
+Port Builder::empty_array(const Dims& dims) {
+  Port array = number(0, Type::float32).port;
+  for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+    Integers column(dims.size() - axis, 1);
+    column[0] = -1;
+    array = add({"Add", {}, {array, add_once("Reshape", "shape", column, zeros(dims[axis]))}});
+  }
+  return array;
 }
 
 /// Any reshape, at the price of a copy: its rows are picked by an array of the free sizes.

@@ -38,6 +38,7 @@ class Lowering {
     scope_.add_nodes();
     for (const Declaration& output : file.body.outputs) add_output(output);
     for (const auto& [input, output] : options.state) feed_state(input, output);
+    if (scope_.problems.empty()) check_assumptions();
     if (!scope_.problems.empty()) return;
     std::erase_if(plan_.net.inputs, [&](const Net::End& input) {
       return !options.outputs.empty() || shared_.optional_inputs.contains(input.port.step);
@@ -178,6 +179,17 @@ class Lowering {
       if (output.type != Type{}) check_type(output.type);
       plan_.net.outputs.push_back({output.name, builder_.dense(builder_.measured(*value)).port});
     });
+  }
+
+  void check_assumptions() {
+    for (const Shared::Assumption& assumption : shared_.assumptions) {
+      scope_.attempt(*assumption.node, [&] {
+        for (const Net::End& output : plan_.net.outputs) {
+          budget_.spend(plan_.net.steps.size(), 1);
+          if (!builder_.depends_on(output.port, assumption.check)) throw NeedsSize(assumption.size);
+        }
+      });
+    }
   }
 
   /// An optional input that an output needs has kept its step, and so is listed again.

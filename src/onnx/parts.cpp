@@ -117,7 +117,8 @@ Dim slice_bound(Sizes& sizes, Dim index, Dim size) {
 
 Dim slice_count(Sizes& sizes, Dim size, Dim begin, Dim end, std::int64_t step) {
   // A start past the end leaves nothing, wherever it is.
-  const Dim first = sizes.at_most(0, begin) ? begin : slice_bound(sizes, begin, size);
+  const Dim first =
+      sizes.at_most(0, begin) && begin.factor < beyond ? begin : slice_bound(sizes, begin, size);
   const Dim span = sizes.larger(sizes.difference(slice_bound(sizes, end, size), first), 0);
   return sizes.rounded_up(span, step);
 }

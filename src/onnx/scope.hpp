@@ -11,16 +11,24 @@ namespace tickgraph::formats::onnx {
 
 /// What all scopes of one import share.
 struct Shared {
+  /// A size that a node takes to be 1. Every output must need the step that checks it.
+  struct Assumption {
+    const Node* node;
+    Dim size;
+    Port check;
+  };
+
   Builder& builder;
   std::int64_t opset;
   bool streaming;
 
   std::map<std::string, Dim> symbols = {};  ///< The axes of the inputs, by name.
   std::set<std::string> read_at_import = {};
-  Names hints = {};                                  ///< By origin: a name for its module.
-  std::vector<const Node*> nodes = {};               ///< By origin.
-  std::set<std::size_t> optional_inputs = {};        ///< Steps that go if no output needs them.
-  Dims recurrent_times = {};                         ///< The lengths of what runs in a Scan.
+  Names hints = {};                            ///< By origin: a name for its module.
+  std::vector<const Node*> nodes = {};         ///< By origin.
+  std::set<std::size_t> optional_inputs = {};  ///< Steps that go if no output needs them.
+  Dims recurrent_times = {};                   ///< The lengths of what runs in a Scan.
+  std::vector<Assumption> assumptions = {};
   std::map<const Tensor*, Value> initializers = {};  ///< Of subgraphs, which may run many times.
 };
 

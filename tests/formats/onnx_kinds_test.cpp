@@ -199,6 +199,30 @@ TEST_CASE("a fixed input chooses a branch, and the other does not count") {
   check_error([&] { m.import({y}, {.fixed = {{"sr", 8}}}); }, {"`fixed` must name inputs", "'sr'"});
 }
 
+TEST_CASE("PyTorch's squeeze of a free axis takes its size for 1, and checks that when it runs") {
+  Sketch m;
+  const std::string x = m.input("x", {2, -2});
+  const std::string size = m.node("Shape", {x}, {integer_attribute("start", 1)});
+  const std::string y = add_if(m, m.node("Equal", {size, m.list({1})}),
+                               {"Squeeze", {x, m.list({1})}}, {"Identity", {x}});
+  const OnnxGraph g = m.import({y});
+  assign(g.inputs[0], counting({2, 1}));
+  CHECK(g.outputs[0].view().shape() == Shape{2});
+  CHECK(result_of(g) == Numbers{1, 2});
+  assign(g.inputs[0], counting({2, 3}));
+  check_error([&] { result_of(g); }, {"got shape [3]"});
+  check_error([&] { m.import({m.node("Shape", {y})}); }, {"If node", "give `sizes` for 'time'"});
+}
+
+TEST_CASE("padding may crop more than there is before it") {
+  Sketch m;
+  const OnnxGraph g = m.import({m.node("Pad", {m.input("x", {-2}), m.list({-3, 4})})});
+  assign(g.inputs[0], counting({2}));
+  CHECK(result_of(g) == Numbers{0, 0, 0});
+  assign(g.inputs[0], counting({4}));
+  CHECK(result_of(g) == Numbers{4, 0, 0, 0, 0});
+}
+
 TEST_CASE("an output that nobody wants blocks nothing, and its inputs are left out") {
   Sketch m;
   const std::string inner = m.node("Neg", {m.input("x", {1})});

@@ -33,6 +33,26 @@ bool is_wanted(const Call& c, std::size_t output) {
   return output < c.node.outputs.size() && !c.node.outputs[output].empty();
 }
 
+/// PyTorch's squeeze of a free axis is an If that leaves the axis unless its size is 1. That size
+/// is taken for granted, and any other is an error when the graph runs.
+std::optional<Value> squeezed_anyway(Call& c, const Value& squeezed, const Value& kept) {
+  Builder& b = c.builder;
+  const std::optional<Dims> conditions = conditions_of(c.input(0));
+  if (c.node.outputs.size() != 1 || squeezed.rank() + 1 != kept.rank()) return {};
+  for (const Dim size : kept.dims()) {
+    if (size.fixed() ||
+        conditions != Dims{b.sizes.difference(1, size), b.sizes.difference(size, 1)})
+      continue;
+    const Port zero = b.add({.type = "Reshape",
+                             .settings = {{"shape", Integers()}},
+                             .inputs = {b.positions(size).port},
+                             .name = b.unique_name(c.hint + ".squeeze")});
+    c.scope.shared.assumptions.push_back({&c.node, size, zero});
+    return b.combine("Add", squeezed, Value::plain(squeezed.type, zero, {}));
+  }
+  return {};
+}
+
 Value branch(Call& c) {
   const auto run = [&](bool holds) {
     return c.scope.run(subgraph_of(c, holds ? "then_branch" : "else_branch"), {});
@@ -45,6 +65,7 @@ Value branch(Call& c) {
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     if (!is_wanted(c, i)) continue;
     if (chosen[i].dims() != other[i].dims()) {
+      if (const auto y = squeezed_anyway(c, chosen[i], other[i])) return *y;
       if (const Dim cause = free_size_in(c.input(0)); cause != 1) throw NeedsSize(cause);
       throw Error("its branches must give one shape, got ", chosen[i].dims(), " and ",
                   other[i].dims(), "; the option `fixed` can pin the input that chooses");
@@ -73,7 +94,7 @@ class Repetition {
       try {
         if (!counts || is_loop()) return as_scan(counts);
       } catch (const Error&) {
-        if (!failure) failure = std::current_exception();
+        failure = std::current_exception();
       }
     }
     try {
@@ -205,9 +226,8 @@ class Repetition {
     const auto says_so = [&](Dim a) { return sizes.sum(a, 1) == *unclamped; };
     if (last_holds(*unclamped) && (unclamped == most_ || std::ranges::any_of(*first, says_so)))
       return sizes.larger(*unclamped, 0);
-    if (first->empty()) return *count;
-    if (*first == Dims{-1}) return 0;
-    throw refusal();
+    for (const Dim a : *first) *count = *count * sizes.smaller(sizes.larger(sizes.sum(a, 1), 0), 1);
+    return *count;
   }
 
   Values as_scan(bool counts) {

@@ -220,20 +220,25 @@ Dim longer(Builder& builder, Dim size, std::int64_t before, std::int64_t after) 
   return builder.sizes.sum(size, plus(before, after));
 }
 
-/// Constant padding by free sizes, of which a negative one crops.
+/// Constant padding by sizes that are free, or negative to crop.
 Value pad_by_sizes(Builder& builder, Value x, std::size_t axis, Dim before, Dim after,
                    double fill) {
   Sizes& sizes = builder.sizes;
   const auto cropped = [&](Dim side) { return sizes.larger(sizes.difference(0, side), 0); };
   const auto filling = [&](Dim side) {
     Dims dims = x.dims();
-    dims[axis] = sizes.larger(side, 0);
+    dims[axis] = side;
     return builder.expanded(builder.number(fill, x.type), dims);
   };
-  x = builder.between(x, axis, cropped(before), sizes.difference(x.dim(axis), cropped(after)));
-  Values parts{filling(before), x, filling(after)};
-  std::erase_if(parts, [&](const Value& part) { return part.dim(axis) == 0; });
-  return parts.empty() ? x : builder.joined(parts, axis);
+  const Dims sides{sizes.larger(before, 0), sizes.larger(after, 0)};
+  if (sides[0].fixed() && sides[1].fixed()) {
+    x = padded(builder, x, axis, {sides[0].factor, sides[1].factor}, "constant", fill);
+  } else {
+    Values parts{filling(sides[0]), x, filling(sides[1])};
+    std::erase_if(parts, [&](const Value& part) { return part.dim(axis) == 0; });
+    x = builder.joined(parts, axis);
+  }
+  return builder.between(x, axis, cropped(before), sizes.difference(x.dim(axis), cropped(after)));
 }
 
 Value pad(Call& c) {
@@ -250,18 +255,15 @@ Value pad(Call& c) {
   if (pads.size() != 2 * axes.size()) throw Error("pads must be two numbers for each axis");
   std::vector<Integers> sides(x.rank(), Integers(2));
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    if (mode == "constant" && !(pads[i].fixed() && pads[axes.size() + i].fixed())) {
-      x = pad_by_sizes(c.builder, x, axes[i], pads[i], pads[axes.size() + i], fill);
-      continue;
-    }
-    const std::int64_t before = pads[i].value();
-    const std::int64_t after = pads[axes.size() + i].value();
-    if (std::min(before, after) < 0 && mode != "constant") {
+    const Dim before = pads[i];
+    const Dim after = pads[axes.size() + i];
+    if (mode == "constant" && !(before.fixed() && after.fixed() && before >= 0 && after >= 0)) {
+      x = pad_by_sizes(c.builder, x, axes[i], before, after, fill);
+    } else if (std::min(before.value(), after.value()) < 0) {
       throw Error("negative pads are supported only in the mode constant");
+    } else {
+      sides[axes[i]] = {before.factor, after.factor};
     }
-    sides[axes[i]] = {std::max<std::int64_t>(before, 0), std::max<std::int64_t>(after, 0)};
-    if (before < 0) x = c.builder.sliced(x, axes[i], (Dim(before) * -1).factor, INT64_MAX);
-    if (after < 0) x = c.builder.sliced(x, axes[i], 0, after);
   }
   const Integers none(2);
   if (x.rank() == 4 && sides[0] == none && sides[1] == none && sides[2] != none &&
