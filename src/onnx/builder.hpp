@@ -240,6 +240,7 @@ class Builder {
   std::optional<Value> with_bias(const Value& product, const Value& bias);
   Value whole_quotient(const Value& a, const Value& b);
   Port apply_formula(Dim size, bool as_zeros);
+  Port formula_step(Dim size, bool as_zeros);
   Port empty_array(const Dims& dims);
   Port regroup_rows(Port port, const Dims& from, const Dims& to);
   Net needed_steps(const Net& ends) const;

@@ -14,7 +14,20 @@ void Builder::note_sizes(const Value& value) {
   }
 }
 
+/// A formula that repeats its parts too often gets an array for each part first.
 Port Builder::apply_formula(Dim size, bool as_zeros) {
+  try {
+    return formula_step(size, as_zeros);
+  } catch (const NeedsSize&) {
+    for (const Dim part : sizes.parts_of(size)) {
+      if (!with_size_.contains(part) && sizes.at_most(0, part))
+        note_sizes(Value::plain(Type::float32, formula_step(part, true), {part}));
+    }
+    return formula_step(size, as_zeros);
+  }
+}
+
+Port Builder::formula_step(Dim size, bool as_zeros) {
   Ports inputs;
   const auto letter = [&](Dim part) {
     const Port line = positions(part).port;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace tickgraph::formats::onnx {
 namespace {
@@ -61,6 +62,19 @@ Dims Sizes::factors_of(Dim size) const {
   }
   if (rest != 1) factors.emplace_back(1, rest);
   return factors;
+}
+
+Dims Sizes::parts_of(Dim size) const {
+  std::set<Dim> parts;
+  for (Dims pending = factors_of(size); !pending.empty();) {
+    const Dim part = pending.back();
+    pending.pop_back();
+    const Terms& terms = symbols_.at(part.symbols).definition.terms;
+    if (terms.empty() || !parts.insert(part).second) continue;
+    for (const auto& term : terms)
+      std::ranges::copy(factors_of({1, term.first}), std::back_inserter(pending));
+  }
+  return {parts.begin(), parts.end()};
 }
 
 Sizes::Terms Sizes::terms_of(Dim a, Dim b) const {

@@ -42,6 +42,8 @@ class Sizes {
 
   /// The sizes whose product it is, without its whole factor.
   Dims factors_of(Dim size) const;
+  /// Those that are made from others, and that it is made from. Each comes after its own.
+  Dims parts_of(Dim size) const;
 
  private:
   /// A sum, as the factor of each product of primes. That of 1 is the constant.

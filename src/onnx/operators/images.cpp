@@ -135,6 +135,12 @@ Value convolution(Call& c, const char* family, Settings settings, const Dims& si
 Value conv(Call& c) {
   Slides slides = slides_of(c, kernel_of(c));
   apply_auto_pad(c, slides);
+  for (std::size_t i = 0; i < slides.size(); ++i) {  // The kernel must fit.
+    const Slide& slide = slides[i];
+    const std::int64_t change = slide.before + slide.after - slide.span();
+    if (change < -1 && !slide.same)
+      c.builder.sizes.note(c.builder.sizes.sum(c.real(0).dim(i + 2), change));
+  }
   return convolution(c, "Conv", settings_of(slides, "kernel"),
                      sizes_after(c.builder, c.real(0), slides, c.real(1).dim(0)));
 }
