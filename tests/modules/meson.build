@@ -14,7 +14,8 @@ module_table = declare_dependency(
     'table/rig.cpp',
     'table/row.cpp',
     dependencies: test_support.partial_dependency(compile_args: true, includes: true),
-    override_options: ['optimization=0'],
+    # An object file for Windows has no room for the names of all these templates.
+    override_options: ['optimization=0'] + (on_windows ? ['unity_size=4'] : []),
   ),
 )
 
