@@ -88,8 +88,18 @@ tg_status tg_options_limit(tg_options* options, size_t bytes);
 /* ONNX: gives a symbolic axis a size. */
 tg_status tg_options_size(tg_options* options, const char* axis, size_t size);
 
-/* ONNX: a recurrent model takes one time step for each tick. */
+/* ONNX: a causal model takes one time step for each tick. */
 tg_status tg_options_streaming(tg_options* options);
+
+/* ONNX: an input and an output become one delay. */
+tg_status tg_options_state(tg_options* options, const char* input, const char* output);
+
+/* ONNX: an input becomes a constant, from one number for every element or from all of them. */
+tg_status tg_options_fixed(tg_options* options, const char* input, const double* values,
+                           size_t count);
+
+/* ONNX: adds to the outputs that replace the file's own. Only what they need is read. */
+tg_status tg_options_output(tg_options* options, const char* name);
 
 /* Objectives: adds inputs or parameters to the point, which is otherwise the flat vector without
  * what is frozen. Names are those of `Bound` in "optim/objective.hpp". */

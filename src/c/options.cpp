@@ -32,6 +32,27 @@ tg_status tg_options_streaming(tg_options* options) {
   return guarded(__func__, [&] { at(options, "options").onnx.streaming = true; });
 }
 
+tg_status tg_options_state(tg_options* options, const char* input, const char* output) {
+  return guarded(__func__, [&] {
+    OnnxOptions::State pair{text_at(input, "input"), text_at(output, "output")};
+    at(options, "options").onnx.state.push_back(std::move(pair));
+  });
+}
+
+tg_status tg_options_fixed(tg_options* options, const char* input, const double* values,
+                           size_t count) {
+  return guarded(__func__, [&] {
+    const auto list = array_at(values, count, "values");
+    auto& fixed = at(options, "options").onnx.fixed;
+    fixed.insert_or_assign(text_at(input, "input"), std::vector(list.begin(), list.end()));
+  });
+}
+
+tg_status tg_options_output(tg_options* options, const char* name) {
+  return guarded(__func__,
+                 [&] { at(options, "options").onnx.outputs.push_back(text_at(name, "name")); });
+}
+
 tg_status tg_options_over(tg_options* options, const char* name) {
   return guarded(__func__,
                  [&] { at(options, "options").objective.over.push_back(text_at(name, "name")); });

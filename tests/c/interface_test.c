@@ -153,6 +153,31 @@ static void options_reach_the_readers(void) {
   OK(tg_options_free(options));
 }
 
+static void an_import_takes_state_constants_and_other_outputs(void) {
+  tg_options* options = NULL;
+  tg_model* model = NULL;
+  size_t inputs = 1, outputs = 0;
+  OK(tg_options_create(&options));
+  OK(tg_options_state(options, "before", "before.next"));
+  OK(tg_import_onnx(path_of("counter.onnx"), type, options, &model));
+  OK(tg_set_double(model, find(model, "x"), LIST(2), NULL));
+  OK(tg_tick(model));
+  CHECK(holds(model, find(model, "total"), LIST(4)));
+  OK(tg_model_free(model));
+  OK(tg_options_free(options));
+
+  OK(tg_options_create(&options));
+  OK(tg_options_size(options, "batch", 1));
+  OK(tg_options_fixed(options, "x", LIST(1, 0)));
+  OK(tg_options_output(options, "h"));
+  OK(tg_import_onnx(path_of("layer.onnx"), type, options, &model));
+  OK(tg_input_count(model, &inputs));
+  OK(tg_output_count(model, &outputs));
+  CHECK(inputs == 0 && outputs == 1 && holds(model, find(model, "h"), LIST(2, 2, 2)));
+  OK(tg_model_free(model));
+  OK(tg_options_free(options));
+}
+
 static void a_bad_argument_is_named_and_changes_nothing(void) {
   tg_model* model = load("layer.safetensors");
   tg_model* other = NULL;
@@ -463,6 +488,7 @@ int main(int count, char** words) {
     a_model_lists_its_inputs_and_outputs();
     both_kinds_of_file_load_from_a_path_and_from_memory();
     options_reach_the_readers();
+    an_import_takes_state_constants_and_other_outputs();
     a_bad_argument_is_named_and_changes_nothing();
     a_long_message_is_cut_between_characters();
     state_ticks_and_is_saved_cloned_and_reset();

@@ -10,6 +10,7 @@ c_models = custom_target(
   ],
   output: [
     'square.safetensors',
+    'counter.onnx',
     'counter.safetensors',
     'filter.safetensors',
     'layer.onnx',

@@ -31,7 +31,7 @@ Graph layer() {
 /// The sum of x over the ticks so far.
 Graph counter() {
   const Graph g;
-  const auto before = g.delay({tg::any, 1});
+  const auto before = g.delay({tg::any, 1}, 0, {.name = "before"});
   before.feed((before + g.input("x", {tg::any, 1})).named("total"));
   return g;
 }
@@ -76,4 +76,5 @@ int main(int count, char** words) {
   tg::save(rosenbrock(), folder / "rosenbrock.safetensors");
   tg::save(square(), folder / "square.safetensors");
   tg::export_onnx(layer(), folder / "layer.onnx");
+  tg::export_onnx(counter(), folder / "counter.onnx");
 }
