@@ -192,14 +192,19 @@ SKETCHES: dict[str, tuple[int, dict[str, list[int]], str]] = {
           y = LRN <size = 3, alpha = 0.5> (wide)
           top, order = TopK <k = 2> (x)
         }"""),
-    "causal": (17, {"a": [3, 2, 3], "b": [3, 3, 2], "c": [1, 3, 1]}, """
+    "causal": (17, {"a": [3, 2, 3], "b": [3, 3, 2], "c": [1, 3, 1], "d": [3, 2, 1]}, """
         (float[batch, 2, time] x) => (float[] y) {
           padded = Pad(x, `[0,0,4,0,0,0]`)
           h = Conv <dilations = [2]> (padded, a)
           both = Conv <pads = [1, 1]> (h, b)
           chomped = Slice(both, `[0]`, `[-1]`, `[2]`)
           bent = Tanh(chomped)
-          y = Conv(bent, c)
+          length = Shape <start = 2> (bent)
+          back = Neg(length)
+          recent = Slice(padded, back, `[9223372036854775807]`, `[2]`)
+          skip = Conv(recent, d)
+          joined = Add(bent, skip)
+          y = Conv(joined, c)
         }"""),
 }  # fmt: skip
 

@@ -159,17 +159,19 @@ Value Builder::between(const Value& value, std::size_t axis, Dim begin, Dim end,
   const Dim size = value.dim(axis);
   if (end == size) end = to_the_end;
   if (begin.fixed() && end.fixed()) return sliced(value, axis, begin.factor, end.factor, step);
-  // A distance from the end needs no indices.
-  const Dim behind = end.fixed() ? Dim(0) : sizes.difference(end, size);
-  if (begin.fixed() && behind.fixed() && behind.factor < 0 && sizes.at_most(0, end))
-    return sliced(value, axis, begin.factor, behind.factor, step);
+  // Fixed distances from the two ends need no indices, and can stream.
+  const Dim first = slice_bound(sizes, begin, size);
+  const Dim ahead = begin.fixed() ? begin : first;
+  const Dim behind = sizes.difference(slice_bound(sizes, end, size), size);
+  if (ahead.fixed() && (end.fixed() || behind.fixed())) {
+    const std::int64_t last = end.fixed() ? end.factor : behind == 0 ? to_the_end : behind.factor;
+    return sliced(value, axis, ahead.factor, last, step);
+  }
   if (begin == 0 && step == 1 && sizes.at_most(0, end) && !sizes.at_most(end, size))
     return beginning(value, axis, end);
   const Value steps = positions(slice_count(sizes, size, begin, end, step));
-  const Value first = size_value(slice_bound(sizes, begin, size));
-  return taken(
-      value, axis,
-      combine(Operation::add, combine(Operation::mul, steps, static_cast<double>(step)), first));
+  const Value offsets = combine(Operation::mul, steps, static_cast<double>(step));
+  return taken(value, axis, combine(Operation::add, offsets, size_value(first)));
 }
 
 Value Builder::reversed(const Value& value, std::size_t axis) {

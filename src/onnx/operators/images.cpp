@@ -138,7 +138,7 @@ Value conv(Call& c) {
   for (std::size_t i = 0; i < slides.size(); ++i) {  // The kernel must fit.
     const Slide& slide = slides[i];
     const std::int64_t change = slide.before + slide.after - slide.span();
-    if (change < -1 && !slide.same)
+    if (change < 0 && !slide.same)
       c.builder.sizes.note(c.builder.sizes.sum(c.real(0).dim(i + 2), change));
   }
   return convolution(c, "Conv", settings_of(slides, "kernel"),
