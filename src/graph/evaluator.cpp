@@ -120,7 +120,7 @@ void Evaluator<T>::forget_rows() {
   for (const auto& node : nodes_) {
     if (!node) continue;
     if (node->rows.partial) mark_stale(*node);
-    node->rows_planned = node->rows.kept = false;
+    node->rows_planned = node->rows.indexed = false;
   }
   rows.forget_all();
 }
@@ -164,10 +164,10 @@ void Evaluator<T>::undo_trial() noexcept {
   for (Node<T>* node : journal.touched()) {
     const auto& memo = journal.memo(*node);
     // What was kept for rows has been recorded too, unless the node has run whole.
-    const bool kept = node->rows.kept && !memo.complete;
+    const bool indexed = node->rows.indexed && !memo.complete;
     node->valid = memo.valid;
     node->rows = memo.rows;
-    node->rows.kept = kept;
+    node->rows.indexed = indexed;
     node->call.draws = memo.draws;
     if (memo.rows.partial && !memo.lost) rows.restore(*node);
     note_unread(*node);

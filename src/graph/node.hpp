@@ -28,7 +28,9 @@ struct Roles {
 /// What a node that has been stale by rows must know. Becoming wholly stale clears it all.
 struct RowFlags {
   bool partial : 1 = false;  ///< It is stale, but only in the rows that `Rows` has listed.
-  bool kept : 1 = false;     ///< Its partial sums, or its inverse index, follow its inputs.
+  /// Its partial sums, or its inverse index, follow its inputs. An undone trial can leave a node
+  /// partial without this, and a sum must then run whole.
+  bool indexed : 1 = false;
   bool unsaved : 1 = false;  ///< It last ran by rows, so what it saves for backward is out of date.
 };
 

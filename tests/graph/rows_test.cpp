@@ -254,6 +254,25 @@ TEST_CASE("moves allocate nothing once the first have run") {
         }) == 0);
 }
 
+TEST_CASE("a sum with stale rows is right after a trial in which it ran whole") {
+  for (const bool changes_again : {false, true}) {
+    const Graph<double> g;
+    const auto x = g.input("x", {100});
+    const auto sum = nn::sum(x);
+    x.set(1);
+    CHECK(sum.item() == 100);
+    x.set_rows(0, 2.0);
+    {
+      const auto trial = g.trial();
+      x.set(5);
+      CHECK(sum.item() == 500);
+      x.set_rows(1, 6.0);
+    }
+    if (changes_again) x.set_rows(99, 11.0);
+    CHECK(sum.item() == (changes_again ? 111 : 101));
+  }
+}
+
 TEST_CASE("row changes and trials survive any failed allocation") {
   for (std::size_t granted = 0;; ++granted) {
     const Ring r;

@@ -73,8 +73,8 @@ void Rows<T>::add_rows(Edge<T>& edge, Record& record, std::span<const Row> rows)
   Node<T>& node = *edge.consumer;
   const RowUse& use = record.use;
   if (use.kind == Use::take && edge.index() == 0) {
-    if (!node.rows.kept) record.inverse.follow(node.call.inputs[1]->view(), use.inputs[0][0]);
-    node.rows.kept = true;
+    if (!node.rows.indexed) record.inverse.follow(node.call.inputs[1]->view(), use.inputs[0][0]);
+    node.rows.indexed = true;
     for (const Row row : rows) {
       for (const Row reader : record.inverse.readers_of(row)) record.stale.add(reader);
     }
@@ -84,8 +84,8 @@ void Rows<T>::add_rows(Edge<T>& edge, Record& record, std::span<const Row> rows)
       use.roles[edge.index()] != RowUse::Role::rows)
     return record.stale.add_all();
   // Now, so that a trial that is undone leaves it built.
-  if (adds_up(use) && !node.rows.kept) record.sums.build(node);
-  node.rows.kept = true;
+  if (adds_up(use) && !node.rows.indexed) record.sums.build(node);
+  node.rows.indexed = true;
   for (const Row row : rows) record.stale.add(row);
 }
 
@@ -111,7 +111,7 @@ void Rows<T>::tell(Edge<T>& edge, const News& news) {
   } else if (reads && !news.rows.empty()) {
     add_rows(edge, record, news.rows);
   }
-  if (stale.is_all()) node.rows.kept = false;
+  if (stale.is_all()) node.rows.indexed = false;
   const std::span<const Row> added = stale.rows().subspan(known);
   if (!adds_up(record.use) && !added.empty()) record.call.expect(added);
   if (was_valid || stale.is_all() || !added.empty())
@@ -137,6 +137,7 @@ bool Rows<T>::run(Node<T>& node) {
   const bool is_watched = adds_up(record.use) && !evaluator_.probes.empty() && !rows.empty();
   if (record.stale.is_all() || is_watched) return false;
   if (rows.empty()) return true;
+  if (adds_up(record.use) && !node.rows.indexed) return false;
   Journal<T>& journal = evaluator_.journal;
   ++evaluator_.evaluations;
   if (adds_up(record.use)) {
