@@ -4,6 +4,7 @@
 #include "support/errors.hpp"
 #include "tickgraph/modules/attention.hpp"
 #include "tickgraph/modules/conv.hpp"
+#include "tickgraph/modules/embedding.hpp"
 #include "tickgraph/modules/lambda.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/modules/pad.hpp"
@@ -178,6 +179,64 @@ TEST_CASE("a stream's state can be saved, restored, cloned and reset, and its we
   CHECK(next(s) == first);
   layer.weight().set(0);
   CHECK(next(s) == std::vector<double>(6, 0));
+}
+
+TEST_CASE("padding that is sliced away leaves no trace") {
+  Sequence m;
+  for (const char* mode : {"constant", "replicate"}) {
+    const Signal same = nn::slice(nn::Pad1d<double>({1, 0}, {.mode = mode, .value = 5})(m.x), 1, 1);
+    m.checked(nn::ConvTranspose1d<double>(1, 2, {.padding = "valid"})(same));
+    m.checked(Difference()(same));
+  }
+}
+
+TEST_CASE("the last step is refused where the end was cropped and then padded") {
+  Sequence m;
+  const Signal cropped = nn::slice(m.x, 1, 0, -1);
+  const auto last_of = [&](const Signal& y) {
+    return streaming(m.g, {m.x}, {nn::slice(y, 1, -1)});
+  };
+  check_error([&] { last_of(convolved(cropped, 3, {.padding = "same"})); }, {"only the end"});
+  check_error([&] { last_of(Difference()(cropped)); }, {"only the end"});
+
+  const auto s = last_of(nn::slice(m.x, 1, 1) - cropped);
+  s.inputs[0].set(std::vector<double>{1, 1, 2, 3, 40, 50}, {1, 3, 2});
+  CHECK(s.outputs[0].view()[0] == 38);
+  CHECK(s.outputs[0].view()[1] == 47);
+}
+
+TEST_CASE("indices are not read before their first real step") {
+  const Graph<double> g;
+  const Signal ids = g.input("ids", {any, any});
+  const Signal j = ids + 1;
+  const Signal y =
+      nn::Embedding<double>(25, 2)(5 * nn::slice(j, 1, 0, -1) + nn::slice(j, 1, 1) - 6);
+  const auto s = streaming(g, {ids}, {y});
+  ids.set(std::vector<double>{0, 4, 2}, {1, 3});
+  s.inputs[0].set(std::vector<double>{0, 4, 2}, {1, 3});
+  check_block(s.outputs[0].view(), y.view(), 1, 0, s.latency());
+}
+
+TEST_CASE("a running sum streams with time as the first axis") {
+  const Graph<double> g;
+  const Signal x = g.input("x", {any, any, 2});
+  Random random(1);
+  check_stream(x, nn::cumsum(x, 0), {20, 3, 2}, random, 0, 0);
+}
+
+TEST_CASE("at a fixed length, an input of another size holds for the whole signal") {
+  const Graph<double> g;
+  const Signal speaker = g.input("speaker", {1, 2});
+  const Signal x = g.input("x", {1, 9, 2});
+  const auto s = streaming(g, {speaker, x}, {convolved(x, 2) + speaker});
+  CHECK(s.inputs[0].shape() == Shape{1, 2});
+  CHECK(s.inputs[1].shape() == Shape{1, any, 2});
+}
+
+TEST_CASE("a derivative is refused with what to do instead") {
+  Sequence m;
+  const Signal slope = jvp(nn::tanh(m.x), m.x, m.x);
+  check_error([&] { streaming(m.g, {m.x}, {slope}); }, {"of the stream's Vars"});
 }
 
 TEST_CASE("gradients reach a block's own steps") {

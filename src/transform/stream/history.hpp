@@ -113,7 +113,9 @@ Var<T> Streamer<T>::with_edge(const Signal<T>& x, const Var<T>& block, Taps<T> t
 
 template <class T>
 Signal<T> Streamer<T>::read(const Signal<T>& x, Sliding& window, std::int64_t least_lag) {
-  // The whole sequence's first place ends at this step of the stream.
+  // The whole sequence's first window ends at this step of the stream. Padding that copies real
+  // steps may need later ones. The result lags by the strides up to there, and `back` is how far
+  // before the last step of its stride each window then ends.
   const std::int64_t end = x.lag - x.lead.count + window.span() - 1;
   const std::int64_t needed = std::max(end, x.first_known());
   Signal<T> result = x;
@@ -149,8 +151,8 @@ Signal<T> Streamer<T>::settled(const Signal<T>& x, std::int64_t least_lag) {
 template <class T>
 Signal<T> Streamer<T>::latest(const Signal<T>& signal, std::int64_t begin, std::int64_t end) {
   const Signal<T> x = settled(signal);
-  const std::int64_t unseen = x.lag + x.excess;
-  if (end + unseen > 0) refuse_unseen();
+  const std::int64_t unseen = x.missing();
+  if (end + unseen > 0 || x.ends_otherwise) refuse_unseen();
   if (x.outer * x.inner != 1)
     throw Error("its time shares an axis with others, so it has no last step");
   const Var<T> block = to_front(blanked(x, 0), x.axis);

@@ -157,7 +157,7 @@ typename Streamer<T>::Signals Streamer<T>::scan() {
     const Var<T>& last = results[body.outputs.size() + i];
     states[i].feed(delays_of(body)[i]->delay_steps > 1 ? to_front(last, 0) : last);
     if (!read_bool(setting("final_state"))) continue;
-    outputs.push_back({last, x.lag + x.excess == 0 ? Kind::latest : Kind::unseen});
+    outputs.push_back({last, x.missing() == 0 && !x.ends_otherwise ? Kind::latest : Kind::unseen});
   }
   return outputs;
 }

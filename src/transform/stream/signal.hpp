@@ -47,6 +47,10 @@ struct Signal {
     return lead.mode == "reflect" ? lag + lead.count : lag;
   }
 
+  /// How many of the whole sequence's last steps the stream has not shown yet. It is negative after
+  /// a crop at the end, since a stream goes on.
+  std::int64_t missing() const { return lag - lead.count + excess; }
+
   /// The same steps, with other values.
   Signal with(const Var<T>& other) const {
     Signal copy = *this;
@@ -62,6 +66,9 @@ struct Signal {
   std::int64_t lag = 0;     ///< The stream's steps before the first real one. They hold anything.
   std::int64_t excess = 0;  ///< The whole sequence's length, less `rate` times that of the inputs.
   Lead lead = {};
+
+  /// The whole sequence was cropped and then padded at its end, where the stream has real steps.
+  bool ends_otherwise = false;
 
   /// A reshape may have folded other axes into that of time. These are their sizes, before it and
   /// after it, with `open_size` for each that is `any`.

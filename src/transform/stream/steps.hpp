@@ -36,7 +36,9 @@ typename Streamer<T>::Signals Streamer<T>::align() {
   }
   Signals aligned = inputs_;
   for (Signal<T>& x : aligned) {
-    if (x.is_timed()) x = settled(x, lag);
+    if (!x.is_timed()) continue;
+    x = settled(x, lag);
+    x.ends_otherwise = std::ranges::any_of(inputs_, &Signal<T>::ends_otherwise);
   }
   return aligned;
 }
@@ -121,6 +123,10 @@ typename Streamer<T>::Signals Streamer<T>::each_step() {
   const Signals aligned = align();
   Vars inputs;
   for (const Signal<T>& x : aligned) inputs.push_back(x.var);
+  // The steps before the first real one hold anything, and an index must not.
+  if (const Signal<T>& indices = aligned.back();
+      is_among(step_->module.type(), {"Embedding", "Take"}) && indices.outer * indices.inner == 1)
+    inputs.back() = blanked(indices, 0);
   if (step_->module.type() == "Positions") {
     for (const Signal<T>& x : aligned) {
       if (x.is_timed() && x.var.shape().axis(read_integer(setting("axis"))) == x.axis)

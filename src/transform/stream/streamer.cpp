@@ -104,7 +104,14 @@ typename Streamer<T>::Signals Streamer<T>::add_step() {
        {&Streamer::convolve_or_pool, &Streamer::convolve_transposed, &Streamer::pad,
         &Streamer::upsample, &Streamer::slice, &Streamer::join_in_time, &Streamer::pick,
         &Streamer::accumulate, &Streamer::reshape, &Streamer::transpose}) {
-    if (Signals outputs = (this->*rule)(); !outputs.empty()) return outputs;
+    Signals outputs = (this->*rule)();
+    if (outputs.empty()) continue;
+    const Signal<T>& x = *std::ranges::find(inputs_, Kind::timed, &Signal<T>::kind);
+    Signal<T>& y = outputs[0];
+    const bool pads_end =
+        y.missing() * y.rate.down * x.rate.up > x.missing() * x.rate.down * y.rate.up;
+    if (y.is_timed() && x.missing() < 0 && pads_end) y.ends_otherwise = true;
+    return outputs;
   }
   return each_step();
 }
@@ -230,10 +237,14 @@ Stream<T> streaming(const Graph<T>& graph, const std::vector<Var<T>>& inputs,
     };
     if (std::ranges::none_of(inputs, has_axis))
       throw Error("no input has an axis ", options.axis, " to be time");
-    const bool by_openness = std::ranges::any_of(inputs, is_open);
+    // Without an open size there, the input with the most axes says how long the sequence is.
+    const auto rank = [](const Var<T>& input) { return input.shape().rank(); };
+    const std::size_t length = std::ranges::any_of(inputs, is_open)
+                                   ? any
+                                   : std::ranges::max(inputs, {}, rank).shape()[axis];
     detail::StreamRequest request;
     for (const Var<T>& input : inputs)
-      request.axes.push_back((by_openness ? is_open(input) : has_axis(input)) ? axis : any);
+      request.axes.push_back(has_axis(input) && input.shape()[axis] == length ? axis : any);
     return detail::make_stream(graph, inputs, outputs, request);
   } catch (...) {
     detail::rethrow_at("streaming");

@@ -137,13 +137,15 @@ typename Streamer<T>::Signals Streamer<T>::convolve_transposed() {
   const std::int64_t past = gap > 0 ? 1 : (window.span() - 1) / window.stride;
   Signal<T> padded = x.with(blanked(x, 0));
   padded.lag = 0;
-  padded.lead.count = past;
+  padded.lead = {past};
   Sliding reading{past + 1};
   const Var<T> steps = read(padded, reading).var;
   Settings changes = geometry.changed(
       time, window, {past * window.stride - gap, window.span() + gap - window.stride},
       output[2 - time]);
-  if (window.span() + gap < window.stride) changes.back().second = std::string("valid");
+  if (window.span() + gap < window.stride)
+    std::ranges::find(changes, "padding", &Settings::value_type::first)->second =
+        std::string("valid");
   changes.emplace_back("output_size", nn::Extent().to_setting());
   x.var = run({steps}, changes)[0];
   x.rate = x.rate.times(window.stride, 1);
@@ -220,6 +222,7 @@ typename Streamer<T>::Signals Streamer<T>::slice() {
   if (begin > 0 && x.lead.mode == "reflect") x = settled(x);
   const std::int64_t of_lead = std::min(begin, x.lead.count);
   x.lead.count -= of_lead;
+  if (x.lead.count == 0) x.lead = {};
   x.lag += begin - of_lead;
   x.excess += end - begin;
   if (step == 1) return {x};
@@ -283,10 +286,10 @@ typename Streamer<T>::Signals Streamer<T>::accumulate() {
   if (x.outer * x.inner != 1) refuse_whole_sequence();
   const Var<T> block = blanked(x, 0);
   const Var<T> added =
-      add("Sum", {block}, {{"axes", Integers{as_signed(x.axis)}}, {"keep_dims", true}});
+      add("Sum", {to_front(block, x.axis)}, {{"axes", Integers{1}}, {"keep_dims", true}});
   const Var<T> total = graph_.delay(added.shape());
   total.feed(add("Add", {total, added}));
-  return {x.with(add("Add", {run({block})[0], total}))};
+  return {x.with(add("Add", {run({block})[0], from_front(total, x.axis, block.shape().rank())}))};
 }
 
 // The module runs on the block with all that it can see around it, and the edges are cut off.
@@ -295,16 +298,20 @@ typename Streamer<T>::Signals Streamer<T>::by_reach() {
   const Signals aligned = align();
   Signal<T> y = *std::ranges::find(aligned, Kind::timed, &Signal<T>::kind);
   Reach reach{.axis = y.axis};
-  if (!erased(step_->module).reach(reach))
+  if (!erased(step_->module).reach(reach)) {
+    if ((step_->origin.node->roles & Roles::derivative) != 0)
+      throw Error("it is a part of a derivative; take that of the stream's Vars instead");
     throw Error(
         "it does not say how far it looks across time; give it `void reach(tg::Reach&) const`");
+  }
   if (std::max(reach.past, reach.future) > max_extent) refuse_whole_sequence();
   const auto [past, future] = std::pair(as_signed(reach.past), as_signed(reach.future));
   Vars inputs;
   for (Signal<T> x : aligned) {
     if (x.is_timed() && x.axis != y.axis) throw Error("its inputs must have time on one axis");
     Sliding window{past + 1 + future};
-    x.lead.count = past;
+    if (future > 0 && x.missing() < 0) y.ends_otherwise = true;
+    x.lead = {past};
     inputs.push_back(x.is_timed() ? read(x, window).var : x.var);
   }
   y.lag += future;
