@@ -187,10 +187,25 @@ Results run(const Graph<T>& graph, const std::vector<Var<T>>& inputs,
 template <class T>
 Results run(const Compiled<T>& function, const std::vector<Input>& samples,
             const Options& options) {
-  const auto& blueprint = detail::Program<T>::of(function).schedule().draft.blueprint;
-  return time_all<T>(
-      {"compiled"}, inputs_for(blueprint, samples), options,
-      [&](const Samples& sized, const auto& time) { time(pass_of(function, sized)); });
+  detail::Program<T>& program = detail::Program<T>::of(function);
+  const std::vector<Input> inputs = inputs_for(program.schedule().draft.blueprint, samples);
+  const State<T> state = program.state();
+  const auto finish = [&] {
+    program.schedule().environment.hold_statistics = false;
+    program.restore(state);
+  };
+  program.schedule().environment.hold_statistics = true;
+  Results results;
+  try {
+    results = time_all<T>(
+        {"compiled"}, inputs, options,
+        [&](const Samples& sized, const auto& time) { time(pass_of(function, sized)); });
+  } catch (...) {
+    finish();
+    throw;
+  }
+  finish();
+  return results;
 }
 
 template <class T>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <ranges>
 
 #include "core/text.hpp"
@@ -32,6 +33,22 @@ Stage stage_of(const std::string& name, const AnyModule<T>& module, detail::Call
           erased(module).operations(call).value_or(0), static_cast<double>(values * sizeof(T))};
 }
 
+/// The first size of the input that most likely has a batch: an open one, with the most axes.
+template <class T>
+std::optional<std::size_t> batch_of(const detail::Blueprint<T>& blueprint, const Samples& inputs) {
+  std::optional<std::size_t> batch;
+  std::pair<bool, std::size_t> best;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Shape& declared = blueprint.steps[blueprint.inputs[i].step].outputs[0].shape;
+    if (declared.rank() == 0 || inputs[i].shape.rank() == 0) continue;
+    const std::pair likelihood(declared[0] == any, declared.rank());
+    if (likelihood <= best) continue;
+    best = likelihood;
+    batch = inputs[i].shape[0];
+  }
+  return batch;
+}
+
 }  // namespace
 
 template <class T>
@@ -43,7 +60,7 @@ Subject<T>::Subject(const detail::Blueprint<T>& blueprint, const Samples& inputs
     sources.push_back({&engine_.add_constant({values_of<T>(input, random), input.shape})});
   engine_.set_training(training);
   const detail::Built<T> built = build(engine_, blueprint, {.inputs = sources});
-  if (!inputs.empty() && inputs[0].shape.rank() > 0) engine_.clock.reset(inputs[0].shape[0]);
+  if (const auto batch = batch_of(blueprint, inputs)) engine_.clock.reset(batch);
   engine_.evaluator.update_all();
   for (const auto& node : engine_.nodes) {
     if (node->module) forward_.push_back(node.get());
@@ -174,13 +191,14 @@ Pass pass_of(const Compiled<T>& function, const Samples& inputs) {
   std::vector<ArrayRef<T>> arrays;
   for (const nn::SampleInput& input : inputs)
     arrays.emplace_back(values->emplace_back(values_of<T>(input, random)), input.shape);
+  detail::Schedule<T>& schedule = detail::Program<T>::of(function).schedule();
+  detail::Program<T>::of(function).reset(batch_of(schedule.draft.blueprint, inputs));
   function.call(arrays);
   Pass pass{"forward",
             [function, values, arrays](std::size_t calls) {
               for (; calls > 0; --calls) function.call(arrays);
             },
             {}};
-  detail::Schedule<T>& schedule = detail::Program<T>::of(function).schedule();
   for (auto& task : schedule.tasks) {
     const detail::Step<T>& step = schedule.step_of(task);
     const std::string name = detail::join(pass.stages.size() + 1, ' ', title_of(step));

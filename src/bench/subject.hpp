@@ -40,7 +40,7 @@ class Subject {
   std::vector<Slot*> gradients_;  ///< What backward writes.
 };
 
-/// Calls of a compiled function.
+/// Calls of a compiled function, whose delays it resets to the batch of the inputs.
 template <class T>
 Pass pass_of(const Compiled<T>& function, const Samples& inputs);
 

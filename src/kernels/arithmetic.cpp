@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <functional>
 #include "kernels/product.hpp"
 #include "kernels/reduce.hpp"
 #include "tickgraph/core/error.hpp"
@@ -44,6 +45,12 @@ void multiply(const Input<T>& a, const Input<T>& b, const View<T>& c,
         "got ", a.shape(), transpose_a ? " transposed, " : ", ", b.shape(),
         transpose_b ? " transposed and " : " and ", c.shape());
   }
+  const auto overlaps = [&](const Input<T>& x) {
+    const std::less<const T*> before;
+    return c.size() != 0 && x.size() != 0 && before(x.begin(), c.end()) &&
+           before(c.begin(), x.end());
+  };
+  if (overlaps(a) || overlaps(b)) throw Error("multiply: c must not overlap a or b");
   if (bias) require_size("multiply", "the bias", bias, result.columns);
   multiply<T>({.rows = result.rows,
                .columns = result.columns,

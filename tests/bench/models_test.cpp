@@ -2,6 +2,7 @@
 
 #include "support/errors.hpp"
 #include "tickgraph/bench/run.hpp"
+#include "tickgraph/modules/batch_norm.hpp"
 #include "tickgraph/modules/linear.hpp"
 #include "tickgraph/nn/functions.hpp"
 #include "tickgraph/nn/operators.hpp"
@@ -46,6 +47,31 @@ TEST_CASE("a composite has a row for each node, and its weights stay unmade") {
   const auto product = [](const Var<>& a, const Var<>& b) { return a * b; };
   CHECK(bench::run(product, {{2}, {2}}, at_once).rows.size() == 4);
   check_error([&] { bench::run(product, {{2}}, at_once); }, {"cannot take 1"});
+}
+
+TEST_CASE("a sweep of a compiled function leaves its delays and statistics as they were") {
+  const Graph g;
+  const auto offset = g.input("offset", {3});
+  const auto x = g.input("x", {any, 3});
+  const nn::BatchNorm norm;
+  const auto y = norm(nn::GRU(4)(x + offset));
+  y.pin(Mode::training);
+  const auto f = compile(g, {offset, x}, {y});
+  const std::vector<float> values{1, 2, 3, 4, 5, 7};
+  const auto next = [&] {
+    return f(std::span(values).first(3), ArrayRef<float>(values, {2, 3})).view(0)[0];
+  };
+  f.reset(2);
+  next();
+  f.tick();
+  const float expected = next();
+  const float variance = norm.running_variance().view()[0];
+
+  const bench::Options options{.sizes = {2, 8}, .seconds = 1e-6};
+  CHECK(bench::run(f, {}, options).rows.back().size == 8);
+  CHECK(bench::run(g, {offset, x}, {y}, {}, options).rows.back().size == 8);
+  CHECK(norm.running_variance().view()[0] == variance);
+  CHECK(next() == expected);
 }
 
 TEST_CASE("a part of a graph is timed on copies, and a compiled function by its fused steps") {

@@ -44,6 +44,8 @@ TEST_CASE("a product of views takes leading axes as rows, transposes and adds") 
               {"multiply", "[2, 1, 3]", "[3, 2] transposed"});
   check_error([&] { kernels::multiply(x.view(), w.view(), y.view(), {.bias = w.view()}); },
               {"bias", "2 values"});
+  check_error([&] { kernels::multiply(y.view(), y.view(), y.view(), {.transpose_b = true}); },
+              {"overlap"});
   check_error([&] { kernels::multiply({}, w.view(), y.view()); }, {"null"});
   CHECK(y.values == Numbers{-0.5, -0.5, -0.5, 4});
 }

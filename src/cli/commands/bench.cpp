@@ -35,6 +35,19 @@ bool names_a_model(const Words& words) {
   return std::filesystem::path(words[0]).has_extension() || std::filesystem::exists(words[0]);
 }
 
+/// Zeros for each input. Where more than the batch is open, a sweep is over the rest, at batch 1.
+std::vector<bench::Input> samples_for(const std::vector<Var<>>& inputs) {
+  const bool keeps_batch = std::ranges::any_of(
+      inputs, [](const Var<>& input) { return std::ranges::count(input.shape(), any) > 1; });
+  std::vector<bench::Input> samples;
+  for (const Var<>& input : inputs) {
+    Shape shape = input.shape();
+    if (keeps_batch && shape.rank() > 0 && shape[0] == any) shape[0] = 1;
+    samples.emplace_back(nn::SampleInput::reals(shape, 0, 0));
+  }
+  return samples;
+}
+
 bench::Results time_model(const Arguments& arguments, bench::Options options) {
   if (arguments.in_double) throw Error("--double is for layers; a model is timed in float");
   Model model = load_model(model_choice(arguments));
@@ -46,8 +59,10 @@ bench::Results time_model(const Arguments& arguments, bench::Options options) {
   options.name = std::filesystem::path(arguments.file).filename().string();
   const auto is_open = [](const Var<>& input) { return !input.shape().known(); };
   if (options.sizes.empty() && std::ranges::any_of(model.inputs, is_open)) options.sizes = {1};
-  if (arguments.training) return bench::run<float>(model, model.inputs, model.outputs, {}, options);
-  return bench::run(compile<float>(model, model.inputs, model.outputs), {}, options);
+  const std::vector<bench::Input> samples = samples_for(model.inputs);
+  if (arguments.training)
+    return bench::run<float>(model, model.inputs, model.outputs, samples, options);
+  return bench::run(compile<float>(model, model.inputs, model.outputs), samples, options);
 }
 
 bench::Results time_subject(const Arguments& arguments, const bench::Options& options) {
