@@ -109,7 +109,7 @@ void Conv<Derived, T, Axes, Transposed>::setup(Setup<T>& s) const {
   if constexpr (Transposed) {
     std::swap(convolution.inputs, convolution.outputs);
     output = transposed_shape(sliding, options_.output_size, input);
-    convolution.window = window_over(sliding, output);
+    convolution.window = window_over(sliding, output, Transposed);
   } else {
     convolution.window = window_over(sliding, input);
     output = shape_after(convolution.window, input);

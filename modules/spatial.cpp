@@ -80,7 +80,7 @@ std::size_t Slide::input_for(std::size_t output) const {
   return padded - std::min(padded, sides_.before + sides_.after);
 }
 
-kernels::Window window_over(const Slide::Settings& settings, const Shape& input) {
+kernels::Window window_over(const Slide::Settings& settings, const Shape& input, bool transposed) {
   const std::size_t axes = input.rank() - 2;
   kernels::Window window{.batch = input[0]};
   Shape padded = input;
@@ -91,6 +91,8 @@ kernels::Window window_over(const Slide::Settings& settings, const Shape& input)
       throw Error("the window spans ", slide.span(), " positions of axis ", axis + 1,
                   ", more than there are with the padding, got shape ", input);
     }
+    if (along.input == 0 && !transposed && slide.fits_padding())
+      throw Error("axis ", axis + 1, " would be nothing but padding, got shape ", input);
     if (along.output != any) padded[axis + 1] = along.output * along.stride + slide.span();
   }
   // Kernels count bytes of padded copies, with a margin, and check for no overflow themselves.

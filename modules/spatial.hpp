@@ -50,6 +50,9 @@ class Slide {
   /// empty.
   kernels::Axis over(std::size_t input) const;
 
+  /// Whether the window fits into the padding alone.
+  bool fits_padding() const { return sides_.before + sides_.after >= span(); }
+
   /// The usual size of an input that gives this output, or 0 if the padding leaves nothing.
   std::size_t input_for(std::size_t output) const;
 
@@ -69,7 +72,9 @@ inline kernels::Axis& axis_of(kernels::Window& window, std::size_t axis, std::si
 }
 
 /// The window over an input. Throws if it does not fit, or if the padded input would overflow.
-kernels::Window window_over(const Slide::Settings& settings, const Shape& input);
+/// The "input" of a transposed convolution is its output.
+kernels::Window window_over(const Slide::Settings& settings, const Shape& input,
+                            bool transposed = false);
 
 /// `input` with the sizes of a window's output.
 Shape shape_after(const kernels::Window& window, Shape input);

@@ -33,12 +33,19 @@ HWY_INLINE T largest(const T* x, std::size_t size) {
   return max_of_lanes(top);
 }
 
+/// exp(x), without computing what would round to zero. Masked scores do, and an underflow is slow.
+template <class T>
+HWY_INLINE Vector<T> exp_or_zero(Vector<T> x) {
+  const auto vanishes = hn::Lt(x, splat<T>(sizeof(T) == sizeof(float) ? -104 : -746));
+  return hn::IfThenZeroElse(vanishes, exp(hn::IfThenZeroElse(vanishes, x)));
+}
+
 /// The sum of exp(x - top). `y` receives the terms divided by their sum, unless it is null.
 template <class T>
 double normalize(const T* x, T top, Given<T>* y, std::size_t size) {
   const double total = sum_terms<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
-    // Spare lanes hold zero, since an underflow is slow even where it is ignored.
-    const auto term = exp(first_or(hn::Sub(load(x + i, count), splat(top)), count, zeros<T>()));
+    const auto term =
+        exp_or_zero<T>(first_or(hn::Sub(load(x + i, count), splat(top)), count, zeros<T>()));
     if (y != nullptr) store(term, y + i, count);
     return term;
   });
@@ -60,7 +67,7 @@ template <class T>
 double sum_below(const T* x, T top, std::size_t size) {
   return sum_terms<T>(size, [=](std::size_t i, auto count) TICKGRAPH_LAMBDA {
     const auto gap = first_or(hn::Sub(load(x + i, count), splat(top)), count, zeros<T>());
-    return hn::IfThenElseZero(hn::Lt(gap, zeros<T>()), exp(gap));
+    return hn::IfThenElseZero(hn::Lt(gap, zeros<T>()), exp_or_zero<T>(gap));
   });
 }
 

@@ -28,7 +28,7 @@ Rows convolution_rows() {
        .refusals =
            {{"must be [batch, height, width, channels], got shape [2, 4, 5]", {reals({2, 4, 5})}},
             {"a fixed number of at least 1, got shape [2, 4, 5, any]", {reals({2, 4, 5, any})}},
-            {"height and width must be from 1", {reals({2, 0, 5, 2})}},
+            {"axis 1 would be nothing but padding", {reals({2, 0, 5, 2})}, {{"padding", 2}}},
             {"spans 3 positions of axis 2", {reals({1, 3, 2, 2})}, {{"padding", "valid"}}},
             {"channels must be a multiple of the 3 groups", {}, {{"groups", 3}}},
             with("groups", 2, "filters must be a multiple of the 2 groups, got 3"),
