@@ -52,7 +52,7 @@ def build(targets: list[str], jobs: int) -> None:
     command = f"{compiler} {FLAGS} -fsanitize=fuzzer,address,undefined"
     # The instrumented objects come first, and so win over their twins in a unity build's library.
     link = f"{command} -Wl,--allow-multiple-definition"
-    includes = "-I../include -I../src -I../tests"
+    includes = "-I.. -I../include -I../src -I../tests"
     lines = [
         f"rule compile\n  command = {command} {includes} -MD -MF $out.d -c $in -o $out",
         "  depfile = $out.d",

@@ -98,6 +98,22 @@ bool asks_for_open_size(Operation operation, const Tensor& list, Dim a, Dim b) {
   return operation == Operation::equal && list.size() > 1 && !a.fixed() && b == -1;
 }
 
+/// The operands have one shape.
+Tensor folded(Builder& builder, Operation operation, Type type, const Tensor& left,
+              const Tensor& right) {
+  Tensor result = Tensor::reserved(type, left.shape, builder.budget);
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    if (is_real(left.type)) {
+      result.append(fold_reals(operation, left.real(i), right.real(i)));
+    } else if (asks_for_open_size(operation, left, left.whole(i), right.whole(i))) {
+      result.append(Dim(0));
+    } else {
+      result.append(fold_wholes(builder.sizes, operation, left.whole(i), right.whole(i)));
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Order common_order(const Values& operands, const std::function<bool(std::size_t)>& include) {
@@ -220,19 +236,8 @@ Value Builder::combine(Operation operation, const Value& a, const Value& b) {
   const Type type = is_comparison(operation) ? Type::boolean : a.type;
   const auto fold = [&] {
     const Shape shape = shape_of(broadcast_dims(a.dims(), b.dims()));
-    const Tensor left = onnx::expanded(*a.known, shape, budget);
-    const Tensor right = onnx::expanded(*b.known, shape, budget);
-    Tensor result = Tensor::reserved(type, shape, budget);
-    for (std::size_t i = 0; i < left.size(); ++i) {
-      if (is_real(a.type)) {
-        result.append(fold_reals(operation, left.real(i), right.real(i)));
-      } else if (asks_for_open_size(operation, left, left.whole(i), right.whole(i))) {
-        result.append(Dim(0));
-      } else {
-        result.append(fold_wholes(sizes, operation, left.whole(i), right.whole(i)));
-      }
-    }
-    return result;
+    return folded(*this, operation, type, onnx::expanded(*a.known, shape, budget),
+                  onnx::expanded(*b.known, shape, budget));
   };
   return either({a, b}, fold, [&] {
     static constexpr std::array names{"Add",     "Sub",   "Mul",       "Div",  "Maximum",

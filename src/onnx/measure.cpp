@@ -91,8 +91,8 @@ Value Builder::size_value(Dim size) {
     const Value count = Value::plain(Type::int64, add({"Sum", {}, {ones}}), {});
     result = result ? combine(Operation::mul, *result, count) : count;
   }
-  return combine(Operation::mul, *result,
-                 static_cast<double>(size.factor / product(factors).factor));
+  const std::int64_t multiple = size.factor / product(factors).factor;
+  return combine(Operation::mul, *result, static_cast<double>(multiple));
 }
 
 Value Builder::measured(const Value& value) {

@@ -84,7 +84,8 @@ class Inliner {
       copy.name = attribute.name;
       budget_.spend(1 + copy.integers.size() + copy.reals.size() + copy.name.size(),
                     sizeof(Attribute));
-      for (const std::string& text : copy.texts) budget_.spend(1, sizeof(text) + text.size());
+      for (const std::string& text : copy.texts)
+        budget_.spend(1, sizeof(std::string) + text.size());
       if (copy.graph) copy.graph = std::make_shared<Body>(copy_of(*copy.graph, frame, depth + 1));
     }
     const auto function = functions_.find(key_of(node));

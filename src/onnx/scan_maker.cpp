@@ -154,6 +154,29 @@ std::shared_ptr<Net> ScanMaker::copy_body(const Ports& outputs, Ports& arguments
   return body;
 }
 
+/// [batch, rounds, ...]. A longer one is cut, and a shorter one is an error when it runs.
+Port ScanMaker::stored_sequence(const Sequence& sequence, Dim rounds) {
+  Value whole = sequence.whole;
+  if (whole.dim(sequence.axis) != rounds)
+    whole = builder_.taken(whole, sequence.axis, builder_.positions(rounds));
+  Dims dims = whole.dims();
+  dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(sequence.axis));
+  const std::size_t batch = batch_axis(dims);
+  const std::size_t moved = batch != any && batch >= sequence.axis ? batch + 1 : batch;
+  return with_batch_first(whole, moved, sequence.axis).port;
+}
+
+/// What the Scan gives at `port` for this output of the body.
+Value ScanMaker::stack_at(Port port, const Value& output, Dim rounds) {
+  Dims dims = output.dims();
+  const std::size_t batch = batch_axis(dims);
+  dims.insert(dims.begin(), rounds);
+  if (batch == any) dims.insert(dims.begin(), batch_);
+  const Dims stored = picked(dims, completed({batch == any ? 0 : batch + 1}, dims.size()));
+  return as_in_file(Value::plain(output.type, port, stored), batch == any ? batch : batch + 1,
+                    output.rank() + 1);
+}
+
 ScanMaker::Results ScanMaker::finish(Dim rounds, const Values& outputs,
                                      const std::vector<bool>& wanted_states,
                                      const std::string& name, bool reverse) {
@@ -170,16 +193,8 @@ ScanMaker::Results ScanMaker::finish(Dim rounds, const Values& outputs,
   if (sequences_.empty()) add_sequence(builder_.positions(rounds), 0);
 
   Step scan{.type = "Scan", .name = builder_.unique_name(name)};
-  for (const Sequence& sequence : sequences_) {
-    Value whole = sequence.whole;
-    if (whole.dim(sequence.axis) != rounds)
-      whole = builder_.taken(whole, sequence.axis, builder_.positions(rounds));
-    Dims dims = whole.dims();
-    dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(sequence.axis));
-    const std::size_t batch = batch_axis(dims);
-    const std::size_t moved = batch != any && batch >= sequence.axis ? batch + 1 : batch;
-    scan.inputs.push_back(with_batch_first(whole, moved, sequence.axis).port);
-  }
+  for (const Sequence& sequence : sequences_)
+    scan.inputs.push_back(stored_sequence(sequence, rounds));
   const auto is_kept = [&](const State& state) { return reached_.contains(state.step); };
   const bool starts = std::ranges::any_of(
       states_, [&](const State& state) { return is_kept(state) && !uniform_start(state); });
@@ -200,16 +215,8 @@ ScanMaker::Results ScanMaker::finish(Dim rounds, const Values& outputs,
   Port port = builder_.add(std::move(scan));
 
   Results results;
-  for (const Value& output : outputs) {
-    Dims dims = output.dims();
-    const std::size_t batch = batch_axis(dims);
-    dims.insert(dims.begin(), rounds);
-    if (batch == any) dims.insert(dims.begin(), batch_);
-    const Dims stored = picked(dims, completed({batch == any ? 0 : batch + 1}, dims.size()));
-    results.stacks.push_back(as_in_file(Value::plain(output.type, port, stored),
-                                        batch == any ? batch : batch + 1, output.rank() + 1));
-    ++port.output;
-  }
+  for (; port.output < outputs.size(); ++port.output)
+    results.stacks.push_back(stack_at(port, outputs[port.output], rounds));
   port.output = ends.size();
   for (const State& state : states_) {
     const Dims dims = state.start.dims();

@@ -46,6 +46,8 @@ class ScanMaker {
   Value with_batch_first(const Value& value, std::size_t batch, std::size_t then = any);
   Value as_in_file(const Value& stored, std::size_t batch, std::size_t rank);
   Port stored_state(const Value& value, const Value& like);
+  Port stored_sequence(const Sequence& sequence, Dim rounds);
+  Value stack_at(Port port, const Value& output, Dim rounds);
   SharedTensor uniform_start(const State& state) const;
   void reach(Port port);
   Port add_output(const Value& value);

@@ -19,7 +19,9 @@ arrays = [side.array(file.name) for file in sorted(side.folder.glob(f"{model}.[0
 
 before, start = memory("VmRSS"), time.perf_counter()
 session = side.load(side.folder / f"{model}.onnx")
-inputs = {x.name: a.astype(TYPES[x.type]) for x, a in zip(session.get_inputs(), arrays, strict=True)}
+inputs = {
+    x.name: a.astype(TYPES[x.type]) for x, a in zip(session.get_inputs(), arrays, strict=True)
+}
 outputs = session.run(None, inputs)
 side.figure("loading time", time.perf_counter() - start)
 side.figure("loading memory", memory("VmHWM") - before)

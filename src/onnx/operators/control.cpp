@@ -151,7 +151,7 @@ class Repetition {
     }
   }
 
-  /// `round` is the counter. The body's outputs, without a Scan's condition.
+  /// The body's outputs. `round` is the counter.
   Values run_body(Dim round, const Values& states, const Values& elements) const {
     Values inputs;
     for (std::size_t i = 0; i < 2 * flags(); ++i) {
@@ -163,17 +163,20 @@ class Repetition {
     }
     inputs.insert(inputs.end(), states.begin(), states.end());
     inputs.insert(inputs.end(), elements.begin(), elements.end());
-    return c_.scope.run(body_, inputs);
+    Values outputs = c_.scope.run(body_, inputs);
+    if (is_loop() && !c_.has(1) && conditions_of(outputs[0]) != Dims())
+      throw Error("runtimes disagree on a condition that only the body gives");
+    return outputs;
   }
 
   /// The node that gives a state its next value, behind any Identity. `name` becomes its output.
   const Node* source_of_state(std::size_t state, std::string& name) const {
     name = body_.outputs[flags() + state].name;
-    for (auto node = body_.nodes.rbegin(); node != body_.nodes.rend(); ++node) {
-      if (std::ranges::count(node->outputs, name) == 0) continue;
-      if (node->type != "Identity" || node->inputs.size() != 1 || !node->domain.empty())
-        return &*node;
-      name = node->inputs[0];
+    for (std::size_t index = body_.nodes.size(); index-- > 0;) {
+      const Node& node = body_.nodes[index];
+      if (std::ranges::count(node.outputs, name) == 0) continue;
+      if (node.type != "Identity" || node.inputs.size() != 1 || !node.domain.empty()) return &node;
+      name = node.inputs[0];
     }
     return nullptr;
   }
@@ -259,7 +262,7 @@ class Repetition {
         wanted.push_back(is_wanted(c_, i));
       }
       for (std::size_t i = starts_.size(); i + flags() < outputs.size(); ++i) {
-        if (is_wanted(c_, i)) stacked.push_back(same_in_each_round(outputs[flags() + i], counter));
+        if (is_wanted(c_, i)) stacked.push_back(builder_.measured(outputs[flags() + i]));
       }
     });
     const Dim count = count_rounds(outputs.empty() ? Value() : outputs[0], counter);
@@ -274,15 +277,6 @@ class Repetition {
     for (std::size_t i = 0; i < stack_count_; ++i)
       results.push_back(is_wanted(c_, results.size()) ? placed(*stack++, i) : Value());
     return results;
-  }
-
-  Value same_in_each_round(const Value& output, Dim counter) const {
-    for (const Dim size : output.dims()) {
-      if (builder_.sizes.involves_since(size, counter) &&
-          builder_.sizes.factors_of(size) == Dims{counter})
-        throw NeedsSize(size);
-    }
-    return builder_.measured(output);
   }
 
   /// Of a state that was foreseen, which must have come true.

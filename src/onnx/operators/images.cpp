@@ -97,6 +97,8 @@ Dims sizes_after(Builder& builder, const Value& x, const Slides& slides, Dim cha
     if (!size.fixed()) {
       const Dim room = builder.sizes.sum(size, change + slide.stride);
       sizes.push_back(builder.sizes.rounded_down(room, slide.stride));
+    } else if (size == 0) {
+      throw Error("the window's axes must not be empty, got shape ", x.dims());
     } else if (size.factor + change < 0) {
       throw Error("the window is larger than the padded input, of shape ", x.dims());
     } else {

@@ -21,8 +21,9 @@ Order axes_from(std::size_t first, std::size_t rank) {
 /// weight normalization does. A part of an initializer must stay a part of it.
 std::optional<Value> linear(Builder& builder, const Value& x, const Value& weight) {
   const std::string& source = builder.step_of(weight).type;
-  const bool is_made = weight.known && !x.known && holds_weights(*weight.known) &&
-                       (!weight.learned || source == "Mul" || source == "Div");
+  const bool is_made = weight.known && !x.known &&
+                       (!weight.learned || source == "Mul" || source == "Div") &&
+                       holds_weights(*weight.known);
   if (weight.rank() != 2 || !(builder.is_parameter(weight) || is_made)) return {};
   const Dims dims = weight.dims();
   auto id = builder.try_weight(weight, {0, 1}, shape_of(dims));

@@ -77,8 +77,7 @@ Value linear_classifier(Call& c) {
   const Attribute* words = c.find("classlabels_strings", Attribute::Kind::texts);
   if (words != nullptr && !c.node.outputs[0].empty())
     throw Error("labels that are words are not supported; choose the scores with `outputs`");
-  const Value scores =
-      linear_scores(c, words != nullptr ? std::ssize(words->texts) : std::ssize(labels));
+  Value scores = linear_scores(c, words != nullptr ? std::ssize(words->texts) : std::ssize(labels));
   if (scores.dim(1) == 1) throw Error("it needs at least two classes");
   const std::string transform = c.text("post_transform", "NONE");
   c.more.push_back(transform == "NONE"
