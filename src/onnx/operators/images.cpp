@@ -315,7 +315,7 @@ Value space_to_depth(Call& c) {
 
 constexpr auto images = std::to_array<Operator>({
     {"AveragePool", pool, 1,
-     "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode count_include_pad dilations "
+     "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode=0|1 count_include_pad dilations "
      "kernel_shape pads strides"},
     {"Conv", conv, 3,
      "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID dilations group kernel_shape pads strides"},
@@ -327,7 +327,7 @@ constexpr auto images = std::to_array<Operator>({
     {"GlobalMaxPool", global_pool, 1},
     // storage_order concerns only the second output, which is refused.
     {"MaxPool", pool, 1,
-     "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode dilations kernel_shape pads "
+     "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode=0|1 dilations kernel_shape pads "
      "storage_order strides"},
     {"Pad", pad, 4, "mode=constant|reflect|edge|wrap pads value"},
     {"SpaceToDepth", space_to_depth, 1, "blocksize"},
