@@ -7,7 +7,7 @@ export BUILD_DIR=${BUILD_DIR:-build-windows}
 source "$(dirname "$0")/setup.sh"
 
 install_packages "${self_contained_packages[@]}" doctest-dev \
-  g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64
+  g++-mingw-w64-x86-64-posix libz-mingw-w64-dev lld-16 llvm-16 wine wine64
 
 target=x86_64-w64-mingw32
 cross=$(realpath -m "$build_dir/cross")
@@ -25,17 +25,26 @@ describe zlib 1 "libdir=/usr/$target/lib" "Libs: /usr/$target/lib/libz.a"
 
 launcher=
 if command -v ccache >/dev/null; then launcher="'ccache', "; fi
+# GNU's archiver and linker take minutes over each suite's many sections, and LLVM's take seconds.
+# This GCC ignores -fuse-ld, so a script takes the place of its link step.
+cat >"$cross/collect2" <<'END'
+#!/usr/bin/env bash
+for word; do [[ $word == --allow-shlib-undefined ]] || words+=("$word"); done
+exec ld.lld-16 "${words[@]}"
+END
+chmod +x "$cross/collect2"
 cat >"$cross/mingw.ini" <<END
 [binaries]
 c = '$target-gcc-posix'
 cpp = [$launcher'$target-g++-posix']
-ar = '$target-ar'
+ar = 'llvm-ar-16'
 strip = '$target-strip'
 pkgconfig = 'pkg-config'
 exe_wrapper = 'wine'
 
 [properties]
 pkg_config_libdir = '$cross/pkgconfig'
+test_link_args = ['-B$cross', '-fno-use-linker-plugin']
 
 [built-in options]
 cpp_args = ['-isystem$cross/include']

@@ -11,8 +11,11 @@ test_support = declare_dependency(
     override_options: ['optimization=0'],
   ),
   compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
-  # TSan's operator new then takes the place of the tests', and allocations go uncounted.
-  link_args: get_option('b_sanitize') == 'thread' ? '-Wl,--allow-multiple-definition' : [],
+  link_args: [
+    # TSan's operator new then takes the place of the tests', and allocations go uncounted.
+    get_option('b_sanitize') == 'thread' ? '-Wl,--allow-multiple-definition' : [],
+    meson.get_external_property('test_link_args', []),
+  ],
   include_directories: [test_include, private_include],
   dependencies: tickgraph_dep,
 )
