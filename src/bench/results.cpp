@@ -47,7 +47,6 @@ void for_each_column(const Result& row, Visit&& visit) {
   visit("gflops", row.gflops());
   visit("bytes_per_second", row.bytes_per_second());
   visit("share_of_peak", row.share_of_peak());
-  for_each_optional_field(row, visit);
 }
 
 std::string csv_cell(double number) { return join(number); }
@@ -85,14 +84,19 @@ std::string Results::table() const {
 }
 
 std::string Results::csv() const {
+  // Plain results of single modules keep the columns that scripts rely on.
+  const bool is_plain = std::ranges::all_of(rows, [](const Result& row) {
+    return row.step.empty() && pass_and_conditions(row) == row.pass;
+  });
   std::string text;
-  for_each_column({}, [&](const char* key, const auto& /*value*/) { text += join(key, ','); });
-  text.back() = '\n';
-  for (const Result& row : rows) {
-    for_each_column(row,
-                    [&](const char* /*key*/, const auto& value) { text += csv_cell(value) + ','; });
+  const auto add_line = [&](const Result& row, const auto& add_cell) {
+    for_each_column(row, add_cell);
+    if (!is_plain) for_each_optional_field(row, add_cell);
     text.back() = '\n';
-  }
+  };
+  add_line({}, [&](const char* key, const auto& /*value*/) { text += join(key, ','); });
+  for (const Result& row : rows)
+    add_line(row, [&](const char* /*key*/, const auto& value) { text += csv_cell(value) + ','; });
   return text;
 }
 
@@ -100,9 +104,11 @@ std::string Results::json() const {
   const detail::JsonRecord head{{"tickgraph_benchmark", double{results_version}}};
   return detail::json_table(head, "rows", rows.size(), [&](std::size_t i) {
     detail::JsonRecord record;
-    for_each_column(rows[i], [&](const char* key, const auto& value) {
+    const auto add = [&](const char* key, const auto& value) {
       record.emplace_back(key, json_value(value));
-    });
+    };
+    for_each_column(rows[i], add);
+    for_each_optional_field(rows[i], add);
     return record;
   });
 }

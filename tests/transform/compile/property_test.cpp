@@ -4,9 +4,11 @@
 
 #include "graph/access.hpp"
 #include "nn/schedule/passes.hpp"
+#include "nn/stream/taps.hpp"
 #include "tickgraph/kernels/machine.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
+#include "tickgraph/modules/conv.hpp"
 #include "tickgraph/modules/dropout.hpp"
 #include "tickgraph/nn/recurrent.hpp"
 #include "tickgraph/nn/scan.hpp"
@@ -71,6 +73,16 @@ class RandomGraph {
     history_.push_back(std::move(application));
   }
 
+  /// A convolution of x's last three values, as a stream wires it.
+  Var<double> streamed_convolution(const Var<double>& x) const {
+    const Var<double> block = nn::reshape(x, {any, 1, 4});
+    const Var<double> history = graph.delay({any, 4}, 0, {.steps = 2, .window = true});
+    history.feed(block);
+    detail::Taps<double> taps;
+    taps.kernel = 3;
+    return nn::reshape(nn::Conv1d<double>(4, 3, {.padding = 0})(taps(block, history)), {any, 4});
+  }
+
   void grow() {
     const auto choice = random_.below(16);
     if (choice == 0) {
@@ -100,6 +112,8 @@ class RandomGraph {
       apply({unary(), {nn::Linear<double>(4)(pick()) + residual}});
     } else if (choice == 9) {
       vars_.push_back(nn::maximum(nn::sin(pick()) * 0.5, -0.3));
+    } else if (choice == 10) {
+      vars_.push_back(streamed_convolution(feedback()));
     } else {
       apply({unary(), {pick()}});
     }
