@@ -22,7 +22,11 @@ namespace {
 /// Random modules over values of shape [any, 4] or [4], with repeats, constants, ties and loops.
 class RandomGraph {
  public:
-  explicit RandomGraph(Seed seed) : random_(seed) {
+  /// A Scan's body must not hold a window.
+  enum class Windows : std::uint8_t { none, some };
+
+  explicit RandomGraph(Seed seed, Windows windows = Windows::none)
+      : random_(seed), windows_(windows) {
     inputs = {graph.input("x", {any, 4}), graph.input("y", {any, 4})};
     const std::array delays{graph.delay({any, 4}, 0.5), graph.delay({any, 4}, -1, {.steps = 2})};
     vars_ = {graph.parameter("w", {1, 2, 3, 4}),
@@ -112,7 +116,7 @@ class RandomGraph {
       apply({unary(), {nn::Linear<double>(4)(pick()) + residual}});
     } else if (choice == 9) {
       vars_.push_back(nn::maximum(nn::sin(pick()) * 0.5, -0.3));
-    } else if (choice == 10) {
+    } else if (choice == 10 && windows_ == Windows::some) {
       vars_.push_back(streamed_convolution(feedback()));
     } else {
       apply({unary(), {pick()}});
@@ -120,6 +124,7 @@ class RandomGraph {
   }
 
   Random random_;
+  Windows windows_;
   std::vector<Var<double>> vars_;
   std::vector<Application> history_;
 };
@@ -162,7 +167,7 @@ TEST_CASE("random graphs give the same results with no pass, each alone, and eac
   std::array<int, passes.size()> improved{};
   for (int seed = 0; seed < 250; ++seed) {
     CAPTURE(seed);
-    const RandomGraph source(seed);
+    const RandomGraph source(seed, RandomGraph::Windows::some);
     const auto& engine = detail::engine_of(source.graph);
     const auto describe = [&] {
       return detail::Draft<double>{detail::describe<double>(
