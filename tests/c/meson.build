@@ -44,6 +44,8 @@ foreach name, library : c_libraries
     'interface_test.c',
     include_directories: public_include,
     link_with: library,
+    # A sanitized library needs the sanitizers' runtime for C++.
+    link_language: 'cpp',
     dependencies: cpp.find_library('m', required: false),
     override_options: ['c_std=c99', 'optimization=0'],
   )

@@ -1,4 +1,8 @@
 sanitizers = get_option('b_sanitize') == 'none' ? [] : '-fsanitize=' + get_option('b_sanitize')
+sanitized_cpp_runtime = []
+if get_option('b_sanitize') != 'none' and cpp.get_id() == 'clang'
+  sanitized_cpp_runtime = ['-fsanitize-link-c++-runtime', '-lstdc++']
+endif
 
 # check.sh --all goes further, at the price of building the library several times.
 foreach way : ['pkg-config', 'cmake', 'subproject']
@@ -9,7 +13,7 @@ foreach way : ['pkg-config', 'cmake', 'subproject']
     env: {
       'CXX': ' '.join(cpp.cmd_array()),
       'CC': ' '.join(meson.get_compiler('c').cmd_array()),
-      'CFLAGS': ' '.join(sanitizers),
+      'CFLAGS': ' '.join(sanitizers, sanitized_cpp_runtime),
       'CXXFLAGS': ' '.join(with_data_formats ? '-DWITH_FORMATS' : [], sanitizers),
     },
     depends: [
