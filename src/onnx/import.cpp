@@ -153,15 +153,30 @@ OnnxGraph<T> graph_from(Plan plan, const Order& time_axes = {}) {
 template <class T>
 OnnxGraph<T> streamed(const File& file, const OnnxOptions& options, const Budget& budget) {
   const Plan whole = lower(file, options, budget);
+  const auto along = [&](const Order& axes, Plan plan) {
+    if (plan.net.inputs.size() != axes.size()) throw Error("it cannot stream a single step");
+    return graph_from<T>(std::move(plan), axes);
+  };
   std::exception_ptr failure;
   for (const Order& axes : time_candidates(whole)) {
     try {
-      const SingleStep single = single_step_of(whole, axes);
-      Plan plan = single.inputs.empty() ? whole : lower(file, options, budget, single);
-      if (plan.net.inputs.size() != axes.size()) throw Error("it cannot stream a single step");
-      return graph_from<T>(std::move(plan), axes);
+      const TimeAxis single = time_axis_of(whole, axes, 1);
+      return along(axes, single.inputs.empty() ? whole : lower(file, options, budget, single));
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
+    }
+    // Time that was folded into a free batch comes out again only at a fixed length. Any will do if
+    // nothing else depends on it. These are long, so that no slice from the start covers them.
+    const auto at_length = [&](std::size_t length) {
+      TimeAxis time = time_axis_of(whole, axes, any);
+      time.length = length;
+      return lower(file, options, budget, time);
+    };
+    try {
+      Plan plan = at_length(999'983);
+      if (differ_only_in_shapes(plan, at_length(1'000'003))) return along(axes, std::move(plan));
+    } catch (const Error&) {
+      continue;  // The first error speaks of the file as it is.
     }
   }
   if (failure) std::rethrow_exception(failure);

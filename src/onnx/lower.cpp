@@ -25,13 +25,9 @@ std::set<std::string> inputs_with_defaults(const File& file) {
 class Lowering {
  public:
   /// It does not look at the numbers of the initializers that are `open`.
-  Lowering(const File& file, const OnnxOptions& options, const SingleStep& single_step,
-           Budget budget, std::set<std::string> open = {})
-      : file_(file),
-        options_(options),
-        single_step_(single_step),
-        budget_(budget),
-        open_(std::move(open)) {
+  Lowering(const File& file, const OnnxOptions& options, const TimeAxis& time, Budget budget,
+           std::set<std::string> open = {})
+      : file_(file), options_(options), time_(time), budget_(budget), open_(std::move(open)) {
     for (const auto& [name, tensor] : file.body.initializers) add_initializer(name, tensor);
     for (const Declaration& input : file.body.inputs) add_input(input);
     check_sizes();
@@ -54,7 +50,7 @@ class Lowering {
   Plan finished() && {
     scope_.problems.raise();
     if (open_.empty()) return std::move(plan_);
-    Lowering again(file_, options_, single_step_, first_budget_, open_);
+    Lowering again(file_, options_, time_, first_budget_, open_);
     return std::move(again.scope_.problems.empty() ? again.plan_ : plan_);
   }
 
@@ -93,8 +89,9 @@ class Lowering {
       shared_.symbols[symbol] =
           fixed ? Dim(static_cast<std::int64_t>(given->second)) : builder_.sizes.fresh();
     }
-    if (index != single_step_.axis || !single_step_.inputs.contains(input.name))
+    if (index != time_.axis || !time_.inputs.contains(input.name))
       return axis.size >= 0 ? Dim(axis.size) : shared_.symbols[symbol];
+    if (time_.length != any) return static_cast<std::int64_t>(time_.length);
     if (!builder_.single_step) builder_.single_step = builder_.sizes.fresh();
     return *builder_.single_step;
   }
@@ -242,7 +239,7 @@ class Lowering {
 
   const File& file_;
   const OnnxOptions& options_;
-  const SingleStep& single_step_;
+  const TimeAxis& time_;
   Budget budget_;
   const Budget first_budget_ = budget_;
   std::set<std::string> open_;
@@ -279,8 +276,8 @@ void Problems::raise() const {
 }
 
 Plan lower(const File& file, const OnnxOptions& options, const Budget& budget,
-           const SingleStep& single_step) {
-  return Lowering(file, options, single_step, budget).finished();
+           const TimeAxis& time) {
+  return Lowering(file, options, time, budget).finished();
 }
 
 }  // namespace tickgraph::formats::onnx

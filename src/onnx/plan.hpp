@@ -94,18 +94,22 @@ class Problems {
 /// With its functions inlined, its formulas fused, and only what the chosen outputs need.
 File prepared(File file, const OnnxOptions& options, Budget& budget);
 
-/// A time axis of size 1 could not be told from other such axes, so it is lowered as a free one.
-struct SingleStep {
+/// Gives the time axis of these inputs another length than the file does.
+struct TimeAxis {
   std::size_t axis = any;
   std::set<std::string> inputs = {};
+  std::size_t length = any;  ///< `any` stands for a 1 of the file, but can be told from other 1s.
 };
 
 Plan lower(const File& file, const OnnxOptions& options, const Budget& budget,
-           const SingleStep& single_step = {});
+           const TimeAxis& time = {});
 
 /// The ways to stream a plan, the likeliest first. Each has the time axis of each input, or `any`.
 std::vector<Order> time_candidates(const Plan& plan);
-SingleStep single_step_of(const Plan& plan, const Order& axes);
+/// The inputs whose time has this size.
+TimeAxis time_axis_of(const Plan& plan, const Order& axes, std::size_t size);
+/// Whether two plans for different lengths hold those only in the shapes of their Reshapes.
+bool differ_only_in_shapes(const Plan& a, const Plan& b);
 
 /// Runs a net without inputs, in `double`, and gives its output.
 Tensor evaluate(const Plan& plan, const Net& net, Type type, Budget& budget);

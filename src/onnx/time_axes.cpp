@@ -43,15 +43,30 @@ std::vector<Order> time_candidates(const Plan& plan) {
   return candidates;
 }
 
-SingleStep single_step_of(const Plan& plan, const Order& axes) {
-  SingleStep single;
+TimeAxis time_axis_of(const Plan& plan, const Order& axes, std::size_t size) {
+  TimeAxis time;
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const Net::End& input = plan.net.inputs[i];
-    if (axes[i] == any || plan.net.steps[input.port.step].shapes[0][axes[i]] != 1) continue;
-    single.axis = axes[i];
-    single.inputs.insert(input.name);
+    if (axes[i] == any || plan.net.steps[input.port.step].shapes[0][axes[i]] != size) continue;
+    time.axis = axes[i];
+    time.inputs.insert(input.name);
   }
-  return single;
+  return time;
+}
+
+bool differ_only_in_shapes(const Plan& a, const Plan& b) {
+  const auto same_numbers = [](const SharedTensor& x, const SharedTensor& y) {
+    return x == y || (x && y && x->bytes == y->bytes);
+  };
+  const auto same_step = [&](const Step& x, const Step& y) {
+    return x.type == y.type && x.inputs == y.inputs && same_numbers(x.values, y.values) &&
+           (x.type == "Reshape" || x.settings == y.settings) &&
+           // A loop's body could hold anything. That of a recurrent node holds only its weights.
+           (!x.body || x.body->steps.back().type.ends_with("Cell"));
+  };
+  return std::ranges::equal(a.net.steps, b.net.steps, same_step) &&
+         std::ranges::equal(a.weights, b.weights, same_numbers, &StoredWeight::tensor,
+                            &StoredWeight::tensor);
 }
 
 }  // namespace tickgraph::formats::onnx

@@ -322,6 +322,23 @@ TEST_CASE("the option streams a convolution of kernel 1, and refuses look-ahead 
               {"changes the number of steps"});
 }
 
+TEST_CASE("time that is folded into a free batch streams, unless its length is a number too") {
+  Sketch m;
+  const std::string x = m.input("x", {-1, -2, 2});
+  const std::string frames = m.node("Reshape", {x, m.list({-1, 1, 2})});
+  const std::string sums = m.node("Conv", {frames, m.stored("w", counting({1, 1, 2}))});
+  const std::string y =
+      m.node("Reshape", {sums, m.node("Shape", {x}, {integer_attribute("end", 2)})});
+  const OnnxGraph g = m.import({y}, {.streaming = true});
+  assign(g.inputs[0], counting({2, 2}));
+  CHECK(g.outputs[0].shape() == Shape{any});
+  CHECK(result_of(g) == Numbers{5, 11});
+  const std::string length = m.node("Gather", {m.node("Shape", {x}), m.list({1})});
+  const std::string scaled =
+      m.node("Div", {y, m.node("Cast", {length}, {integer_attribute("to", 1)})});
+  check_error([&] { m.import({scaled}, {.streaming = true}); }, {"it cannot stream"});
+}
+
 TEST_CASE("a file whose every shape has one time step streams") {
   Sketch m;
   const std::string one = m.stored("one", {{1, 1, 1}, {1}});

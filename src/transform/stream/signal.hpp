@@ -74,6 +74,7 @@ struct Signal {
   /// after it, with `open_size` for each that is `any`.
   std::size_t outer = 1;
   std::size_t inner = 1;
+  std::size_t length = any;  ///< Of the whole sequence, if it was fixed when they were folded in.
 };
 
 /// A prime that stands for an open size, so that it can be found again in a product.

@@ -194,6 +194,8 @@ typename Streamer<T>::Signals Streamer<T>::reshape() {
   Shape wanted =
       module.type() == "Flatten" ? Shape{any, any} : from_setting<Shape>(setting("shape"));
   Shape from = shape_of_input(0);
+  if (from[x.axis] == any && x.outer * x.inner != 1 && x.length != any)
+    from[x.axis] = x.outer * x.length * x.inner;
   const bool is_open = from[x.axis] == any;
   std::size_t length = 6;
   for (const std::size_t size : wanted) length *= size == any ? 1 : size;
@@ -212,6 +214,7 @@ typename Streamer<T>::Signals Streamer<T>::reshape() {
     x = settled(x, (x.lag + change.down - 1) / change.down * change.down);
     y.lead = {};
   }
+  y.length = is_open ? std::size_t{any} : static_cast<std::size_t>(steps);
   y.rate = x.rate.times(change.up, change.down);
   y.lag = x.lag * change.up / change.down;
   y.excess = x.excess * change.up / change.down;
