@@ -100,15 +100,21 @@ class FieldReader {
     return source_.read(head.own_bytes + head.content_bytes, "a field of the ONNX model");
   }
 
-  /// Calls `visit` with each field inside this one.
+  /// The content alone.
+  std::string take_content(const Head& head) {
+    source_.skip(head.own_bytes, "a field of the ONNX model");
+    return source_.read(head.content_bytes, "a field of the ONNX model");
+  }
+
+  /// Calls `visit` with the head of each field inside this one, which it must take or enter.
   template <class Visit>
   void enter(const Head& head, const Visit& visit) {
-    source_.skip(head.own_bytes, "the graph");
+    source_.skip(head.own_bytes, "a field of the ONNX model");
     for (std::size_t left = head.content_bytes; left > 0;) {
-      const std::string bytes = take(peek());
-      if (bytes.size() > left) throw protozero::end_of_buffer_exception();
-      left -= bytes.size();
-      visit(bytes);
+      const Head next = peek();
+      if (next.own_bytes + next.content_bytes > left) throw protozero::end_of_buffer_exception();
+      left -= next.own_bytes + next.content_bytes;
+      visit(next);
     }
   }
 
@@ -135,7 +141,7 @@ std::optional<DType> storage_of(Type type) {
   return found == types.end() ? std::nullopt : std::optional(found->second);
 }
 
-Tensor tensor_from_raw(Type type, const Shape& shape, std::string_view raw, Budget& budget) {
+Tensor tensor_from_raw(Type type, const Shape& shape, std::string raw, Budget& budget) {
   const DType dtype = *storage_of(type);
   const std::size_t width = info(dtype).bytes;
   if (raw.size() % width != 0 || raw.size() / width != shape.size()) {
@@ -144,9 +150,12 @@ Tensor tensor_from_raw(Type type, const Shape& shape, std::string_view raw, Budg
   }
   const bool half = dtype == DType::float16 || dtype == DType::bfloat16;
   Tensor tensor = Tensor::reserved(half ? Type::float32 : type, shape, budget);
-  if (is_real(type)) tensor.bytes = raw;
-  for (std::size_t at = 0; at < raw.size() && !is_real(type); at += width) {
-    const std::string_view bytes = raw.substr(at, width);
+  if (is_real(type)) {
+    tensor.bytes = std::move(raw);
+    return tensor;
+  }
+  for (std::size_t at = 0; at < raw.size(); at += width) {
+    const std::string_view bytes = std::string_view(raw).substr(at, width);
     if (type == Type::int64) {
       tensor.append(Dim(static_cast<std::int64_t>(little_endian(bytes))));
     } else {
@@ -168,7 +177,8 @@ class Decoder {
     for (FieldReader reader(source); !reader.at_end();) {
       const FieldReader::Head head = reader.peek();
       if (head.number == field::model::graph && head.nested) {
-        reader.enter(head, [&](std::string_view bytes) { read_body(bytes, file.body); });
+        reader.enter(head,
+                     [&](const FieldReader::Head& part) { read_part(reader, part, file.body); });
         has_graph = true;
       } else {
         read_model(reader.take(head), file);
@@ -189,6 +199,28 @@ class Decoder {
   Item& add_to(std::vector<Item>& items) {
     budget_.spend(2, sizeof(Item));
     return items.emplace_back();
+  }
+
+  /// An initializer's raw numbers go from the file into the string that then holds them.
+  void read_part(FieldReader& reader, const FieldReader::Head& head, Body& body) {
+    if (head.number != field::graph::initializer || !head.nested)
+      return read_body(reader.take(head), body);
+    std::string others;
+    std::string raw;
+    reader.enter(head, [&](const FieldReader::Head& part) {
+      if (part.number == field::tensor::raw && part.nested) {
+        raw = reader.take_content(part);
+      } else {
+        others += reader.take(part);
+      }
+    });
+    read_initializer(others, std::move(raw), body);
+  }
+
+  void read_initializer(std::string_view bytes, std::string raw, Body& body) {
+    const std::string key(inner(bytes, field::tensor::name));
+    add_to(body.initializers) = {key, at_place("initializer " + excerpt(key),
+                                               [&] { return read_tensor(bytes, std::move(raw)); })};
   }
 
   void read_model(std::string_view bytes, File& file) {
@@ -245,11 +277,7 @@ class Decoder {
       if (message.is(input)) read_declaration(message.bytes(), add_to(body.inputs));
       if (message.is(output)) read_declaration(message.bytes(), add_to(body.outputs));
       if (message.is(sparse)) throw Error("sparse initializers are not supported");
-      if (!message.is(initializer)) continue;
-      const std::string_view stored = message.bytes();
-      const std::string key(inner(stored, field::tensor::name));
-      add_to(body.initializers) = {
-          key, at_place("initializer " + excerpt(key), [&] { return read_tensor(stored); })};
+      if (message.is(initializer)) read_initializer(message.bytes(), {}, body);
     }
   }
 
@@ -310,13 +338,13 @@ class Decoder {
     }
   }
 
-  SharedTensor read_tensor(std::string_view bytes) {
+  /// `data` is its raw numbers, if they were read apart.
+  SharedTensor read_tensor(std::string_view bytes, std::string data = {}) {
     using namespace field::tensor;
     Tensor tensor{Type{}};
     Integers sizes;
     Integers numbers;
     std::string listed;
-    std::string_view data;
     Entries entries;
     bool outside = false;
     for (Message message(bytes); message.next();) {
@@ -345,8 +373,9 @@ class Decoder {
       listed.append(reinterpret_cast<const char*>(&number), width);
     }
     if (outside) listed = read_external(entries, count, width);
-    if (outside || data.empty()) data = listed;
-    return std::make_shared<Tensor>(tensor_from_raw(tensor.type, tensor.shape, data, budget_));
+    if (outside || data.empty()) data = std::move(listed);
+    return std::make_shared<Tensor>(
+        tensor_from_raw(tensor.type, tensor.shape, std::move(data), budget_));
   }
 
   static std::size_t count_in(Entries& entries, const char* key, std::size_t otherwise) {
