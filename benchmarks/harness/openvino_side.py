@@ -24,7 +24,7 @@ class OpenVinoSide(Side):
         request = model.create_infer_request()
         request.get_input_tensor().data.flat = self.array("x")
         # The wrapper's own `infer` spends microseconds on looking through its arguments.
-        infer = super(openvino.InferRequest, request).infer
+        infer = super(openvino.InferRequest, request).infer  # type: ignore[misc]
         infer({}, True, False)
         self.result("logits", request.get_output_tensor().data)
         self.serve(lambda _: infer({}, True, False))

@@ -54,7 +54,8 @@ def exported(arrays: dict[str, Array]) -> bytes:
             shapes[f"past{layer}"] = outputs[f"next{layer}"] = [1, channels, 2 * dilation]
             both = add("Concat", f"past{layer}", h, axis=2)
             add("Slice", both, "start", "end", "time", name=f"next{layer}")
-            z = add("Tanh", add("Add", conv(f"conv{layer}", both, dilation), conv(f"dry{layer}", "x")))
+            wet = conv(f"conv{layer}", both, dilation)
+            z = add("Tanh", add("Add", wet, conv(f"dry{layer}", "x")))
             skips = add("Add", skips, z) if skips else z
             if stack == 0 or dilation != DILATIONS[-1]:
                 h = add("Add", h, conv(f"mix{layer}", z))
