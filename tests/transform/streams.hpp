@@ -45,7 +45,7 @@ inline void check_block(View<const double> block, View<const double> whole, std:
 /// with the whole sequence. `shape` has the signal's length in multiples of the stream's block.
 inline Stream<double> check_stream(const Signal& x, const Signal& y, Shape shape, Random& random,
                                    std::size_t axis = 1, std::size_t output_axis = 1) {
-  const Stream<double> s = streaming(x.graph(), {x}, {y}, {.axis = axis});
+  Stream<double> s = streaming(x.graph(), {x}, {y}, {.axis = axis});
   const std::size_t length = shape[axis] *= s.block_multiple();
   // The last steps of a whole sequence may see its end, which a stream never does.
   if (x.shape()[axis] == any) shape[axis] *= 2;

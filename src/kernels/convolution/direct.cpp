@@ -59,6 +59,15 @@ void list_filter(const Correlation& correlation, const Grid& grid, Range entries
   list_taps(grid, correlation.window.columns.kernel, correlation.inputs, entries, offsets);
 }
 
+/// The first piece of the depth stores and the others add. The last brings the bias.
+template <class T>
+Finish<T> finish_of(const Filtering<T>& arrays, std::size_t channel, std::size_t piece,
+                    std::size_t pieces) {
+  Finish<T> finish = piece + 1 == pieces ? arrays.finish(channel) : Finish<T>{};
+  finish.write = piece == 0 ? arrays.store.write : Write::add;
+  return finish;
+}
+
 }  // namespace
 
 template <class T>
@@ -143,8 +152,6 @@ void DirectFilter<T>::run(const Filtering<T>& arrays, const Share& share) const 
             if (depths_.count > 1) list_filter(correlation_, patch_.taps(), depths, source_taps_);
             if (!prepared && (!one_panel || index == share.blocks.begin))
               pack_weights(arrays.weights, group, columns, depths, panel_);
-            Finish<T> finish = step + 1 == depths_.count ? arrays.finish(channel) : Finish<T>{};
-            finish.write = step == 0 ? arrays.store.write : Write::add;
             multiply({.rows = block.pixels(),
                       .columns = columns.size(),
                       .depth = depths.size(),
@@ -154,7 +161,7 @@ void DirectFilter<T>::run(const Filtering<T>& arrays, const Share& share) const 
                       .b = prepared ? arrays.prepared + place_of(group, columns, depths) : panel_,
                       .c = arrays.target + channel,
                       .c_rows = target_pixels_,
-                      .finish = finish,
+                      .finish = finish_of(arrays, channel, step, depths_.count),
                       .more_follows = prepared && !one_panel});
           }
         });
