@@ -39,6 +39,7 @@ backend = static_library(
   'backend',
   openblas.found() ? 'backend/blas.cpp' : backend_absent[0],
   openmp.found() ? 'backend/team.cpp' : backend_absent[1],
+  on_windows and cpp.get_id() == 'gcc' ? 'backend/math_mingw.cpp' : [],
   kwargs: library_options,
   dependencies: [xtensor, highway, openblas, openmp],
   override_options: ['cpp_std=c++20', 'unity=off'],

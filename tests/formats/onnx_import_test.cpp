@@ -229,13 +229,19 @@ TEST_CASE("a stream drops the input for the initial state, and refuses to look a
   }
 }
 
+#ifdef _WIN32
+constexpr bool has_links = false;  // MinGW's library cannot make them.
+#else
+constexpr bool has_links = true;
+#endif
+
 TEST_CASE("external data is read only from inside the model's folder") {
   const Folder folder;
   create_directories(folder / "model/data");
   const std::vector<float> numbers{1, 2, 3};
   for (const char* name : {"model/data/w", "outside"})
     formats::replace_file(folder / name, {formats::bytes_of<float>(numbers)});
-  create_symlink(folder / "outside", folder / "model/link");
+  if (has_links) create_symlink(folder / "outside", folder / "model/link");
   const auto read = [&](const std::map<std::string, std::string>& entries) {
     formats::replace_file(folder / "model/m.onnx", {with_external_data(entries)});
     return result_of(import_onnx(folder / "model/m.onnx"));
@@ -243,6 +249,7 @@ TEST_CASE("external data is read only from inside the model's folder") {
   CHECK(read({{"location", "data/w"}, {"offset", "4"}, {"length", "8"}}) == Numbers{2, 3});
   for (const std::string& location :
        Words{"../outside", "data/../../outside", "link", (folder / "outside").string(), ""}) {
+    if (location == "link" && !has_links) continue;
     check_error(
         [&] {
           read({{"location", location}});
@@ -255,7 +262,8 @@ TEST_CASE("external data is read only from inside the model's folder") {
   check_error([&] { read({{"location", "data/w"}, {"length", "12"}}); }, {"must be 8, got 12"});
 }
 
-TEST_CASE("external data is found where a model hub's cache links both files into one folder") {
+TEST_CASE("external data is found where a model hub's cache links both files into one folder" *
+          doctest::skip(!has_links)) {
   const Folder folder;
   for (const char* name : {"snapshot", "blobs/inner", "elsewhere"})
     create_directories(folder / name);

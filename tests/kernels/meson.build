@@ -1,3 +1,11 @@
+exact_references = []
+if on_windows and cpp.get_id() == 'gcc'
+  exact_references = declare_dependency(
+    link_whole: static_library('exact_mingw', 'exact_mingw.cpp'),
+    link_args: '-lquadmath',
+  )
+endif
+
 suites += {
   'kernels': {
     'sources': files(
@@ -11,7 +19,7 @@ suites += {
       'sparse_test.cpp',
       'update_test.cpp',
     ),
-    'dependencies': highway,
+    'dependencies': [highway, exact_references],
     # The naive references are most of the running time.
     'optimization': '1',
   },

@@ -15,7 +15,9 @@ namespace {
 namespace formats {
 
 Archive read_npz(Source& /*source*/, const ReadLimits& /*limits*/) {
-  throw Error("this build reads no zip files, such as .npz; expected a safetensors file");
+  throw Error(
+      "expected a safetensors file, got a zip file, such as .npz or PyTorch's pickles, "
+      "which this build does not read");
 }
 
 std::string npz_bytes(const Archive& /*archive*/) {
