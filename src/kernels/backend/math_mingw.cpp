@@ -18,7 +18,7 @@ double pow(double x, double y) { return __imp_pow(x, y); }
 float sinf(float x) { return static_cast<float>(__imp_sin(x)); }
 float cosf(float x) { return static_cast<float>(__imp_cos(x)); }
 float tanf(float x) { return static_cast<float>(__imp_tan(x)); }
-float erff(float x) { return static_cast<float>(erf(x)); }
-float erfcf(float x) { return static_cast<float>(erfc(x)); }
+float erff(float x) { return static_cast<float>(erf(static_cast<double>(x))); }
+float erfcf(float x) { return static_cast<float>(erfc(static_cast<double>(x))); }
 }
 // NOLINTEND(readability-identifier-naming)
