@@ -26,8 +26,8 @@ class Matcher {
     for (const auto& [name, tensor] : body.initializers) tensors_[name] = tensor.get();
     for (const Declaration& input : body.inputs) {
       // The user may set such an input, and in a subgraph it hides an outer value.
-      const auto [entry, is_new] = tensors_.try_emplace(input.name);
-      if (!is_new && has_defaults && entry->second->size() == 1) entry->second = nullptr;
+      const Tensor*& tensor = tensors_[input.name];
+      if (has_defaults && tensor != nullptr && tensor->size() == 1) tensor = nullptr;
     }
   }
 

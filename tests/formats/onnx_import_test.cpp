@@ -293,6 +293,9 @@ TEST_CASE("a damaged file gets a clear error") {
   Sketch m;
   check_error([&] { m.import({m.node("Relu", {"v0"})}); },
               {"'v0' is read before anything gives it"});
+  Sketch twice;
+  twice.input("x", {1});
+  check_error([&] { twice.import({twice.input("x", {1})}); }, {"two values are named 'x'"});
   m.stored("short", {{3}, {1, 2}});
   check_error([&] { m.import({"short"}); },
               {"initializer 'short'", "needs 3 numbers of 4 bytes, got 8 bytes"});
