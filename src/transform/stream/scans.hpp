@@ -22,6 +22,18 @@ std::vector<const Step<T>*> delays_of(const Blueprint<T>& body) {
   return delays;
 }
 
+/// A delay of the stream that holds the state of one in a Scan's body.
+template <class T>
+Var<T> delay_like(const Graph<T>& graph, const Step<T>& delay, std::size_t batch,
+                  const std::string& name) {
+  Shape shape = delay.outputs[0].shape;
+  if (shape[0] == any) shape[0] = batch;
+  std::vector<T> initial;
+  while (initial.size() < shape.axes(shape[0] == any ? 1 : 0, shape.rank()).size())
+    initial.insert(initial.end(), delay.values.begin(), delay.values.end());
+  return graph.delay(shape, initial, {name, delay.delay_steps, delay.delay_steps > 1});
+}
+
 /// A Scan that takes one more sequence first, and keeps its state wherever that is 0.
 template <class T>
 AnyModule<T> standing_still(const nn::Scan<T>& scan) {
@@ -126,15 +138,8 @@ typename Streamer<T>::Signals Streamer<T>::scan() {
   for (std::size_t i = 0; i < body.inputs.size(); ++i) inputs.push_back(aligned[i].var);
   Vars states;
   for (const Step<T>* delay : delays_of(body)) {
-    Shape shape = delay->outputs[0].shape;
-    if (shape[0] == any) shape[0] = x.var.shape()[0];
-    std::vector<T> initial;
-    while (initial.size() < shape.axes(shape[0] == any ? 1 : 0, shape.rank()).size())
-      initial.insert(initial.end(), delay->values.begin(), delay->values.end());
-    inputs.push_back(
-        states.emplace_back(graph_.delay(shape, initial,
-                                         {free_name(original.name(), delay->outputs[0].name),
-                                          delay->delay_steps, delay->delay_steps > 1})));
+    const std::string name = free_name(original.name(), delay->outputs[0].name);
+    inputs.push_back(states.emplace_back(delay_like(graph_, *delay, x.var.shape()[0], name)));
     if (aligned.size() == body.inputs.size()) continue;
     // A delay of several steps can stand still only while they are all equal.
     if (delay->delay_steps > 1 && x.lag > 0)

@@ -71,6 +71,13 @@ std::size_t time_after_product(const Signal<T>& a, const Signal<T>& b, std::size
   return common_time_axis<T>({a, b}, std::max(left, right));
 }
 
+inline std::size_t time_after_reduction(std::size_t time, const Shape& reduced, bool keeps_axes) {
+  if (reduced.rank() == 0 || std::ranges::count(reduced, time) != 0) refuse_whole_sequence();
+  const auto dropped =
+      std::ranges::count_if(reduced, [&](std::size_t axis) { return axis < time; });
+  return keeps_axes ? time : time - static_cast<std::size_t>(dropped);
+}
+
 template <class T>
 std::size_t Streamer<T>::axis_after_step(const Signals& inputs) const {
   const std::string_view type = step_->module.type();
@@ -93,10 +100,7 @@ std::size_t Streamer<T>::axis_after_step(const Signals& inputs) const {
     const Shape reduced = type.starts_with("Arg")
                               ? Shape{axis_in("axis")}
                               : nn::Axes::from_setting(setting("axes")).positions_in(shape);
-    require(reduced.rank() > 0 && std::ranges::count(reduced, x.axis) == 0);
-    const auto dropped =
-        std::ranges::count_if(reduced, [&](std::size_t axis) { return axis < x.axis; });
-    return rank == shape.rank() ? x.axis : x.axis - static_cast<std::size_t>(dropped);
+    return time_after_reduction(x.axis, reduced, rank == shape.rank());
   }
   const std::size_t time = common_time_axis(inputs, shape.rank());
   if (is_among(type, {"BatchNorm", "Concatenate", "CumSum", "Slice", "Split"})) {

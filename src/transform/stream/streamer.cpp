@@ -37,7 +37,7 @@ Streamer<T>::Streamer(const Graph<T>& source, Blueprint<T> blueprint, const Stre
 
 template <class T>
 typename Streamer<T>::Vars Streamer<T>::run(const Vars& inputs, const Settings& changes) const {
-  const Vars outputs =
+  Vars outputs =
       graph_.apply(changes.empty() ? step_->module : step_->module.with(changes), inputs);
   // A batch's own moments would be those of one block.
   const bool holds_still = step_->mode == Mode::follow && step_->module.type() == "BatchNorm";
@@ -69,7 +69,7 @@ Signal<T> Streamer<T>::add_input(const Step<T>& step, std::size_t axis) {
   shape[axis] = request_.single_step ? 1 : any;
   Var<T> var = graph_.input(name, request_.single_step ? without_axis(shape, axis) : shape);
   if (request_.single_step) var = add("Reshape", {var}, {{"shape", to_setting(shape)}});
-  const Signal<T> signal{var, Kind::timed, axis};
+  Signal<T> signal{var, Kind::timed, axis};
   if (!clock_.var) clock_ = signal;
   return signal;
 }

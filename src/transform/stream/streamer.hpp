@@ -74,7 +74,7 @@ class Streamer {
   /// The same signal without a lead, and with at least this lag.
   Signal<T> settled(const Signal<T>& x, std::int64_t least_lag = 0);
   /// The steps from `begin` to `end`, both counted from the end of the whole sequence.
-  Signal<T> latest(const Signal<T>& x, std::int64_t begin, std::int64_t end);
+  Signal<T> latest(const Signal<T>& signal, std::int64_t begin, std::int64_t end);
   void note_rate(Rate rate);
 
   // Modules that move along time, in windows.hpp. Each gives nothing if the module is not its kind.
