@@ -1,9 +1,9 @@
 /* The C interface, in the shared library tickgraph-c. It is C99, and its binary interface only
  * grows.
  *
- *     tg_model* model;
+ *     tg_model* model = NULL;
  *     tg_var x, y;
- *     if (tg_load("model.safetensors", TG_FLOAT, NULL, &model) != TG_OK) puts(tg_message());
+ *     if (tg_load("model.safetensors", TG_FLOAT, NULL, &model) != TG_OK) return puts(tg_message());
  *     tg_find(model, "x", &x);
  *     tg_find(model, "y", &y);
  *     tg_set_float(model, x, samples, 3, NULL);
@@ -12,7 +12,7 @@
  *
  * These hold for every function:
  * - It returns TG_OK, or else `tg_message` says why not. A call that fails changes no model, and
- *   gives no handle.
+ *   leaves the place for a new handle as it was.
  * - A null pointer is an error, unless its name ends in `_or_null` or it points to 0 values.
  * - Arrays are contiguous and row-major. Each comes with its count of values, which is checked.
  * - Text and paths are UTF-8. A name that is given out lives as long as its handle.
@@ -117,7 +117,8 @@ tg_status tg_options_hold_state(tg_options* options);
 /* ---- Models: graphs that compute only what is stale and asked for. */
 
 /* A model file, to compute in `type`. Its outputs are the results of modules that have a name or
- * that nothing reads. The model does not keep `bytes`. */
+ * that nothing reads, in the order of their computation, so find them by name. The model does not
+ * keep `bytes`. */
 tg_status tg_load(const char* path, tg_type type, const tg_options* options_or_null,
                   tg_model** model);
 tg_status tg_load_memory(const void* bytes, size_t size, tg_type type,

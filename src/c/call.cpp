@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <new>
 #include <string_view>
 
+#include "core/buffer.hpp"
 #include "formats/text/encoding.hpp"
 #include "tickgraph/kernels/machine.hpp"
 
@@ -46,6 +48,7 @@ tg_status report_failure(const char* function) noexcept {
     return TG_OUT_OF_MEMORY;
   } catch (const std::exception& error) {
     set_message(function, error.what());
+    if (std::strstr(error.what(), detail::out_of_memory) != nullptr) return TG_OUT_OF_MEMORY;
   } catch (...) {
     set_message(function, "an exception of an unknown type was thrown");
   }

@@ -117,8 +117,8 @@ tg_status tg_objective_residual_count(tg_objective* objective, size_t* count) {
 tg_status tg_objective_residuals(tg_objective* objective, const double* point, size_t size,
                                  double* residuals, size_t count, double* jacobian_or_null) {
   return with_objective(__func__, objective, [&](const Objective& f) {
-    f.residuals(like_point(f, point, size), array_at(residuals, count, "residuals"),
-                jacobian_or_null);
+    f.residuals(like_point(f, point, size),
+                array_at(residuals, count, f.residual_count(), "residuals"), jacobian_or_null);
   });
 }
 

@@ -32,7 +32,7 @@ void Buffer::Free::operator()(std::byte* memory) const {
 void Buffer::grow(std::size_t bytes) {
   void* memory =
       ::operator new(std::max<std::size_t>(bytes, 1), std::align_val_t{cache_line}, std::nothrow);
-  if (memory == nullptr) throw Error("out of memory: ", bytes, " bytes could not be allocated");
+  if (memory == nullptr) throw Error(out_of_memory, bytes, " bytes could not be allocated");
   ask_for_huge_pages(memory, bytes);
   memory_.reset(static_cast<std::byte*>(memory));
   capacity_ = bytes;

@@ -5,6 +5,9 @@
 
 namespace tickgraph::detail {
 
+/// What an Error says if a Buffer cannot grow. Callers may put their place in front of it.
+inline constexpr const char* out_of_memory = "out of memory: ";
+
 inline constexpr std::size_t cache_line = 64;
 
 constexpr std::size_t round_up(std::size_t count, std::size_t multiple) {

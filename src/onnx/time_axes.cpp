@@ -7,12 +7,27 @@
 namespace tickgraph::formats::onnx {
 namespace {
 
-/// By input: `axis` if it has that as time, or else `any`. Free sizes go before the longest.
-Order inputs_along(const Plan& plan, std::size_t axis) {
+/// By step: whether its values reach the sequence of a Scan.
+std::vector<bool> feeding_scans(const Net& net) {
+  std::vector<bool> feeds(net.steps.size());
+  for (std::size_t i = feeds.size(); i-- > 0;) {
+    const Step& step = net.steps[i];
+    if (step.type == "Scan") {
+      feeds[step.inputs[0].step] = true;
+    } else if (feeds[i] && step.type != "Positions") {
+      for (const Port port : step.inputs) feeds[port.step] = true;
+    }
+  }
+  return feeds;
+}
+
+/// By input: `axis` if it has that as time, or else `any`. Free sizes go before the longest. `may`
+/// says by step which inputs come into question.
+Order inputs_along(const Plan& plan, std::size_t axis, const std::vector<bool>& may) {
   Order sizes;
   for (const Net::End& input : plan.net.inputs) {
     const Shape& shape = plan.net.steps[input.port.step].shapes[0];
-    sizes.push_back(axis < shape.rank() ? shape[axis] : 0);
+    sizes.push_back(may[input.port.step] && axis < shape.rank() ? shape[axis] : 0);
   }
   const std::size_t longest = sizes.empty() ? 0 : std::ranges::max(sizes);
   for (std::size_t& size : sizes) size = size == longest && size != 0 ? axis : any;
@@ -23,16 +38,21 @@ Order inputs_along(const Plan& plan, std::size_t axis) {
 
 std::vector<Order> time_candidates(const Plan& plan) {
   std::vector<std::pair<int, Order>> ranked;
-  // Any model would stream along its batch, so the first axis needs a recurrent node to speak for
-  // it.
-  for (std::size_t axis = 4; axis-- > (plan.recurrent ? 0 : 1);) {
-    Order axes = inputs_along(plan, axis);
+  const auto consider = [&](std::size_t axis, const std::vector<bool>& may) {
+    Order axes = inputs_along(plan, axis, may);
+    if (std::ranges::count(ranked, axes, &std::pair<int, Order>::second) > 0) return;
     const auto timed = std::ranges::find(axes, axis);
-    if (timed == axes.end()) continue;
+    if (timed == axes.end()) return;
     const Port port = plan.net.inputs[static_cast<std::size_t>(timed - axes.begin())].port;
     const bool is_free = plan.net.steps[port.step].shapes[0][axis] == any;
     ranked.emplace_back((plan.likely_time_axes.contains(axis) ? 2 : 0) + (is_free ? 1 : 0),
                         std::move(axes));
+  };
+  // Any model would stream along its batch, so the first axis needs a recurrent node to speak for
+  // it.
+  for (std::size_t axis = 4; axis-- > (plan.recurrent ? 0 : 1);) {
+    consider(axis, feeding_scans(plan.net));
+    consider(axis, std::vector<bool>(plan.net.steps.size(), true));
   }
   std::ranges::stable_sort(ranked, std::greater(), &std::pair<int, Order>::first);
   std::vector<Order> candidates;

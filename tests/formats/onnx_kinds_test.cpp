@@ -339,6 +339,27 @@ TEST_CASE("time that is folded into a free batch streams, unless its length is a
   check_error([&] { m.import({scaled}, {.streaming = true}); }, {"it cannot stream"});
 }
 
+TEST_CASE("one time step streams with a free batch, and beside an input that has no time") {
+  Sketch m;
+  const std::string one = m.stored("one", {{1, 1, 1}, {1}});
+  auto relu = text_attribute("activations", "Relu");
+  relu.kind = onnx::Attribute::Kind::texts;
+  std::string h = m.input("x", {1, -1, 1});
+  for (int layer = 0; layer < 2; ++layer)
+    h = m.node("Reshape", {m.node("RNN", {h, one, one}, {relu}), m.list({1, -1, 1})});
+  const std::string last = m.node("Squeeze", {m.node("Gather", {h, m.list({-1})}), m.list({0})});
+  const std::string y = m.node("Add", {last, m.input("offsets", {-1, 2})});
+  const OnnxGraph g = m.import({h, y}, {.streaming = true});
+  CHECK(g.outputs[0].shape() == Shape{any, 1});
+  CHECK(g.inputs[1].shape() == Shape{any, 2});
+  assign(g.inputs[0], {{1, 1}, {1}});
+  assign(g.inputs[1], {{1, 2}, {10, 20}});
+  for (const double sum_of_sums : {1, 3, 6}) {
+    CHECK(g.outputs[1].view()[1] == 20 + sum_of_sums);
+    g.tick();
+  }
+}
+
 TEST_CASE("a file whose every shape has one time step streams") {
   Sketch m;
   const std::string one = m.stored("one", {{1, 1, 1}, {1}});

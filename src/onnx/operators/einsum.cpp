@@ -71,6 +71,8 @@ Labelled contracted(Builder& builder, Labelled a, Labelled b, const std::string&
     const Dim right = dims(b, depth)[i];
     if (left.fixed() && right.fixed() && left != right)
       throw Error("shapes ", a.value.dims(), " and ", b.value.dims(), " cannot be multiplied");
+    // Once the axes are merged, only the product of their sizes would be checked.
+    if (left != right && depth.size() > 1) throw NeedsSize(left.fixed() ? right : left);
   }
   const auto as_matrices = [&](const Labelled& x, const std::string& down,
                                const std::string& across) {

@@ -146,6 +146,16 @@ void restore_time(Dim time, const Dims& from, Dims& to) {
   if (best != any) to[best] = time;
 }
 
+/// The same where the shape has a -1 at `open`, which would otherwise take in the time as well.
+std::optional<Dims> with_time_restored(Dim time, const Dims& from, Dims to, std::size_t open) {
+  const std::optional<Dim> left = quotient(product(from), product(to) * time);
+  if (!left) return std::nullopt;
+  to[open] = *left;
+  Dims timed = to;
+  restore_time(time, from, timed);
+  return timed == to ? std::nullopt : std::optional(timed);
+}
+
 Value reshape(Call& c) {
   const Value& x = c.input(0);
   Dims dims = c.known(1).wholes();
@@ -157,6 +167,10 @@ Value reshape(Call& c) {
       open = axis;
       dims[axis] = 1;
     }
+  }
+  if (open != any && c.builder.single_step) {
+    if (const auto timed = with_time_restored(*c.builder.single_step, x.dims(), dims, open))
+      return c.builder.reshaped(x, *timed);
   }
   if (open != any) {
     const Dim count = product(x.dims());
