@@ -416,7 +416,7 @@ static void an_objective_gives_rosenbrocks_derivatives(void) {
   OK(tg_objective_residual_count(f, &count));
   OK(tg_objective_residuals(f, p, 2, a, 2, b));
   CHECK(count == 2 && are_near(a, LIST(-4.4, 2.2)) && are_near(b, LIST(24, 10, -1, 0)));
-  FAILS(tg_objective_residuals(f, p, 2, a, 1, b), TG_REFUSED, "2 residuals, got room for 1");
+  FAILS(tg_objective_residuals(f, p, 2, a, 1, b), TG_BAD_ARGUMENT, "must have 2 values, got 1");
   OK(tg_objective_free(f));
 }
 
