@@ -3,9 +3,8 @@
 #include <utility>
 
 #include "common.hpp"
+#include "convolution_plan.hpp"
 #include "fused_activation.hpp"
-#include "kernels/convolution.hpp"
-#include "kernels/product.hpp"
 #include "kernels/reduce.hpp"
 #include "spatial.hpp"
 #include "tickgraph/kernels/machine.hpp"
@@ -36,12 +35,6 @@ Shape transposed_shape(const Slide::Settings& settings, const nn::Extent& wanted
   }
   return output;
 }
-
-/// What a convolution's setup works out.
-struct ConvolutionPlan {
-  kernels::Convolution convolution;
-  kernels::Preparation preparation;
-};
 
 constexpr kernels::Direction direction_of(bool transposed) {
   return transposed ? kernels::Direction::transposed : kernels::Direction::forward;
@@ -123,15 +116,10 @@ void Conv<Derived, T, Axes, Transposed>::setup(Setup<T>& s) const {
   if (options_.bias) s.parameter(bias_, {filters_}, options_.bias_initializer);
   if (!s.known()) return;
 
-  auto& plan = s.template local<ConvolutionPlan>() = {convolution, {}};
-  // Weights that may train change between any two calls.
-  if (!s.backward_follows())
-    plan.preparation = kernels::preparation_of<T>(convolution, direction_of(Transposed));
-  s.derive(plan.preparation.size);
+  const std::size_t bytes = ConvolutionPlan::make(s, convolution, direction_of(Transposed));
   const FusedActivation activation(options_.activation, s.backward_follows());
   s.save(activation.saved_size(output.size()));
-  s.scratch(gradient_room(activation, output.size()) +
-            kernels::divide_up(kernels::convolution_scratch<T>(convolution), sizeof(T)));
+  s.scratch(gradient_room(activation, output.size()) + kernels::divide_up(bytes, sizeof(T)));
 }
 
 template <class Derived, class T, std::size_t Axes, bool Transposed>
@@ -139,19 +127,11 @@ void Conv<Derived, T, Axes, Transposed>::forward(Forward<T>& c) const {
   const auto y = c.output(0);
   if (y.size() == 0) return;
   const FusedActivation activation(options_.activation, c.backward_follows());
-  const auto convolve = Transposed ? kernels::convolve_transposed<T> : kernels::convolve<T>;
-  const auto& plan = c.template local<ConvolutionPlan>();
-  const T* w = c.value(weight_).data();
-  auto* scratch = c.template scratch<std::byte>();
-  const auto prepare = [&](T* prepared) {
-    kernels::prepare_weights(plan.convolution, direction_of(Transposed), w, prepared, scratch);
-  };
-  const auto [size, form] = plan.preparation;
-  convolve(plan.convolution, c.input(0).data(), w, activation.target(c.saved(), y.data()),
-           {.write = write_of(c),
-            .bias = options_.bias ? c.value(bias_).data() : nullptr,
-            .activation = activation.in_store()},
-           scratch, size == 0 ? nullptr : c.derived(prepare, form + kernels::panel_form()));
+  ConvolutionPlan::run<T>(c, direction_of(Transposed), c.value(weight_).data(),
+                          activation.target(c.saved(), y.data()),
+                          {.write = write_of(c),
+                           .bias = options_.bias ? c.value(bias_).data() : nullptr,
+                           .activation = activation.in_store()});
   activation.finish(c.saved(), y.data(), y.size());
 }
 

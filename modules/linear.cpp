@@ -1,14 +1,15 @@
 #include "tickgraph/modules/linear.hpp"
 
 #include "common.hpp"
+#include "convolution_plan.hpp"
 #include "fused_activation.hpp"
-#include "kernels/convolution.hpp"
 #include "kernels/product.hpp"
 #include "tickgraph/kernels/arithmetic.hpp"
 #include "tickgraph/kernels/machine.hpp"
 
 namespace tickgraph::nn {
 
+using detail::ConvolutionPlan;
 using detail::FusedActivation;
 using detail::write_of;
 
@@ -16,42 +17,11 @@ namespace {
 
 /// Many rows times a large weight that does not train are quickest as a convolution with a kernel
 /// of 1, which packs the weight once and not in every call.
-struct PackedProduct {
-  static constexpr std::size_t least_rows = 16;
-  static constexpr std::size_t least_bytes = std::size_t{128} * 1024;
-
-  kernels::Convolution convolution;
-  kernels::Preparation preparation;
-};
-
 template <class T>
 bool is_worth_packing(std::size_t outputs, std::size_t in, std::size_t units) {
-  return outputs >= PackedProduct::least_rows * units &&
-         in * units * sizeof(T) >= PackedProduct::least_bytes;
-}
-
-template <class T>
-void plan_packed_product(Setup<T>& s, std::size_t rows, std::size_t in, std::size_t units) {
-  auto& [convolution, preparation] = s.template local<PackedProduct>();
-  convolution = {.window = {.columns = {.input = rows, .output = rows}},
-                 .inputs = in,
-                 .outputs = units,
-                 .threads = static_cast<std::size_t>(threads())};
-  preparation = kernels::preparation_of<T>(convolution, kernels::Direction::forward);
-  s.derive(preparation.size);
-  s.template scratch<std::byte>(kernels::convolution_scratch<T>(convolution));
-}
-
-template <class T>
-void multiply_packed(Forward<T>& c, const T* w, const kernels::Store<T>& store) {
-  const auto& plan = c.template local<PackedProduct>();
-  auto* scratch = c.template scratch<std::byte>();
-  const auto prepare = [&](T* prepared) {
-    kernels::prepare_weights(plan.convolution, kernels::Direction::forward, w, prepared, scratch);
-  };
-  const auto [size, form] = plan.preparation;
-  kernels::convolve(plan.convolution, c.input(0).data(), w, c.output(0).data(), store, scratch,
-                    size == 0 ? nullptr : c.derived(prepare, form + kernels::panel_form()));
+  constexpr std::size_t least_rows = 16;
+  constexpr std::size_t least_bytes = std::size_t{128} * 1024;
+  return outputs >= least_rows * units && in * units * sizeof(T) >= least_bytes;
 }
 
 }  // namespace
@@ -97,7 +67,13 @@ void Linear<T>::setup(Setup<T>& s) const {
   s.output(shape);
   if (!s.backward_follows() && !transposed_ && s.known() &&
       is_worth_packing<T>(shape.size(), in, units_)) {
-    return plan_packed_product(s, shape.size() / units_, in, units_);
+    const std::size_t rows = shape.size() / units_;
+    const kernels::Convolution product{.window = {.columns = {.input = rows, .output = rows}},
+                                       .inputs = in,
+                                       .outputs = units_,
+                                       .threads = static_cast<std::size_t>(threads())};
+    s.template scratch<std::byte>(ConvolutionPlan::make(s, product, kernels::Direction::forward));
+    return;
   }
   const FusedActivation activation(activation_, s.backward_follows());
   s.save(activation.saved_size(shape.size()));
@@ -137,7 +113,8 @@ void Linear<T>::forward_in_general(Forward<T>& c) const {
   const View<const T> bias = has_bias_ ? c.value(bias_) : View<const T>();
   if (!c.backward_follows() && !transposed_ &&
       is_worth_packing<T>(y.size(), x.shape().back(), units_)) {
-    multiply_packed<T>(c, w.data(), {write_of(c), bias.data(), activation.in_store()});
+    ConvolutionPlan::run<T>(c, kernels::Direction::forward, w.data(), y.data(),
+                            {write_of(c), bias.data(), activation.in_store()});
   } else {
     kernels::multiply<T>(x, w, {activation.target(c.saved(), y.data()), y.shape(), y.size()},
                          {.transpose_b = transposed_,
