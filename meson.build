@@ -16,7 +16,11 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
-if get_option('unity') != 'off' and cpp.get_id() == 'gcc'
+# A subproject is built once and not edited, so it compiles many files as one, whatever its parent
+# does.
+unity = meson.is_subproject() or get_option('unity') != 'off'
+unity_size = meson.is_subproject() ? 16 : get_option('unity_size')
+if unity and cpp.get_id() == 'gcc'
   # It takes the source files of a unity build for headers.
   add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
 endif
@@ -36,11 +40,12 @@ endif
 public_include = include_directories('include')
 private_include = include_directories('src', '.')
 
-# Each layer adds its files, and the libraries that only it needs.
-sources = []  # What tickgraph and tickgraph-c share.
-kernel_sources = []
-parts = []  # Static libraries with options of their own, which both share too.
-outer_sources = []  # What only tickgraph has.
+# Each layer adds its parts, and the libraries that only it needs. A part becomes a static library.
+# It is {'name': {'sources': files(...)}}, with any of:
+#   'cold': true     It runs once for a model, so it is optimized for size, which compiles sooner.
+#   'outer': true    The C library does not need it.
+#   'dependencies'
+parts = {}
 private_dependencies = [highway, openblas, openmp, dependency('threads')]
 
 # With a section for each function, a link can leave out those that it does not need.
@@ -51,8 +56,8 @@ library_options = {
     on_windows ? [] : ['-ffunction-sections', '-fdata-sections'],
   ),
 }
-# For code that runs once for a model. It also compiles sooner.
-for_size = ['cpp_std=c++20', 'optimization=' + (get_option('optimization') == '0' ? '0' : 's')]
+for_speed = ['cpp_std=c++20', 'unity=' + (unity ? 'on' : 'off'), f'unity_size=@unity_size@']
+for_size = for_speed + ['optimization=' + (get_option('optimization') == '0' ? '0' : 's')]
 
 subdir('src/core')
 subdir('src/kernels')
@@ -75,36 +80,33 @@ if with_train
   subdir('src/train')
 endif
 
-# A kernel's file includes itself for each instruction set, which rules out a unity build. Its loops
-# are vectorized and unrolled already, so -O3 would only add size and build time.
-kernel_level = get_option('optimization') == '3' ? '2' : get_option('optimization')
-parts += static_library(
-  'kernels',
-  kernel_sources,
-  kwargs: library_options,
-  dependencies: highway,
-  override_options: ['cpp_std=c++20', 'unity=off', 'optimization=' + kernel_level],
-)
-
-# Meson 1.0 expects one more object than it makes if the files exactly fill a unity build's groups.
-if get_option('unity') != 'off' and sources.length() % get_option('unity_size') == 0
-  sources += configure_file(output: 'padding.cpp', command: ['echo'], capture: true)
-endif
-parts += static_library(
-  'shared_layers',
-  sources,
-  kwargs: library_options,
-  dependencies: [xtensor, highway],
-  override_options: ['cpp_std=c++20'],
-)
+padding = configure_file(output: 'padding.cpp', command: ['echo'], capture: true)
+part_libraries = {}
+inner_libraries = [kernels]
+outer_libraries = []
+foreach name, part : parts
+  part_libraries += {
+    name: static_library(
+      name,
+      part['sources'],
+      # Meson 1.0 expects one object too many if the files exactly fill a unity build's groups.
+      unity and part['sources'].length() % unity_size == 0 ? padding : [],
+      kwargs: library_options,
+      dependencies: [xtensor, highway, part.get('dependencies', [])],
+      override_options: part.get('cold', false) ? for_size : for_speed,
+    ),
+  }
+  if part.get('outer', false)
+    outer_libraries += part_libraries[name]
+  else
+    inner_libraries += part_libraries[name]
+  endif
+endforeach
 
 tickgraph = library(
   'tickgraph',
-  outer_sources,
-  kwargs: library_options,
-  dependencies: [xtensor, private_dependencies],
-  link_whole: [parts, backend],
-  override_options: ['cpp_std=c++20'],
+  dependencies: private_dependencies,
+  link_whole: [inner_libraries, backend, outer_libraries],
   version: meson.project_version(),
   install: true,
 )

@@ -11,7 +11,6 @@ examples = {'stream': []}
 if with_formats
   examples += {
     'cnn': [],
-    'mlp': [],
     'neurons': [],
     'resnet18': [],
     'speech': [],
@@ -21,6 +20,21 @@ endif
 foreach name, libraries : examples
   executable(name, name + '.cpp', dependencies: [tickgraph_dep, libraries])
 endforeach
+
+# The demo links only the parts that it uses, so that a first build need not wait for the others.
+if with_formats
+  used = [kernels, backend]
+  foreach name : ['core', 'modules', 'graph', 'rules', 'bytes', 'files', 'data']
+    used += part_libraries[name]
+  endforeach
+  executable(
+    'mlp',
+    'mlp.cpp',
+    include_directories: public_include,
+    link_with: used,
+    dependencies: [xtensor, private_dependencies],
+  )
+endif
 
 # These check what they find, so they are tests too.
 fits = {

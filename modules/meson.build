@@ -1,4 +1,4 @@
-sources += files(
+modules_sources = files(
   'activation.cpp',
   'argmax.cpp',
   'argsort.cpp',
@@ -38,3 +38,4 @@ sources += files(
   'upsample.cpp',
   'window.cpp',
 )
+parts += {'modules': {'sources': modules_sources}}

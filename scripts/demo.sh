@@ -3,6 +3,7 @@
 # An argument names a folder with the data set's four .gz files, in place of Debian's package.
 data=${1:+$(realpath "$1")}
 [[ -z ${1:-} || -d $data ]] || { echo "usage: $0 [FASHION_MNIST_FOLDER]" >&2 && exit 2; }
+export BUILD_DIR=${BUILD_DIR:-build-demo}
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
@@ -11,9 +12,9 @@ install_packages "${library_packages[@]}"
 # Without the data set, the program says so and generates images.
 [[ -n $data ]] || install_packages dataset-fashion-mnist || true
 say "Step 2 of 4: configuring the build in $build_dir."
-configure "$build_dir" -Dexamples=true "${unity[@]}"
-say "Step 3 of 4: compiling the library and examples/mlp.cpp. The first time, this takes"
-say "several minutes. Meanwhile, docs/tutorial.md shows how the library is used."
+configure "$build_dir" -Dexamples=true -Dnative=true "${unity[@]}"
+say "Step 3 of 4: compiling examples/mlp.cpp and the parts of the library that it uses. The first"
+say "time, this takes a few minutes. Meanwhile, docs/tutorial.md shows how the library is used."
 NINJA_STATUS='[%f of %t, %e s] ' build examples/mlp
 say "Step 4 of 4: training."
 "$build_dir/examples/mlp" ${data:+"$data"}

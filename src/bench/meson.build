@@ -1,4 +1,4 @@
-outer_sources += files(
+bench_sources = files(
   'pictures.cpp',
   'products.cpp',
   'results.cpp',
@@ -6,3 +6,4 @@ outer_sources += files(
   'subject.cpp',
   'timing.cpp',
 )
+parts += {'bench': {'sources': bench_sources, 'outer': true}}

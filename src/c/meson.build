@@ -45,7 +45,7 @@ static_zlib = cpp.find_library('z', static: true, dirs: zlib_folder, required: s
 tickgraph_c = shared_library(
   'tickgraph-c',
   kwargs: c_library_options,
-  link_with: [parts, backend],
+  link_with: [inner_libraries, backend],
   dependencies: [highway, self_contained ? static_zlib : zlib],
   name_prefix: on_windows ? '' : 'lib',
   # The binary interface only grows, so this stays 0.

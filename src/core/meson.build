@@ -1,4 +1,4 @@
-sources += files(
+core_sources = files(
   'any_module.cpp',
   'array_ref.cpp',
   'buffer.cpp',
@@ -16,3 +16,4 @@ sources += files(
   'view.cpp',
   'weight_state.cpp',
 )
+parts += {'core': {'sources': core_sources}}

@@ -9,33 +9,33 @@ elif not on_windows
   system_sources += files('system/attributes_absent.cpp')
 endif
 
-# Model files, and what the reader of ONNX files needs.
-parts += static_library(
-  'model_files',
+# Whoever links the parts chooses between zlib's static and shared library.
+file_options = {
+  'cold': true,
+  'dependencies': [nlohmann_json, zlib.partial_dependency(compile_args: true, includes: true)],
+}
+
+bytes_sources = files('dtype.cpp', 'layout.cpp')
+parts += {'bytes': {'sources': bytes_sources}}
+
+files_sources = files(
   'archive.cpp',
   'atomic_file.cpp',
   'compression.cpp',
   'detect.cpp',
   'json.cpp',
-  'model/format.cpp',
-  'model/read.cpp',
-  'model/value.cpp',
-  'model/write.cpp',
   'safetensors.cpp',
   'source.cpp',
   'text/utf8.cpp',
-  system_sources,
-  kwargs: library_options,
-  # Whoever links this chooses between zlib's static and shared library.
-  dependencies: [nlohmann_json, zlib.partial_dependency(compile_args: true, includes: true)],
-  override_options: for_size,
 )
-sources += files('dtype.cpp', 'layout.cpp')
+parts += {'files': {'sources': files_sources + system_sources} + file_options}
 
-outer_sources += files(
+model_sources = files('model/format.cpp', 'model/read.cpp', 'model/value.cpp', 'model/write.cpp')
+parts += {'model': {'sources': model_sources} + file_options}
+
+stored_sources = files(
   'benchmark_results.cpp',
   'neurons.cpp',
-  'read_error.cpp',
   'weights/entry.cpp',
   'weights/keras.cpp',
   'weights/load.cpp',
@@ -44,15 +44,16 @@ outer_sources += files(
   'weights/pytorch.cpp',
   'weights/save.cpp',
 )
+parts += {'stored': {'sources': stored_sources, 'outer': true} + file_options}
 
 data_formats_absent = files('absent/data_formats.cpp')
 if not with_data_formats
-  outer_sources += data_formats_absent
+  parts += {'data': {'sources': data_formats_absent + files('read_error.cpp'), 'outer': true}}
   subdir_done()
 endif
 
 cpp.has_header('fast_float/fast_float.h', required: true)
-private_dependencies += [
+data_dependencies = [
   dependency('libzip', version: '>=1.7', include_type: 'system'),
   dependency('libutf8proc', include_type: 'system'),
 ]
@@ -60,15 +61,17 @@ private_dependencies += [
 # Elsewhere iconv is a part of the C library.
 iconv = cpp.find_library('iconv', required: false)
 if iconv.found()
-  private_dependencies += iconv
+  data_dependencies += iconv
 endif
+private_dependencies += data_dependencies
 
-outer_sources += files(
+data_sources = files(
   'arrays.cpp',
   'columns.cpp',
   'idx.cpp',
   'npy.cpp',
   'npz.cpp',
+  'read_error.cpp',
   'text/comments.cpp',
   'text/encoding.cpp',
   'text/labels.cpp',
@@ -79,3 +82,4 @@ outer_sources += files(
   'text/structure.cpp',
   'text/table.cpp',
 )
+parts += {'data': {'sources': data_sources, 'outer': true, 'dependencies': data_dependencies}}

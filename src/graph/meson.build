@@ -1,4 +1,4 @@
-sources += files(
+graph_sources = files(
   'build.cpp',
   'check_gradient.cpp',
   'clock.cpp',
@@ -22,3 +22,4 @@ sources += files(
   'var.cpp',
   'weight_table.cpp',
 )
+parts += {'graph': {'sources': graph_sources}}

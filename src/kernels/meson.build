@@ -1,4 +1,4 @@
-kernel_sources += files(
+kernel_sources = files(
   'arithmetic.cpp',
   'attention.cpp',
   'batch_norm.cpp',
@@ -32,6 +32,21 @@ kernel_sources += files(
   'update.cpp',
 )
 subdir('convolution')
+
+# A kernel's file includes itself for each instruction set, which rules out a unity build. Its loops
+# are vectorized and unrolled already, so -O3 would only add size and build time.
+kernel_level = get_option('optimization') == '3' ? '2' : get_option('optimization')
+kernels = static_library(
+  'kernels',
+  kernel_sources,
+  include_directories: library_options['include_directories'],
+  cpp_args: [
+    library_options['cpp_args'],
+    get_option('native') ? ['-march=native', '-DHWY_COMPILE_ONLY_STATIC'] : [],
+  ],
+  dependencies: highway,
+  override_options: ['cpp_std=c++20', 'unity=off', 'optimization=' + kernel_level],
+)
 
 # Only these files know of OpenBLAS and OpenMP, so one set of objects links with or without them.
 backend_absent = files('backend/blas_absent.cpp', 'backend/team_absent.cpp')

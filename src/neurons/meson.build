@@ -1,4 +1,4 @@
-outer_sources += files(
+neurons_sources = files(
   'depth.cpp',
   'lowering.cpp',
   'network.cpp',
@@ -8,3 +8,4 @@ outer_sources += files(
   'train.cpp',
   'unit.cpp',
 )
+parts += {'neurons': {'sources': neurons_sources, 'outer': true}}

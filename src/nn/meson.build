@@ -1,7 +1,26 @@
-sources += files(
-  'body.cpp',
+nn_sources = files(
+  'derivative/adjoint.cpp',
+  'derivative/each.cpp',
+  'derivative/helpers.cpp',
+  'derivative/wrappers.cpp',
   'operators.cpp',
   'recurrent.cpp',
+  'scan.cpp',
+  'scan/plan.cpp',
+  'scan/run.cpp',
+  'schedule/chains.cpp',
+  'schedule/folded_norm.cpp',
+  'schedule/placement.cpp',
+  'schedule/schedule.cpp',
+  'schedule/taps_in_place.cpp',
+  'stream/taps.cpp',
+)
+parts += {'nn': {'sources': nn_sources}}
+
+wiring_sources = files(
+  'body.cpp',
+  'derivative/catalogue.cpp',
+  'derivative/row_uses.cpp',
   'registry.cpp',
   'registry/access.cpp',
   'registry/attention.cpp',
@@ -12,13 +31,14 @@ sources += files(
   'registry/normalization.cpp',
   'registry/recurrent.cpp',
   'sample.cpp',
-  'scan.cpp',
-  'scan/plan.cpp',
-  'scan/run.cpp',
+  'schedule/common_steps.cpp',
+  'schedule/constants.cpp',
+  'schedule/dead_steps.cpp',
+  'schedule/flow.cpp',
+  'schedule/fusion.cpp',
+  'schedule/order.cpp',
+  'schedule/purity.cpp',
   'sequential.cpp',
-  'stream/taps.cpp',
   'subgraph.cpp',
 )
-
-subdir('derivative')
-subdir('schedule')
+parts += {'wiring': {'sources': wiring_sources, 'cold': true}}

@@ -68,10 +68,11 @@ void Registry<T>::check(const AnyModule<T>& module) const {
 }
 
 template <class T>
-void Registry<T>::insert(std::string_view type, Entry entry) {
+void Registry<T>::insert(std::string_view type, AnyModule<T> (*make)(), Sample&& sample,
+                         std::size_t member_bytes) {
   if (added_.contains(type))
     throw Error("Registry: there already is a module of type '", type, "'");
-  added_.emplace(type, std::move(entry));
+  added_.emplace(type, Entry{make, std::move(sample), member_bytes});
 }
 
 template <class T>

@@ -1,11 +1,12 @@
 with_onnx = cpp.has_header('protozero/pbf_reader.hpp', required: get_option('onnx'))
-if not with_onnx
-  sources += files('absent.cpp')
-  subdir_done()
+if not with_onnx and get_option('onnx').auto()
+  warning(
+    'ONNX is left out, so import_onnx and export_onnx will throw. It needs the headers of',
+    'protozero: see docs/installing.md. -Donnx=disabled turns this warning off.',
+  )
 endif
 
-parts += static_library(
-  'onnx',
+onnx_sources = files(
   'broadcast.cpp',
   'builder.cpp',
   'call.cpp',
@@ -40,6 +41,5 @@ parts += static_library(
   'sizes.cpp',
   'tensor.cpp',
   'time_axes.cpp',
-  kwargs: library_options,
-  override_options: for_size,
 )
+parts += {'onnx': {'sources': with_onnx ? onnx_sources : files('absent.cpp'), 'cold': true}}

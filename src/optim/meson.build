@@ -1,4 +1,7 @@
-sources += files(
+rules_sources = files('optimizer.cpp', 'pattern.cpp', 'rules.cpp', 'schedule.cpp', 'stepper.cpp')
+parts += {'rules': {'sources': rules_sources}}
+
+objective_sources = files(
   'bounds.cpp',
   'chunk_check.cpp',
   'coordinates.cpp',
@@ -7,12 +10,8 @@ sources += files(
   'line_search.cpp',
   'loss.cpp',
   'objective.cpp',
-  'optimizer.cpp',
-  'pattern.cpp',
-  'rules.cpp',
   'samples.cpp',
-  'schedule.cpp',
   'shadow.cpp',
   'sharded_loss.cpp',
-  'stepper.cpp',
 )
+parts += {'objective': {'sources': objective_sources}}

@@ -1,4 +1,4 @@
-outer_sources += files(
+train_sources = files(
   'array.cpp',
   'batches.cpp',
   'checkpoints.cpp',
@@ -17,3 +17,4 @@ outer_sources += files(
   'trainer.cpp',
   'trials.cpp',
 )
+parts += {'train': {'sources': train_sources, 'outer': true}}

@@ -31,7 +31,7 @@ if can_ship and not self_contained
     'tickgraph-c-self-contained',
     backend_absent,
     kwargs: c_library_options + library_options,
-    link_with: parts,
+    link_with: inner_libraries,
     dependencies: [highway, static_zlib],
     override_options: ['unity=off'],
   )

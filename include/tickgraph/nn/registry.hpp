@@ -34,8 +34,8 @@ class Registry {
   /// sample is needed only to benchmark it.
   template <detail::ModuleType M>
   void add(Sample sample = {}) {
-    insert(M::type,
-           {[] { return AnyModule<T>(M()); }, std::move(sample), sizeof(M) - sizeof(Module<M, T>)});
+    const auto make = [] { return AnyModule<T>(M()); };
+    insert(M::type, make, std::move(sample), sizeof(M) - sizeof(Module<M, T>));
   }
 
   bool contains(std::string_view type) const {
@@ -65,7 +65,8 @@ class Registry {
     std::size_t member_bytes;
   };
 
-  void insert(std::string_view type, Entry entry);
+  void insert(std::string_view type, AnyModule<T> (*make)(), Sample&& sample,
+              std::size_t member_bytes);
   const Entry& find(std::string_view type) const;
 
   std::map<std::string, Entry, std::less<>> built_in_;

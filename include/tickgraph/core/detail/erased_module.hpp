@@ -156,7 +156,7 @@ class ErasedModuleOf final : public ErasedModule<T> {
     return std::make_unique<ErasedModuleOf>(module_);
   }
   const std::string& name() const override { return name_in(module_); }
-  void rename(std::string name) override { name_in(module_) = std::move(name); }
+  void rename(std::string name) override { name_in(module_).swap(name); }
 
   void visit_weights(const typename ErasedModule<T>::WeightVisitor& visit) override {
     module_.parameters(visit);

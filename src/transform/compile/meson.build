@@ -1,1 +1,0 @@
-sources += files('compile.cpp', 'print.cpp', 'program.cpp', 'seen_shapes.cpp')
