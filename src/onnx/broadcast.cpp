@@ -245,8 +245,7 @@ Value Builder::combine(Operation operation, const Value& a, const Value& b) {
     const char* name = names[static_cast<std::size_t>(operation)];
     if (is_comparison(operation)) return broadcast("Compare", {{"relation", name}}, {a, b}, type);
     if (is_extreme(operation)) return broadcast(name, {}, {a, b}, type);
-    const bool wide = type == Type::int32 || type == Type::int64;
-    const bool exact = operation == Operation::mul ? wide || type == Type::boolean : wide;
+    const bool exact = is_wide(type) || (operation == Operation::mul && type == Type::boolean);
     if (!is_real(type) && operation == Operation::div) return whole_quotient(a, b);
     if (!is_real(type) && !exact) {
       throw Error("the type ", type, " is supported only for constants and sizes");

@@ -54,6 +54,12 @@ struct Value {
 
   /// The same layout for other numbers.
   Value at(Port other) const;
+  /// The same numbers, taken for another type. It forgets what is known of them.
+  Value as(Type other) const;
+  /// Where an axis of one part is stored, for the setting of a module.
+  std::int64_t stored_axis(std::size_t axis) const {
+    return static_cast<std::int64_t>(axes[axis][0].position);
+  }
 
   Type type = Type::float32;
   Port port = {};

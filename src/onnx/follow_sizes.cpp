@@ -120,8 +120,7 @@ FromSizes facts_after(const Call& c, Type result) {
       (among({"Cast"}) && (is_real(result) || result == c.input(0).type)))
     return {1, fractions_of(c.input(0)), c.input(0).from_sizes.conditions};
   if (among({"Add", "Sub", "Mul", "Div"}) && is_real(result)) return {1, after_arithmetic(c)};
-  if (among({"Floor", "Ceil"}) ||
-      (among({"Cast"}) && (result == Type::int64 || result == Type::int32)))
+  if (among({"Floor", "Ceil"}) || (among({"Cast"}) && is_wide(result)))
     return {1, after_rounding(c)};
   if (among({"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}))
     return {1, {}, after_comparison(c)};

@@ -113,6 +113,10 @@ Value Value::at(Port other) const {
   return {.type = type, .port = other, .axes = axes, .stored_rank = stored_rank};
 }
 
+Value Value::as(Type other) const {
+  return {.type = other, .port = port, .axes = axes, .stored_rank = stored_rank};
+}
+
 std::string key_of(const Value& value) {
   std::string key = join(value.port.step, '.', value.port.output);
   for (const Axis& axis : value.axes) {

@@ -27,10 +27,11 @@ Value slice_step(Builder& builder, const Value& value, std::size_t axis, const I
     return result;
   }
   const Value whole = builder.whole_axis(value, axis);
-  const auto position = static_cast<std::int64_t>(whole.axes[axis][0].position);
-  Value result = builder.apply(
-      whole, "Slice",
-      {{"axis", position}, {"begin", range[0]}, {"end", range[1]}, {"step", range[2]}});
+  Value result = builder.apply(whole, "Slice",
+                               {{"axis", whole.stored_axis(axis)},
+                                {"begin", range[0]},
+                                {"end", range[1]},
+                                {"step", range[2]}});
   result.axes[axis][0].size = count;
   return result;
 }
@@ -51,8 +52,8 @@ Value take_step(Builder& builder, const Value& value, std::size_t axis, const Va
   result.axes.insert(result.axes.erase(result.axes.begin() + static_cast<std::ptrdiff_t>(axis)),
                      inner.begin(), inner.end());
   result.stored_rank += indices.stored_rank - 1;
-  result.port = builder.add(
-      {"Take", {{"axis", static_cast<std::int64_t>(position)}}, {data.port, indices.port}});
+  result.port =
+      builder.add({"Take", {{"axis", data.stored_axis(axis)}}, {data.port, indices.port}});
   return result;
 }
 
@@ -99,7 +100,7 @@ Value concatenation(Builder& builder, const Values& values, std::size_t along, c
   for (const Value& value : values)
     step.inputs.push_back(builder.arranged(builder.measured(value), order).port);
   for (std::size_t i = 0; i < order.size(); ++i) result.axes[order[i]] = {{i, dims[order[i]]}};
-  step.settings = {{"axis", static_cast<std::int64_t>(result.axes[along][0].position)}};
+  step.settings = {{"axis", result.stored_axis(along)}};
   result.port = builder.add(std::move(step));
   result.stored_rank = order.size();
   return result;

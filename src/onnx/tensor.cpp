@@ -244,7 +244,7 @@ void Tensor::append(double number) {
 void Tensor::append(Dim number) {
   if (is_real(type)) return append(static_cast<double>(number.value()));
   if (type == Type::boolean) number = number.value() != 0 ? 1 : 0;
-  if (type != Type::int64 && type != Type::int32) number = number.value();
+  if (!is_wide(type)) number = number.value();
   if (!holds(type, number.factor)) throw Error("the type ", type, " cannot hold ", number.factor);
   append_element(bytes, number);
 }

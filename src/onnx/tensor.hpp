@@ -67,6 +67,8 @@ enum class Type : std::int32_t { float32 = 1, int32 = 6, int64 = 7, boolean = 9,
 bool is_real(Type type);
 /// Booleans count. The widest unsigned type does not.
 bool is_whole(Type type);
+/// Whether it is int32 or int64, whose sums are taken never to wrap round.
+inline bool is_wide(Type type) { return type == Type::int32 || type == Type::int64; }
 bool holds(Type whole, std::int64_t number);
 std::string to_string(Type type);
 

@@ -247,8 +247,7 @@ Value parametric_relu(Call& c) {
 Value reduce(Call& c, const Value& x, const char* type) {
   Order axes = positions_of(c.list("axes", 1).value_or(Integers()), x.rank());
   if (axes.empty() && !c.flag("noop_with_empty_axes")) axes = completed({}, x.rank());
-  const bool may_wrap =
-      x.type != Type::int32 && x.type != Type::int64 && type == std::string_view("Sum");
+  const bool may_wrap = !is_wide(x.type) && type == std::string_view("Sum");
   if (may_wrap) c.real(0);
   return reduced(c.builder, c.builder.measured(x), type, axes, c.flag("keepdims", true));
 }

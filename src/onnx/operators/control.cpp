@@ -191,7 +191,7 @@ class Repetition {
     if (name == own) return start;
     if (!counts || source == nullptr || source->type != "Add" ||
         std::ranges::count(source->inputs, own) == 0 || !start.known || start.known->size() != 1 ||
-        (start.type != Type::int32 && start.type != Type::int64))
+        !is_wide(start.type))
       return {};
     Tensor count{start.type, start.known->shape};
     count.append(builder_.sizes.sum(start.known->whole(0), counter));

@@ -115,7 +115,7 @@ Value scatter_at(Call& c, const Value& coordinates) {
     throw Error("indices must be whole numbers, got ", coordinates.type);
   if (c.input(2).type != x.type) throw Error("the updates must have the type ", x.type);
   const bool adds = c.text("reduction", "none") == "add";
-  if (adds && x.type != Type::int32 && x.type != Type::int64) c.real(0);
+  if (adds && !is_wide(x.type)) c.real(0);
   static_cast<void>(coordinates.dim(coordinates.axis(-1)).value());
   Step step{"PutAt", {{"add", adds}}};
   for (const Value& value : {x, coordinates, c.input(2)})
@@ -148,7 +148,7 @@ Value top(Call& c) {
   if (count.size() != 1 || count[0] < 0) throw Error("k must be one count");
   const Value x = b.whole_axis(b.measured(c.input(0)), axis);
   Value order = b.apply(x, "ArgSort",
-                        {{"axis", static_cast<std::int64_t>(x.axes[axis][0].position)},
+                        {{"axis", x.stored_axis(axis)},
                          {"descending", c.flag("largest", true)},
                          {"count", count[0]}});
   order.type = Type::int64;
@@ -166,18 +166,16 @@ Value running_sum(Call& c) {
     return c.flag("reverse") ? b.reversed(value, axis) : value;
   };
   Value x = b.measured(turned(c.input(0)));
-  if (x.type != Type::int32 && x.type != Type::int64) c.real(0);
+  if (!is_wide(x.type)) c.real(0);
   if (c.flag("exclusive")) x = b.sliced(padded(b, x, axis, {1, 0}, "constant", 0), axis, 0, -1);
   x = b.whole_axis(x, axis);
-  return turned(
-      b.apply(x, "CumSum", {{"axis", static_cast<std::int64_t>(x.axes[axis][0].position)}}));
+  return turned(b.apply(x, "CumSum", {{"axis", x.stored_axis(axis)}}));
 }
 
 Value one_hot(Call& c) {
   Builder& b = c.builder;
-  Value ids = is_real(c.input(0).type) ? b.apply(c.input(0), "Trunc") : b.measured(c.input(0));
-  ids = ids.at(ids.port);
-  ids.type = Type::int64;
+  const Value& x = c.input(0);
+  Value ids = (is_real(x.type) ? b.apply(x, "Trunc") : b.measured(x)).as(Type::int64);
   if (!c.is_number(1) && c.known(1).size() != 1) throw Error("the depth must be one number");
   Tensor count{Type::int64};
   is_real(c.input(1).type) ? count.append(c.number(1)) : count.append(c.known(1).whole(0));
@@ -201,10 +199,7 @@ Value lookup(Call& c) {
   const Value& table = c.real(1);
   const Value& ids = c.input(0);
   if (table.rank() != 2 || !is_whole(ids.type) || ids.rank() == 0 || ids.dims().back() != 1) {
-    Value hits = b.combine(Operation::equal, ids, c.input(2));
-    hits = hits.at(hits.port);
-    hits.type = table.type;
-    return layer_product(b, hits, table);
+    return layer_product(b, b.combine(Operation::equal, ids, c.input(2)).as(table.type), table);
   }
   const Value given = b.measured(ids);
   const auto last = static_cast<double>(table.dim(0).value() - 1);

@@ -124,7 +124,7 @@ Value batch_norm(Call& c) {
     return c.builder.derived_weight(key, false, [&] { return c.known(index); });
   };
   return c.builder.apply(x, "BatchNorm",
-                         {{"axis", static_cast<std::int64_t>(x.axes[1][0].position)},
+                         {{"axis", x.stored_axis(1)},
                           {"momentum", c.number("momentum", 0.9)},
                           {"epsilon", c.number("epsilon", 1e-5)}},
                          {{"scale", weight(1)},

@@ -11,12 +11,10 @@ using enum Operation;
 
 /// They take whole numbers too, and give `float`.
 Value features_of(const Call& c) {
-  Value x = c.builder.measured(c.input(0));
+  const Value x = c.builder.measured(c.input(0));
   if (x.rank() != 1 && x.rank() != 2)
     throw Error("the input must have one or two axes, got shape ", x.dims());
-  x = x.at(x.port);
-  x.type = Type::float32;
-  return x;
+  return x.as(Type::float32);
 }
 
 /// Without any if it is absent.
@@ -45,11 +43,9 @@ Value normalizer(Call& c) {
 }
 
 Value binarizer(Call& c) {
-  Value y = c.builder.combine(less, c.builder.number(c.number("threshold", 0), c.real(0).type),
-                              c.real(0));
-  y = y.at(y.port);
-  y.type = c.real(0).type;
-  return y;
+  const Value y = c.builder.combine(
+      less, c.builder.number(c.number("threshold", 0), c.real(0).type), c.real(0));
+  return y.as(c.real(0).type);
 }
 
 Value linear_scores(Call& c, std::int64_t units) {

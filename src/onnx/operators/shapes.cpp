@@ -46,9 +46,7 @@ Value range_of_sizes(Call& c, Dim start, Dim limit, std::int64_t delta) {
   Value y = b.positions(b.sizes.rounded_up(b.sizes.larger(span, 0), std::abs(delta)));
   y = b.combine(Operation::mul, y, static_cast<double>(delta));
   if (start != 0) y = b.combine(Operation::add, y, b.size_value(start));
-  y = y.at(y.port);
-  y.type = c.input(0).type;
-  return y;
+  return y.as(c.input(0).type);
 }
 
 Value range(Call& c) {
@@ -95,8 +93,7 @@ Value wrapped(Builder& b, Value x) {
   const Type type = x.type;
   if (holds(type, 1 << 16)) throw Error("a cast to ", type, " is supported only for constants");
   const double count = holds(type, 1 << 8) ? 0x1p16 : 0x1p8;
-  x = x.at(x.port);
-  x.type = Type::float32;
+  x = x.as(Type::float32);
   const Value shifted = holds(type, -1) ? b.combine(Operation::add, x, count / 2) : x;
   const Value turns = b.apply(b.combine(Operation::div, shifted, count), "Floor");
   x = b.combine(Operation::sub, x, b.combine(Operation::mul, turns, count));
@@ -125,7 +122,7 @@ Value cast_to(Call& c, Type type) {
     Value result =
         is_real(x.type) && !is_real(type) ? c.builder.apply(x, "Trunc") : c.builder.measured(x);
     result.type = type;
-    const bool narrow = !is_real(type) && type != Type::int32 && type != Type::int64;
+    const bool narrow = !is_real(type) && !is_wide(type);
     return narrow && x.type != Type::boolean ? wrapped(c.builder, result) : result;
   });
 }
