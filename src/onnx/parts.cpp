@@ -212,8 +212,8 @@ Value Builder::element(const Value& value, std::size_t axis, std::int64_t index)
     if (size == single_step && index == 0) index = -1;
     return taken(value, axis, number(static_cast<double>(index), Type::int64));
   }
-  if (size.fixed()) index = position_among(size.factor, index);
-  return squeezed(sliced(value, axis, index, index == -1 ? to_the_end : plus(index, 1)), {axis});
+  index = position_among(size.factor, index);
+  return squeezed(sliced(value, axis, index, index + 1), {axis});
 }
 
 Value Builder::taken(const Value& value, std::size_t axis, const Value& indices) {

@@ -59,12 +59,16 @@ Value ScanMaker::add_sequence(const Value& sequence, std::size_t axis) {
 }
 
 Value ScanMaker::add_state(const Value& start) {
-  const Dims dims = delay_dims(start.dims());
-  const Port port = builder_.add({.type = "delay", .shapes = {shape_of(dims)}});
+  const Port port = builder_.add({.type = "delay", .shapes = {shape_of(delay_dims(start.dims()))}});
   states_.push_back({start, port.step});
-  const Value delay = Value::plain(start.type, port, dims);
-  if (start.rank() == 0) return builder_.squeezed(delay, {0});
-  return builder_.transposed(delay, inverse(free_axis_first(start.dims())));
+  return state_at(port, start);
+}
+
+/// Undoes `stored_state`.
+Value ScanMaker::state_at(Port port, const Value& like) {
+  const Value delay = Value::plain(like.type, port, delay_dims(like.dims()));
+  if (like.rank() == 0) return builder_.squeezed(delay, {0});
+  return builder_.transposed(delay, inverse(free_axis_first(like.dims())));
 }
 
 Port ScanMaker::stored_state(const Value& value, const Value& like) {
@@ -74,9 +78,8 @@ Port ScanMaker::stored_state(const Value& value, const Value& like) {
 }
 
 void ScanMaker::feed(std::size_t state, const Value& next) {
-  State& own = states_[state];
+  const State& own = states_[state];
   check_state(builder_.sizes, own.start, next);
-  own.next = next;
   const Port port = stored_state(next, own.start);
   builder_.plan.net.steps[own.step].inputs = {port};
 }
@@ -219,11 +222,7 @@ ScanMaker::Results ScanMaker::finish(Dim rounds, const Values& outputs,
     results.stacks.push_back(stack_at(port, outputs[port.output], rounds));
   port.output = ends.size();
   for (const State& state : states_) {
-    const Dims dims = state.start.dims();
-    const Value last = Value::plain(state.start.type, port, delay_dims(dims));
-    results.finals.push_back(dims.empty()
-                                 ? builder_.squeezed(last, {0})
-                                 : builder_.transposed(last, inverse(free_axis_first(dims))));
+    results.finals.push_back(state_at(port, state.start));
     port.output += is_kept(state) ? 1 : 0;
   }
   return results;

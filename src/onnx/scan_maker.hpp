@@ -39,13 +39,13 @@ class ScanMaker {
   struct State {
     Value start;
     std::size_t step;
-    Value next = {};
   };
 
   std::size_t batch_axis(const Dims& dims) const;
   Value with_batch_first(const Value& value, std::size_t batch, std::size_t then = any);
   Value as_in_file(const Value& stored, std::size_t batch, std::size_t rank);
   Port stored_state(const Value& value, const Value& like);
+  Value state_at(Port port, const Value& like);
   Port stored_sequence(const Sequence& sequence, Dim rounds);
   Value stack_at(Port port, const Value& output, Dim rounds);
   SharedTensor uniform_start(const State& state) const;

@@ -244,9 +244,13 @@ Value parametric_relu(Call& c) {
   return c.builder.combine(add, applied(c, "ReLU"), below);
 }
 
+Order axes_to_reduce(const Call& c, std::size_t rank) {
+  const Order axes = positions_of(c.list("axes", 1).value_or(Integers()), rank);
+  return axes.empty() && !c.flag("noop_with_empty_axes") ? completed({}, rank) : axes;
+}
+
 Value reduce(Call& c, const Value& x, const char* type) {
-  Order axes = positions_of(c.list("axes", 1).value_or(Integers()), x.rank());
-  if (axes.empty() && !c.flag("noop_with_empty_axes")) axes = completed({}, x.rank());
+  const Order axes = axes_to_reduce(c, x.rank());
   const bool may_wrap = !is_wide(x.type) && type == std::string_view("Sum");
   if (may_wrap) c.real(0);
   return reduced(c.builder, c.builder.measured(x), type, axes, c.flag("keepdims", true));
@@ -268,8 +272,7 @@ Value euclidean_norm(Call& c) {
 Value log_sum_exp(Call& c) {
   Builder& b = c.builder;
   const Value& x = c.real(0);
-  Order axes = positions_of(c.list("axes", 1).value_or(Integers()), x.rank());
-  if (axes.empty() && !c.flag("noop_with_empty_axes")) axes = completed({}, x.rank());
+  const Order axes = axes_to_reduce(c, x.rank());
   constexpr double most = std::numeric_limits<float>::max();
   const Value shift =
       b.apply(clamped(b, reduced(b, x, "Max", axes, true), -most, most), "StopGradient");
@@ -283,8 +286,7 @@ Value reduce_product(Call& c) {
   if (c.known(0).shape.rank() != 1 || is_real(c.input(0).type)) {
     throw Error("it is supported only for a list of sizes");
   }
-  const Order axes = positions_of(c.list("axes", 1).value_or(Integers()), 1);
-  if (axes.empty() && c.flag("noop_with_empty_axes")) return c.input(0);
+  if (axes_to_reduce(c, 1).empty()) return c.input(0);
   Tensor result{c.input(0).type, c.flag("keepdims", true) ? Shape{1} : Shape()};
   result.append(product(c.known(0).wholes()));
   return c.builder.constant(result);

@@ -86,7 +86,9 @@ Value along_axis(Builder& builder, const Value& x, std::size_t axis, const char*
   return builder.apply(builder.arranged(x, {axis}), type);
 }
 
-Value softmax_of(Call& c, const char* type) {
+/// Softmax and LogSoftmax have the names of their modules.
+Value softmax(Call& c) {
+  const char* type = c.node.type.c_str();
   const Value& x = c.real(0);
   const std::size_t axis = x.axis(c.integer("axis", c.opset < 13 ? 1 : -1));
   if (c.opset >= 13) return along_axis(c.builder, x, axis, type);
@@ -97,9 +99,6 @@ Value softmax_of(Call& c, const char* type) {
   return c.builder.reshaped(along_axis(c.builder, c.builder.reshaped(x, dims), axis, type),
                             x.dims());
 }
-
-Value softmax(Call& c) { return softmax_of(c, "Softmax"); }
-Value log_softmax(Call& c) { return softmax_of(c, "LogSoftmax"); }
 
 /// It is the identity outside training, here as in the file.
 Value dropout(Call& c) {
@@ -303,7 +302,7 @@ constexpr auto layers = std::to_array<Operator>({
     {"GroupNormalization", group_norm, 3, "epsilon num_groups stash_type=1"},
     {"InstanceNormalization", instance_norm, 3, "epsilon"},
     {"LayerNormalization", layer_norm, 3, "axis epsilon stash_type=1"},
-    {"LogSoftmax", log_softmax, 1, "axis"},
+    {"LogSoftmax", softmax, 1, "axis"},
     {"LpNormalization", unit_length, 1, "axis p=1|2"},
     {"LRN", local_response_norm, 1, "alpha beta bias size"},
     {"MatMul", matmul, 2},
