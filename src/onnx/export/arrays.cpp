@@ -167,10 +167,8 @@ std::string transpose(Writer& w, const Use& use) {
 
 std::string along_axis(Writer& w, const Use& use) {
   const std::int64_t axis = use.integer("axis");
-  if (use.step.type == "CumSum") {
-    const Tensor position = Tensor::of(Type::int64, {}, {static_cast<double>(axis)});
-    return w.node("CumSum", {use.inputs[0], w.constant(position)});
-  }
+  if (use.step.type == "CumSum")
+    return w.node("CumSum", {use.inputs[0], w.whole(static_cast<double>(axis))});
   const Attributes attributes{integer_attribute("axis", axis), integer_attribute("keepdims", 0)};
   return w.cast(w.node(use.step.type, use.inputs, attributes), w.real);
 }
@@ -201,7 +199,7 @@ std::string take_at(Writer& w, const Use& use) {
 }
 
 std::string concatenation(Writer& w, const Use& use) {
-  return w.node("Concat", use.inputs, {integer_attribute("axis", use.integer("axis"))});
+  return w.concatenated(use.inputs, use.integer("axis"));
 }
 
 std::string slice(Writer& w, const Use& use) {
@@ -219,8 +217,7 @@ std::string taps(Writer& w, const Use& use) {
   const std::int64_t back = use.integer("back");
   const Shape& block = use.shapes[0];
   const std::string all =
-      w.node("Concat", {w.swap_first_axes(use.inputs[1], block.rank()), use.inputs[0]},
-             {integer_attribute("axis", 1)});
+      w.concatenated({w.swap_first_axes(use.inputs[1], block.rank()), use.inputs[0]}, 1);
   const std::int64_t last = (kernel - 1) * dilation;
   const std::int64_t first = static_cast<std::int64_t>(use.shapes[1][0]) + stride - 1 - last - back;
   const auto steps = [&](std::int64_t begin, std::int64_t unread, std::int64_t step) {
@@ -234,7 +231,7 @@ std::string taps(Writer& w, const Use& use) {
         w.node("Unsqueeze", {steps(first + offset, back + last - offset, stride), w.list({2})}));
   Integers shape{0, -1};
   shape.insert(shape.end(), block.begin() + 2, block.end());
-  return w.reshaped(w.node("Concat", each, {integer_attribute("axis", 2)}), shape);
+  return w.reshaped(w.concatenated(each, 2), shape);
 }
 
 constexpr auto rules_for_arrays = std::to_array<Rule>({

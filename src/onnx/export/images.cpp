@@ -153,8 +153,7 @@ std::string over_taps(Writer& w, const Sliding& window, std::string x, const cha
     Integers places(2 * (axes + 2), 2);
     places[axis + 1] = 0;
     places[axes + 2 + axis + 1] = 1;
-    const std::string sides = w.node("Concat", {sides_along(w, window, x, axis), w.list({0})},
-                                     {integer_attribute("axis", 0)});
+    const std::string sides = w.concatenated({sides_along(w, window, x, axis), w.list({0})}, 0);
     x = w.node("Pad", {x, w.node("Gather", {sides, w.list(places)}), w.number(padding)});
     Names taps;
     for (std::int64_t at = 0; at < window.span(axis); at += window.dilations[axis]) {

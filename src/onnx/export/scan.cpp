@@ -84,8 +84,7 @@ class ScanWriter {
     }
     if (!by_sequence(delay)) return state;
     const std::string ones = w_.list(Integers(delay.shapes[0].rank() - 1, 1));
-    return w_.node("Expand", {state, w_.node("Concat", {w_.size_of(use_.inputs[0], 0), ones},
-                                             {integer_attribute("axis", 0)})});
+    return w_.node("Expand", {state, w_.concatenated({w_.size_of(use_.inputs[0], 0), ones}, 0)});
   }
 
   /// From [..., gates units] to [1, gates units, ...], with the gates in the file's order.

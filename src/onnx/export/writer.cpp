@@ -182,6 +182,10 @@ std::string Writer::reshaped(const std::string& x, const Integers& shape) {
   return node("Reshape", {x, list(shape)});
 }
 
+std::string Writer::concatenated(Names parts, std::int64_t axis) {
+  return node("Concat", std::move(parts), {integer_attribute("axis", axis)});
+}
+
 std::string Writer::cast(const std::string& x, Type type) {
   return node("Cast", {x}, {integer_attribute("to", static_cast<std::int64_t>(type))});
 }
@@ -191,8 +195,7 @@ std::string Writer::size_of(const std::string& x, std::int64_t axis) {
 }
 
 std::string Writer::positions(const std::string& x, std::int64_t axis) {
-  const auto scalar = [&](double value) { return constant(Tensor::of(Type::int64, {}, {value})); };
-  return node("Range", {scalar(0), node("Squeeze", {size_of(x, axis)}), scalar(1)});
+  return node("Range", {whole(0), node("Squeeze", {size_of(x, axis)}), whole(1)});
 }
 
 void Writer::add_steps(const Net& net, StepNames& names) {
@@ -227,21 +230,20 @@ Names Writer::add_step(const Use& use) {
 
 std::string Writer::present_value(const Step& delay, const std::string& state) {
   if (delay.delay_steps == 1 || is_window(delay)) return state;
-  return node("Gather", {state, constant(Tensor::of(Type::int64, {}, {0}))});
+  return node("Gather", {state, whole(0)});
 }
 
 std::string Writer::next_state(const Step& delay, const std::string& state,
                                const std::string& fed) {
   if (is_window(delay)) {
     const std::string steps = swap_first_axes(fed, delay.shapes[0].rank());
-    const std::string all = node("Concat", {state, steps}, {integer_attribute("axis", 0)});
+    const std::string all = concatenated({state, steps}, 0);
     return node("Slice",
                 {all, list({-static_cast<std::int64_t>(delay.delay_steps)}), list({INT64_MAX})});
   }
   if (delay.delay_steps == 1) return fed;
   const std::string later = node("Slice", {state, list({1}), list({INT64_MAX})});
-  return node("Concat", {later, node("Unsqueeze", {fed, list({0})})},
-              {integer_attribute("axis", 0)});
+  return concatenated({later, node("Unsqueeze", {fed, list({0})})}, 0);
 }
 
 std::shared_ptr<Body> Writer::subgraph(const std::function<void(Body&)>& fill) {

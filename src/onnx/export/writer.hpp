@@ -47,6 +47,7 @@ class Writer {
 
   std::string constant(Tensor tensor);
   std::string number(double value) { return constant(Tensor::of(real, {}, {value})); }
+  std::string whole(double value) { return constant(Tensor::of(Type::int64, {}, {value})); }
   std::string list(const Integers& values);
 
   const Tensor& tensor(const Use& use, const std::string& key) const;
@@ -57,6 +58,7 @@ class Writer {
   std::string transposed(const std::string& x, const Order& order);
   std::string swap_first_axes(const std::string& x, std::size_t rank);
   std::string reshaped(const std::string& x, const Integers& shape);
+  std::string concatenated(Names parts, std::int64_t axis);
   std::string cast(const std::string& x, Type type);
   /// The size of one axis, as a list of one.
   std::string size_of(const std::string& x, std::int64_t axis);
