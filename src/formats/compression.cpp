@@ -84,8 +84,10 @@ std::unique_ptr<Source> inflated(Source& compressed, const ReadLimits& limits) {
   return std::make_unique<InflatingSource>(compressed, limits);
 }
 
-unsigned long crc_of(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+unsigned long crc_of(std::string_view bytes, unsigned long before) {
+  // A null pointer would make zlib start again.
+  if (bytes.empty()) return before;
+  return crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
 std::string deflated(std::string_view bytes) {

@@ -18,8 +18,8 @@ std::size_t most_inflated(std::size_t compressed);
 /// `compressed` must outlive the result. Damage may show only at the end: call `expect_end`.
 std::unique_ptr<Source> inflated(Source& compressed, const ReadLimits& limits);
 
-/// The CRC-32 of `bytes`.
-unsigned long crc_of(std::string_view bytes);
+/// The CRC-32 of `bytes`, going on from that of the bytes before them.
+unsigned long crc_of(std::string_view bytes, unsigned long before = 0);
 
 /// `bytes` as one zlib stream.
 std::string deflated(std::string_view bytes);

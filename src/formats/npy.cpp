@@ -4,6 +4,8 @@
 #include <charconv>
 #include <set>
 
+#include "core/text.hpp"
+
 namespace tickgraph::formats {
 namespace {
 
@@ -130,11 +132,8 @@ Layout read_npy_header(Source& source, const ReadLimits& limits) {
 
 std::string npy_header(DType dtype, const Shape& shape) {
   std::string text = detail::join("{'descr': '", info(dtype).bytes == 1 ? '|' : '<',
-                                  info(dtype).numpy, "', 'fortran_order': False, 'shape': (");
-  for (std::size_t axis = 0; axis < shape.rank(); ++axis) {
-    text += detail::join(axis == 0 ? "" : ", ", shape[axis]);
-  }
-  text += shape.rank() == 1 ? ",), }" : "), }";
+                                  info(dtype).numpy, "', 'fortran_order': False, 'shape': (",
+                                  detail::listed(shape), shape.rank() == 1 ? ",), }" : "), }");
   // The format wants the numbers to start at a multiple of 64 bytes.
   constexpr std::size_t prefix_bytes = npy_magic.size() + 4;
   text.append(63 - (prefix_bytes + text.size()) % 64, ' ');

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/report.hpp"
+#include "core/text.hpp"
 #include "formats/system/files.hpp"
 
 namespace tickgraph::formats {
@@ -155,10 +156,7 @@ std::string excerpt(std::string_view text) {
 
 std::string excerpts(std::span<const std::string> texts) {
   constexpr std::size_t most = 20;
-  std::string list;
-  for (const std::string& text : texts.first(std::min(most, texts.size()))) {
-    list += (list.empty() ? "" : ", ") + excerpt(text);
-  }
+  std::string list = detail::listed(texts.first(std::min(most, texts.size())), excerpt);
   if (texts.size() > most) list += detail::join(" and ", texts.size() - most, " more");
   return texts.empty() ? "none" : list;
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/text.hpp"
 #include "formats/source.hpp"
 
 namespace tickgraph::formats::onnx {
@@ -113,12 +114,8 @@ Dims dims_of(const Shape& shape) {
 }
 
 std::string to_string(const Dims& dims) {
-  std::string text;
-  for (const Dim dim : dims) {
-    text += text.empty() ? "" : ", ";
-    text += dim.fixed() ? std::to_string(dim.factor) : "any";
-  }
-  return '[' + text + ']';
+  const auto text = [](Dim dim) { return dim.fixed() ? std::to_string(dim.factor) : "any"; };
+  return join('[', detail::listed(dims, text), ']');
 }
 
 Order completed(Order first, std::size_t count) {

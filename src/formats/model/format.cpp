@@ -1,11 +1,10 @@
 #include "formats/model/format.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <utility>
 #include <vector>
 
+#include "formats/compression.hpp"
 #include "formats/text/encoding.hpp"
 
 namespace tickgraph::formats::model {
@@ -28,12 +27,8 @@ const std::string& entry(const Archive& archive, const char* key) {
 }  // namespace
 
 std::string checksum(const Archive& archive, std::string_view graph) {
-  uLong sum = 0;
-  const auto add = [&sum](std::string_view bytes) {
-    // A null pointer would make zlib start again.
-    if (bytes.empty()) return;
-    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  };
+  unsigned long sum = 0;
+  const auto add = [&sum](std::string_view bytes) { sum = crc_of(bytes, sum); };
   std::vector<const NamedArray*> arrays;
   for (const NamedArray& array : archive.arrays) arrays.push_back(&array);
   std::ranges::sort(arrays, {}, &NamedArray::name);
