@@ -2,12 +2,13 @@
 
 #include <utility>
 
+#include "formats/selection.hpp"
 #include "formats/source.hpp"
 
 namespace tickgraph {
 namespace {
 
-std::string_view options_that_settle(ReadFault::Kind kind) {
+std::string_view advice_on_value(ReadFault::Kind kind) {
   using enum ReadFault::Kind;
   switch (kind) {
     case not_a_number:
@@ -18,27 +19,45 @@ std::string_view options_that_settle(ReadFault::Kind kind) {
       return "; the option missing gives a number to use instead, and labels makes a word a label";
     case doubtful_label:
       return "; if each is a label of its own, list the column in the option labels";
+    default:
+      return {};
+  }
+}
+
+std::string advice_on_kind(ReadFault::Kind kind, std::string_view noun,
+                           const formats::Spell& spell) {
+  using detail::join;
+  using enum ReadFault::Kind;
+  switch (kind) {
     case doubtful_decimal:
-      return "; set the option decimal to '.' or ','";
+      return join("; set ", noun, spell("decimal"), " to '.' or ','");
     case doubtful_delimiter:
-      return "; set delimiter or decimal to ','";
+      return join("; set ", spell("delimiter"), " or ", spell("decimal"), " to ','");
     case two_headers:
-      return "; set skip_lines to drop the lines above the names, and header_rows to count the "
-             "names and the rows of units below them";
+      return join("; set ", spell("skip_lines"), " to drop the lines above the names, and ",
+                  spell("header_rows"), " to count the names and the rows of units below them");
     case counting_header:
-      return "; set header_rows to 0 or 1";
+      return join("; set ", spell("header_rows"), " to 0 or 1");
     case header_width:
-      return "; skip_lines drops the lines above it";
+      return join("; ", spell("skip_lines"), " drops the lines above it");
     case no_numbers:
-      return "; for a file of labels alone, set header_rows";
+      return "; for a file of labels alone, set " + spell("header_rows");
     case no_names:
-      return "; choose by index, or set header_rows";
+      return "; choose by index, or set " + spell("header_rows");
     default:
       return {};
   }
 }
 
 }  // namespace
+
+std::string formats::advice_on_file(const ReadFault& fault, std::string_view noun,
+                                    const Spell& spell) {
+  std::string advice = advice_on_kind(fault.kind, noun, spell);
+  if (!fault.first_row) return advice;
+  return detail::join(advice, "; if this line is not data, set ", spell("header_rows"), " or ",
+                      spell("skip_lines"));
+}
 
 std::string ReadFault::place() const {
   std::string text = file.empty() ? "" : file.string() + ": ";
@@ -51,8 +70,8 @@ std::string ReadFault::place() const {
 
 ReadError::ReadError(ReadFault fault)
     : Error(fault.place(), fault.option.empty() ? "" : "the option " + fault.option + ' ',
-            fault.problem, options_that_settle(fault.kind),
-            fault.first_row ? "; if this line is not data, set header_rows or skip_lines" : ""),
+            fault.problem, advice_on_value(fault.kind),
+            formats::advice_on_file(fault, "the option ", [](const char* name) { return name; })),
       fault_(std::make_shared<const ReadFault>(std::move(fault))) {}
 
 }  // namespace tickgraph

@@ -50,4 +50,9 @@ struct Findings {
   std::string last_word = {};
 };
 
+/// The options that would settle a fault in how a file is laid out, for the end of its message.
+/// `spell` gives an option's name as the user writes it, and `noun` is such as "the option ".
+using Spell = std::function<std::string(const char*)>;
+std::string advice_on_file(const ReadFault& fault, std::string_view noun, const Spell& spell);
+
 }  // namespace tickgraph::formats

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/selection.hpp"
+
 namespace tickgraph::cli {
 namespace {
 
@@ -46,31 +48,6 @@ std::string advice_on_field(Fault kind, const Occasion& occasion) {
   }
 }
 
-std::string advice_on_file(Fault kind, Purpose purpose) {
-  const std::string header_rows = spelled("header_rows", purpose);
-  const std::string skip_lines = spelled("skip_lines", purpose);
-  switch (kind) {
-    case Fault::doubtful_decimal:
-      return join("; set ", the_key("decimal", purpose), " to '.' or ','");
-    case Fault::doubtful_delimiter:
-      return join("; set ", spelled("delimiter", purpose), " or ", spelled("decimal", purpose),
-                  " to ','");
-    case Fault::two_headers:
-      return join("; set ", skip_lines, " to drop the lines above the names, and ", header_rows,
-                  " to count the names and the rows of units below them");
-    case Fault::counting_header:
-      return join("; set ", header_rows, " to 0 or 1");
-    case Fault::header_width:
-      return join("; ", skip_lines, " drops the lines above it");
-    case Fault::no_numbers:
-      return "; for a file of labels alone, set " + header_rows;
-    case Fault::no_names:
-      return "; choose by index, or set " + header_rows;
-    default:
-      return {};
-  }
-}
-
 }  // namespace
 
 std::string spelled(std::string key, Purpose purpose) {
@@ -87,17 +64,14 @@ std::string with_remedies(const ReadFault& fault, const Occasion& occasion) {
     const char* array = of_target_file && purpose != Purpose::train ? "target_array" : "array";
     message += the_key(fault.option == "name" ? array : fault.option, purpose) + ' ';
   }
-  message +=
-      fault.problem + advice_on_field(fault.kind, occasion) + advice_on_file(fault.kind, purpose);
+  message += fault.problem + advice_on_field(fault.kind, occasion);
   if (fault.kind == Fault::unknown_column && occasion.follows_training &&
       purpose != Purpose::train) {
     message += occasion.culprit == Culprit::inputs ? "; --input-columns chooses other columns"
                                                    : "; --target-columns chooses other columns";
   }
-  if (fault.first_row) {
-    message += join("; if this line is not data, set ", spelled("header_rows", purpose), " or ",
-                    spelled("skip_lines", purpose));
-  }
+  const auto spell = [&](const char* key) { return spelled(key, purpose); };
+  message += formats::advice_on_file(fault, purpose == Purpose::train ? "the key " : "", spell);
   const bool of_field = fault.column > 0 && fault.kind != Fault::row_width;
   if (purpose == Purpose::predict && occasion.culprit != Culprit::inputs && of_field) {
     message += of_target_file ? "; predicting needs no --targets"
