@@ -40,7 +40,7 @@ fs::path file_in_run(const fs::path& run, const std::string& epoch) {
 
 bool is_loss(const Node<>& node) {
   const Words types{"BinaryCrossEntropy", "CrossEntropy", "Huber", "L1", "MSE"};
-  return std::ranges::find(types, node.type()) != types.end();
+  return contains(types, node.type());
 }
 
 /// The type of the first loss that reads `output`, or nothing.
@@ -52,8 +52,7 @@ std::string_view loss_type(const Var<>& output) {
 }
 
 Var<> var_or_none(const Graph<>& graph, const std::string& name) {
-  const Words names = var_names(graph);
-  return std::ranges::find(names, name) != names.end() ? graph.var(name) : Var<>();
+  return contains(var_names(graph), name) ? graph.var(name) : Var<>();
 }
 
 Var<> choose(const Graph<>& graph, const std::string& given, const std::string& role,

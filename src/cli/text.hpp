@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include "core/report.hpp"
 
 namespace tickgraph::cli {
 
@@ -24,8 +23,6 @@ void warn(const std::string& message);
 /// Each cell is quoted only where it has to be.
 std::string csv_cell(std::string_view text);
 std::string csv_line(const std::vector<std::string>& cells);
-
-using detail::html;
 
 /// Its objects keep their members in order, and a number that is not finite is written as null.
 using Json = nlohmann::ordered_json;

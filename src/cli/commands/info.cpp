@@ -19,7 +19,7 @@ bool predates_avx2(const std::string& core) {
       "atom",         "banias",  "barcelona",  "bobcat",   "bulldozer",   "coppermine",  "core2",
       "dunnington",   "generic", "katmai",     "nano",     "nehalem",     "northwood",   "opteron",
       "opteron_sse3", "penryn",  "piledriver", "prescott", "sandybridge", "steamroller", "unknown"};
-  return std::ranges::find(old, formats::text::lower_case(core)) != old.end();
+  return contains(old, formats::text::lower_case(core));
 }
 
 Words warnings() {

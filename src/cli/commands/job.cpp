@@ -4,7 +4,6 @@
 
 #include "cli/commands/column_flags.hpp"
 #include "cli/cores.hpp"
-#include "cli/experiment/data_sets.hpp"
 #include "cli/experiment/settings.hpp"
 #include "cli/run/files.hpp"
 #include "cli/text.hpp"
@@ -163,7 +162,7 @@ void check_not_read(const Arguments& arguments) {
 
 void check_ending(const std::filesystem::path& result, const Words& endings) {
   const std::string ending = result.extension().string();
-  if (ending.empty() || std::ranges::find(endings, ending) != endings.end()) return;
+  if (ending.empty() || contains(endings, ending)) return;
   throw Error("the ending of --out must be one of ", detail::listed(endings), ", got ",
               formats::excerpt(ending));
 }

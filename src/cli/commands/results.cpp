@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -40,7 +39,7 @@ std::vector<Words> cells_of(const std::vector<RunSummary>& runs, bool exact) {
   Words channels;
   for (const RunSummary& run : runs) {
     for (const auto& [name, value] : run.channels) {
-      if (std::ranges::find(channels, name) == channels.end()) channels.push_back(name);
+      if (!contains(channels, name)) channels.push_back(name);
     }
   }
   std::vector<Words> rows{{"run", "status", "epochs", "by", "best_epoch"}};

@@ -99,6 +99,4 @@ std::vector<DataSet> read_data_sets(Value& data, Recipe& recipe, Seed seed) {
   return sets;
 }
 
-Shape row_shape(const Shape& shape) { return shape.axes(1, shape.rank()); }
-
 }  // namespace tickgraph::cli

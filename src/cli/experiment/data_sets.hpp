@@ -18,7 +18,4 @@ struct DataSet {
 /// written into `data`.
 std::vector<DataSet> read_data_sets(yaml::Value& data, Recipe& recipe, Seed seed);
 
-/// The shape of one row.
-Shape row_shape(const Shape& shape);
-
 }  // namespace tickgraph::cli

@@ -63,10 +63,6 @@ Var<> only(const Layers::Vars& vars, const Value& section) {
   return vars[0];
 }
 
-bool contains(const Words& words, const std::string& word) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 /// An output with other classes than the named ones would predict a class that does not exist, or
 /// never one that does.
 void check_class_count(const Words& names, const Ends& ends, const Value& blamed) {

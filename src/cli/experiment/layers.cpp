@@ -140,7 +140,7 @@ Vars Layers::add_module(const Value& layer, const Vars& inputs) {
   }
   // A module has some size by default only so that a registry can make it.
   for (const char* key : {"units", "filters", "kernel", "tokens", "features", "heads"}) {
-    if (std::ranges::find(keys, key) != keys.end()) layer.at(key);
+    if (contains(keys, key)) layer.at(key);
   }
   Vars outputs = wire(
       layer, module.weights(), [&](const Vars& in) { return graph_.apply(module, in); }, inputs);

@@ -51,10 +51,6 @@ DataFile data_file(const Value& value) {
   return file;
 }
 
-bool holds(const Positions& positions, std::size_t position) {
-  return std::ranges::find(positions, position) != positions.end();
-}
-
 /// Some adjacent columns of a table.
 Array columns_of(const std::vector<float>& values, const Shape& shape, std::size_t first,
                  std::size_t count) {
@@ -95,8 +91,8 @@ struct Recipe::Places {
   Culprit culprit = Culprit::inputs;  ///< For a fault that has no column.
 
   Culprit culprit_of(const ReadFault& fault) const {
-    const bool of_target =
-        fault.column > 0 && holds(targets, fault.column - 1) && !holds(inputs, fault.column - 1);
+    const bool of_target = fault.column > 0 && contains(targets, fault.column - 1) &&
+                           !contains(inputs, fault.column - 1);
     return of_target && culprit == Culprit::inputs ? Culprit::target_columns : culprit;
   }
 };
@@ -370,10 +366,7 @@ Rows Recipe::cut(const Rows& rows, bool to_the_end) const {
   train::WindowOptions options = *window_;
   if (to_the_end) options.horizon = 0;
   Rows windows{rows.inputs.windows(options)};
-  if (!time_axis_) {
-    const Shape& shape = rows.inputs.shape();
-    windows.inputs = windows.inputs.reshape(shape.axes(1, shape.rank()));
-  }
+  if (!time_axis_) windows.inputs = windows.inputs.reshape(row_shape(rows.inputs.shape()));
   const bool forecasts_inputs = targets_.empty() && !training_targets_;
   const bool has_any = rows.inputs.rows() >= window_->length + window_->horizon;
   if (has_any && (rows.targets || forecasts_inputs)) {

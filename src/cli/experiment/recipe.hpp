@@ -27,6 +27,9 @@ struct DataFiles {
   static DataFiles of(const yaml::Value& set);
 };
 
+/// The shape of one row.
+inline Shape row_shape(const Shape& shape) { return shape.axes(1, shape.rank()); }
+
 struct Rows {
   train::Array<> inputs;
   std::optional<train::Array<>> targets = {};  ///< Of windows, those at the end may have none.

@@ -1,6 +1,5 @@
 #include "cli/experiment/settings.hpp"
 
-#include <algorithm>
 #include <functional>
 
 #include "cli/experiment/recipe.hpp"
@@ -19,7 +18,7 @@ using PathChange = std::function<fs::path(const fs::path&)>;
 /// `file` is a path anywhere, and in `data` so is what names a set or a part of one.
 void change_paths(Value& value, const PathChange& change, bool in_data = false) {
   const Words sets{"train", "validation", "test", "inputs", "targets"};
-  const bool names_set = in_data && std::ranges::find(sets, value.key) != sets.end();
+  const bool names_set = in_data && contains(sets, value.key);
   if (value.is(Value::Kind::scalar) && (names_set || value.key == "file")) {
     value.scalar = change(value.scalar).string();
   }

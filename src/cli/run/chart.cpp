@@ -13,6 +13,7 @@
 namespace tickgraph::cli {
 namespace {
 
+using detail::html;
 using detail::join;
 
 // The plot's edges, within a drawing of 460 by 270.

@@ -1,7 +1,5 @@
 #include "cli/run/recorder.hpp"
 
-#include <algorithm>
-
 #include "cli/run/files.hpp"
 #include "cli/text.hpp"
 #include "cli/yaml/file.hpp"
@@ -122,7 +120,7 @@ std::optional<Confusion> Recorder::confusion(const train::Trainer<>& trainer) co
     const auto predicted = ends.predicted({scores.data(), scores.size()});
     const auto truth = ends.true_classes({targets.data(), targets.size()}, predicted.size());
     for (std::size_t i = 0; i < truth.size(); ++i) {
-      if (std::ranges::count(ignored, truth[i]) > 0) continue;
+      if (contains(ignored, truth[i])) continue;
       ++confusion.counts[{static_cast<std::size_t>(truth[i]), predicted[i]}];
     }
   };

@@ -11,6 +11,7 @@
 namespace tickgraph::cli {
 namespace {
 
+using detail::html;
 using detail::join;
 
 constexpr auto page_style = R"(

@@ -16,10 +16,6 @@ std::string read_bytes(const std::filesystem::path& path);
 /// map has twice is a Mistake. `name` starts each value's place.
 Value parse(std::string_view bytes, const std::string& name);
 
-inline Value read(const std::filesystem::path& path) {
-  return parse(read_bytes(path), path.string());
-}
-
 /// Text that `parse` reads as this value again, but for the few texts that YAML cannot hold.
 std::string to_text(const Value& value);
 

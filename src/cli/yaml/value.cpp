@@ -52,7 +52,7 @@ std::string_view own_word(std::string_view word, const Words& known) {
       {"layers", "model"},         {"criterion", "loss"},
       {"label", "target_columns"}};
   for (const auto& [foreign, own] : synonyms) {
-    if (lower_case(word) == foreign && std::ranges::count(known, own) > 0) return own;
+    if (lower_case(word) == foreign && contains(known, own)) return own;
   }
   return word;
 }
@@ -86,7 +86,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 
 std::string suggestion(std::string_view word, const Words& known, std::string_view kinds) {
   word = own_word(word, known);
-  if (word == "lr" || (word == "learning_rate" && std::ranges::count(known, word) == 0)) {
+  if (word == "lr" || (word == "learning_rate" && !contains(known, word))) {
     return "; the rate is set as in `optimizer: {Adam: {learning_rate: 0.01}}`";
   }
   if (kinds == "keys" && (word == "epochs" || word == "batch_size")) {
@@ -153,7 +153,7 @@ Value& Value::section(const std::string& name) {
 
 void Value::allow(const Words& keys) const {
   for (const Value& member : members()) {
-    if (std::ranges::find(keys, member.key) != keys.end()) continue;
+    if (contains(keys, member.key)) continue;
     member.fail(key.empty() ? "the file" : excerpt(key), " has no key ", excerpt(member.key),
                 suggestion(member.key, keys, "keys"));
   }
@@ -174,7 +174,7 @@ Value Value::typed(const Words& types) const {
   require(is(Kind::scalar) || (is(Kind::map) && !children.empty()),
           "`Type` or `Type: {key: value}`");
   Value settings = is(Kind::map) ? children[0] : Value{.place = place, .key = scalar};
-  if (std::ranges::find(types, settings.key) == types.end()) {
+  if (!contains(types, settings.key)) {
     settings.fail("there is no type ", excerpt(settings.key),
                   suggestion(settings.key, types, "types"));
   }
@@ -218,7 +218,7 @@ Words Value::texts() const {
 }
 
 const std::string& Value::choice(const Words& words) const {
-  if (std::ranges::find(words, text()) != words.end()) return scalar;
+  if (contains(words, text())) return scalar;
   fail(excerpt(key), " cannot be ", excerpt(scalar), suggestion(scalar, words, "choices"));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,6 +14,10 @@
 namespace tickgraph::cli {
 
 using Words = std::vector<std::string>;
+
+bool contains(const auto& items, const auto& item) {
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
 
 /// "; did you mean 'b'? The keys are a, b, c", where `kinds` is "keys".
 std::string suggestion(std::string_view word, const Words& known, std::string_view kinds);
