@@ -5,7 +5,6 @@
 
 #include "cli/run/files.hpp"
 #include "cli/yaml/value.hpp"
-#include "core/text.hpp"
 #include "formats/source.hpp"
 #include "formats/text/encoding.hpp"
 #include "nn/schedule/layers.hpp"

@@ -1,6 +1,5 @@
 #include "formats/detect.hpp"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 

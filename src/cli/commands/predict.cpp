@@ -6,7 +6,6 @@
 #include "cli/text.hpp"
 #include "formats/archive.hpp"
 #include "formats/atomic_file.hpp"
-#include "formats/source.hpp"
 #include "formats/text/encoding.hpp"
 #include "tickgraph/formats/array_buffers.hpp"
 

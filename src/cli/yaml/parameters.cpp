@@ -1,6 +1,5 @@
 #include "cli/yaml/parameters.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <set>

@@ -1,6 +1,5 @@
 #include "formats/weights/plan.hpp"
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>

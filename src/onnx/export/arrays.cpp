@@ -1,11 +1,10 @@
 // Modules without weights: functions, arithmetic, shapes, reductions and losses.
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <numbers>
 
-#include <array>
-#include "core/text.hpp"
 #include "modules/fused_activation.hpp"
 #include "onnx/export/writer.hpp"
 

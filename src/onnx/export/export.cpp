@@ -1,7 +1,6 @@
 // From a graph to a plan: the only part of an export that depends on the number type.
 
 #include <algorithm>
-#include <set>
 
 #include "core/invoke.hpp"
 #include "formats/atomic_file.hpp"

@@ -2,9 +2,9 @@
 // which runtimes cancel.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-#include <array>
 #include "onnx/export/writer.hpp"
 
 namespace tickgraph::formats::onnx {

@@ -1,9 +1,9 @@
 // Modules with weights, but for convolutions.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-#include <array>
 #include "onnx/export/writer.hpp"
 
 namespace tickgraph::formats::onnx {

@@ -3,11 +3,11 @@
 // Adds ONNX nodes for the steps of a plan. Values are known by their names.
 
 #include <functional>
+#include <optional>
 #include <set>
+#include <span>
 #include <string_view>
 
-#include <optional>
-#include <span>
 #include "onnx/plan.hpp"
 
 namespace tickgraph::formats::onnx {
