@@ -1,79 +1,18 @@
 #include "optim/loss.hpp"
 
 #include <algorithm>
-#include <array>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "graph/access.hpp"
-#include "graph/order.hpp"
 #include "kernels/reduce.hpp"
-#include "optim/checks.hpp"
 #include "optim/chunk_check.hpp"
 #include "optim/coordinates.hpp"
+#include "optim/loss_checks.hpp"
 #include "optim/shadow.hpp"
 
 namespace tickgraph::detail {
 namespace {
-
-[[noreturn]] void refuse_loss(const Shape& shape) {
-  throw Error("Objective: the loss must be one number, got shape ", shape,
-              "; reduce it, or use Objective::least_squares");
-}
-
-template <class T>
-std::vector<Node<T>*> needed_by(const Var<T>& output) {
-  return in_order_from<T>(std::array{output_of(output).node}, present_producer<T>);
-}
-
-template <class T>
-void refuse_delays(const Var<T>& output, const std::string& what) {
-  for (Node<T>* node : needed_by(output)) {
-    if (node->kind != NodeKind::delay) continue;
-    throw Error("Objective: ", what, " reads ", engine_of(output).names.place({node}),
-                ", where gradients stop; fit a sequence through nn::Scan, or hold the state "
-                "still with {.hold_state = true}");
-  }
-}
-
-template <class T>
-Var<T> constrained_var(const Graph<T>& graph, const std::string& name) {
-  try {
-    return graph.var(name);
-  } catch (const Error& error) {
-    throw Error("Objective: a constraint needs a named Var, but ", error.what());
-  }
-}
-
-/// Throws if the samples set an input that is in the point, or that a constraint reads. Only a
-/// load shows what they set, so it tries one on a clone.
-template <class T>
-void refuse_sampled(const LossDefinition<T>& definition, const std::vector<Variable>& variables) {
-  const std::vector<Bound>& constraints = definition.options.constraints;
-  if (constraints.empty() && std::ranges::none_of(variables, &Variable::is_input)) return;
-  const Graph<T> copy = definition.graph.clone({.share_parameters = true});
-  Engine<T>& engine = engine_of(copy);
-  for (const auto& node : engine.nodes) {
-    if (node->kind == NodeKind::input) engine.unset(*node);
-  }
-  std::vector<std::size_t> rows(
-      std::min<std::size_t>(definition.options.chunk, definition.samples->size()));
-  std::iota(rows.begin(), rows.end(), 0);
-  Samples<T>(*definition.samples).load(copy, rows);
-  for (const auto& [name, is_input] : variables) {
-    if (is_input && copy.var(name).valid())
-      throw Error("Objective: input '", name, "' is in `over`, so it cannot come from the Samples");
-  }
-  for (const Bound& constraint : constraints) {
-    for (Node<T>* node : needed_by(copy.var(constraint.name))) {
-      if (node->kind != NodeKind::input || !node->valid) continue;
-      throw Error("Objective: the constraint on '", constraint.name, "' reads ",
-                  engine.names.place({node}), ", which comes from the Samples, a chunk at a time; ",
-                  "give it an input of its own");
-    }
-  }
-}
 
 template <class T>
 class GraphLoss final : public Loss, LossDefinition<T> {
@@ -372,22 +311,7 @@ class GraphLoss final : public Loss, LossDefinition<T> {
 
 template <class T>
 std::unique_ptr<Loss> make_loss(const LossDefinition<T>& definition) {
-  const Engine<T>& engine = engine_of(definition.graph);
-  output_of(engine, definition.output);  // Throws for a Var of another graph.
-  const Shape shape = definition.output.shape();
-  if (!definition.squares && std::ranges::any_of(shape, [](auto n) { return !matches(n, 1); })) {
-    refuse_loss(shape);
-  }
-  if (definition.options.chunk != any) Checks{"Objective"}.count("chunk", definition.options.chunk);
-  Checks{"Objective"}.not_negative("constraint_tolerance", definition.options.constraint_tolerance);
-  if (!definition.options.hold_state) refuse_delays(definition.output, "the loss");
-  for (const Bound& constraint : definition.options.constraints) {
-    const Var<T> constrained = constrained_var(definition.graph, constraint.name);
-    if (!definition.options.hold_state) refuse_delays(constrained, "'" + constraint.name + "'");
-  }
-  const std::vector<Variable> variables = variables_of(engine, definition.options.over);
-  if (definition.samples) refuse_sampled(definition, variables);
-  auto loss = std::make_unique<GraphLoss<T>>(definition, variables);
+  auto loss = std::make_unique<GraphLoss<T>>(definition, checked_variables(definition));
   if (loss->size() == 0) {
     throw Error(definition.options.over.empty() ? "Objective: the graph has no unfrozen parameter"
                                                 : "Objective: what `over` names has no entries");
