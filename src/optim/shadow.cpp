@@ -4,7 +4,8 @@
 #include <cstring>
 #include <functional>
 
-#include "transform/derivative/rules.hpp"
+#include "nn/derivative/axes.hpp"
+#include "nn/schedule/purity.hpp"
 
 namespace tickgraph::detail {
 namespace {
@@ -76,8 +77,7 @@ void Shadow<T>::invalidate_modules() {
 template <class T>
 const std::vector<Var<T>>& Shadow<T>::direction_inputs() {
   while (directions_.size() < variables_.size()) {
-    Shape shape{any};
-    for (const std::size_t size : variables_[directions_.size()].shape()) shape.push_back(size);
+    const Shape shape = with_axis(variables_[directions_.size()].shape(), 0, any);
     directions_.push_back(graph_.input({}, shape));
   }
   return directions_;
@@ -198,8 +198,7 @@ void Shadow<T>::set_directions(std::size_t first, std::size_t count, const doubl
   first_direction_ = any;
   for (std::size_t i = 0; i < layout_.size(); ++i) {
     const auto& [name, offset, own] = layout_[i];
-    Shape shape{count};
-    for (const std::size_t size : own) shape.push_back(size);
+    const Shape shape = with_axis(own, 0, count);
     buffer_.assign(shape.size(), 0);
     if (v != nullptr) std::copy_n(v + offset, own.size(), buffer_.begin());
     for (std::size_t k = 0; v == nullptr && k < count; ++k) {

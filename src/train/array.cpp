@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "formats/columns.hpp"
+#include "nn/derivative/axes.hpp"
 #include "optim/checks.hpp"
 #include "tickgraph/formats/array_buffers.hpp"
 #include "tickgraph/train/data.hpp"
@@ -9,17 +10,13 @@
 namespace tickgraph::train {
 namespace {
 
+using detail::with_axis;
+
 template <class T>
 std::vector<T> values_of(const ArrayRef<T>& source) {
   std::vector<T> values(source.shape().size());
   source.copy_to(values.data(), values.size());
   return values;
-}
-
-Shape with_rows(std::size_t rows, const Shape& row) {
-  Shape shape{rows};
-  for (const std::size_t size : row) shape.push_back(size);
-  return shape;
 }
 
 /// The first row of each window.
@@ -127,7 +124,7 @@ Array<T> Array<T>::reshape(const Shape& row) const {
     throw Error("Array: a row has ", width_, " values, which do not fill the shape ", row);
   }
   Array reshaped = *this;
-  reshaped.shape_ = with_rows(rows(), row);
+  reshaped.shape_ = with_axis(row, 0, rows());
   return reshaped;
 }
 
@@ -150,7 +147,7 @@ Array<T> Array<T>::windows(const WindowOptions& options) const {
   }
   Array result = recording.select(starts);
   result.shape_ =
-      with_rows(starts.size(), with_rows(options.length, shape_.axes(1, shape_.rank())));
+      with_axis(with_axis(shape_.axes(1, shape_.rank()), 0, options.length), 0, starts.size());
   result.width_ = options.length * width_;
   return result;
 }

@@ -16,13 +16,18 @@ const nn::Registry<T>& built_ins() {
 }
 
 template <class T>
+bool is_the_librarys(const AnyModule<T>& module) {
+  return RegistryAccess<T>::is_built_in(built_ins<T>(), module);
+}
+
+template <class T>
 bool is_pure(const AnyModule<T>& module) {
   if (DerivativeModules<T>::is_helper(module)) return true;
   const auto is_function = [](const Settings::value_type& entry) {
     return std::holds_alternative<Opaque>(entry.second);
   };
-  return module && RegistryAccess<T>::is_built_in(built_ins<T>(), module) &&
-         !erased(module).draws_noise() && std::ranges::none_of(module.settings(), is_function);
+  return module && is_the_librarys(module) && !erased(module).draws_noise() &&
+         std::ranges::none_of(module.settings(), is_function);
 }
 
 template <class T>
@@ -38,6 +43,8 @@ std::string signature_of(const AnyModule<T>& module) {
 
 template const nn::Registry<float>& built_ins();
 template const nn::Registry<double>& built_ins();
+template bool is_the_librarys(const AnyModule<float>&);
+template bool is_the_librarys(const AnyModule<double>&);
 template std::string signature_of(const AnyModule<float>&);
 template std::string signature_of(const AnyModule<double>&);
 template bool is_pure(const AnyModule<float>&);

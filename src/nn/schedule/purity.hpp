@@ -10,6 +10,10 @@ namespace tickgraph::detail {
 template <class T>
 const nn::Registry<T>& built_ins();
 
+/// Whether a registry holds the module's class from the start.
+template <class T>
+bool is_the_librarys(const AnyModule<T>& module);
+
 /// Whether a module's outputs follow from its type, settings, weights, inputs and mode alone. That
 /// is known only of the library's own, since a user's may read anything.
 template <class T>

@@ -6,6 +6,7 @@
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
 #include "nn/schedule/layers.hpp"
+#include "nn/schedule/purity.hpp"
 #include "tickgraph/modules/arithmetic.hpp"
 #include "tickgraph/modules/choice.hpp"
 #include "tickgraph/modules/concatenate.hpp"
@@ -14,7 +15,6 @@
 #include "tickgraph/modules/reductions.hpp"
 #include "tickgraph/modules/slice.hpp"
 #include "tickgraph/modules/split.hpp"
-#include "transform/derivative/rules.hpp"
 
 namespace tickgraph::detail {
 namespace {

@@ -8,6 +8,7 @@
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
 #include "nn/schedule/layers.hpp"
+#include "nn/schedule/purity.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
 #include "tickgraph/modules/choice.hpp"
 #include "tickgraph/modules/take.hpp"

@@ -6,7 +6,6 @@
 #include "core/row_use.hpp"
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
-#include "nn/registry/access.hpp"
 #include "nn/schedule/layers.hpp"
 #include "nn/schedule/purity.hpp"
 #include "tickgraph/modules/choice.hpp"
@@ -129,11 +128,6 @@ bool mixes_rows(const AnyModule<T>& module, const std::vector<Shape>& inputs, co
 }
 
 template <class T>
-bool is_the_librarys(const AnyModule<T>& module) {
-  return RegistryAccess<T>::is_built_in(built_ins<T>(), module);
-}
-
-template <class T>
 void Rules<T>::as_linear(TangentRule<T>& rule) {
   const Tangents<T> t(rule);
   Vars<T> inputs = rule.inputs;
@@ -192,8 +186,6 @@ void check_rows(const TangentRule<T>& rule, bool training) {
   if (mixes_rows(module, shapes, varies, output, training)) throw Error(mixing(module));
 }
 
-template decltype(is_the_librarys<float>) is_the_librarys<float>;
-template decltype(is_the_librarys<double>) is_the_librarys<double>;
 template decltype(apply_built_in_rule<float>) apply_built_in_rule<float>;
 template decltype(apply_built_in_rule<double>) apply_built_in_rule<double>;
 template decltype(model_of_mean<float>) model_of_mean<float>;

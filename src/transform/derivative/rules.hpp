@@ -13,10 +13,6 @@
 
 namespace tickgraph::detail {
 
-/// Whether a registry holds its class from the start.
-template <class T>
-bool is_the_librarys(const AnyModule<T>& module);
-
 /// Returns whether the module is one of the library's that has a rule.
 template <class T>
 bool apply_built_in_rule(TangentRule<T>& rule);

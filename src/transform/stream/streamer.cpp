@@ -5,7 +5,6 @@
 
 #include "graph/access.hpp"
 #include "nn/derivative/axes.hpp"
-#include "nn/registry/access.hpp"
 #include "nn/schedule/layers.hpp"
 #include "nn/schedule/purity.hpp"
 #include "transform/stream/history.hpp"
@@ -99,7 +98,7 @@ typename Streamer<T>::Signals Streamer<T>::add_step() {
   }
   if (has(Kind::latest)) throw Error("its steps read the last one, so it needs the whole sequence");
   if (step.module.template as<nn::Scan<T>>()) return scan();
-  if (!RegistryAccess<T>::is_built_in(built_ins<T>(), step.module)) return by_reach();
+  if (!is_the_librarys(step.module)) return by_reach();
   for (const auto rule :
        {&Streamer::convolve_or_pool, &Streamer::convolve_transposed, &Streamer::pad,
         &Streamer::upsample, &Streamer::slice, &Streamer::join_in_time, &Streamer::pick,
