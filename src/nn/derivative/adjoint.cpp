@@ -12,7 +12,7 @@ template <class T>
 struct AdjointPlan : InnerCall<T> {
   /// Gives the module the outer inputs, room for its outputs, and their gradients.
   void begin(const Context<T>& c) {
-    this->enter(c);
+    this->enter_without_outputs(c);
     this->call.saved = c.template scratch<std::byte>() + saved;
     for (std::size_t i = 0; i < this->outputs.size(); ++i) {
       this->outputs[i].data = scratch_at(c, results[i]);

@@ -116,7 +116,6 @@ template <class T>
 void Each<T>::forward(Forward<T>& c) const {
   auto& plan = c.template local<EachPlan<T>>();
   plan.enter(c);
-  plan.share_outputs();
   if (plan.as_rows) return plan.forward(this->inner);
   for (std::size_t k = 0; k < plan.directions; ++k) {
     plan.select(c, directed, k);
@@ -132,7 +131,6 @@ template <class T>
 void Each<T>::backward(Backward<T>& c) const {
   auto& plan = c.template local<EachPlan<T>>();
   plan.enter(c);
-  plan.share_outputs();
   if (plan.as_rows) return plan.backward(this->inner);
   const Call<T>& outer = ContextAccess<T>::call(c);
   const auto is_wanted = [&](std::size_t i) {

@@ -53,15 +53,16 @@ class InnerCall {
     s.template scratch<std::byte>(needs.scratch_bytes);
   }
 
-  /// Begins a forward or a backward: takes the outer call's circumstances and memory, and its
-  /// inputs from `first` on.
+  /// Begins a forward or a backward: takes the outer call's circumstances, memory and outputs, and
+  /// its inputs from `first` on.
   void enter(const Context<T>& c, std::size_t first = 0) {
+    enter_without_outputs(c, first);
+    for (std::size_t i = 0; i < outputs.size(); ++i) share(outputs[i], outer_->outputs[i]);
+  }
+  void enter_without_outputs(const Context<T>& c, std::size_t first = 0) {
     outer_ = &ContextAccess<T>::call(c);
     follow(*outer_);
     for (std::size_t i = 0; i < inputs.size(); ++i) share(inputs[i], *outer_->inputs[first + i]);
-  }
-  void share_outputs() {
-    for (std::size_t i = 0; i < outputs.size(); ++i) share(outputs[i], outer_->outputs[i]);
   }
 
   void forward(const AnyModule<T>& module) {

@@ -19,7 +19,6 @@ struct UnboundPlan : InnerCall<T> {
   /// Points the parameters at the inputs that stand for them.
   void bind(const Context<T>& c) {
     this->enter(c);
-    this->share_outputs();
     this->environment.learns = true;
     for (std::size_t i = this->inputs.size(); const Weight<T>& parameter : parameters) {
       const Slot<T>& given = *ContextAccess<T>::call(c).inputs[i++];
@@ -53,7 +52,6 @@ template <class T>
 void Again<T>::forward(Forward<T>& c) const {
   auto& plan = c.template local<AgainPlan<T>>();
   plan.enter(c, 1);
-  plan.share_outputs();
   Call<T>& call = plan.call;
   if (!call.draws_noise) return plan.forward(this->inner);
   if (plan.model == nullptr) {
@@ -81,7 +79,6 @@ template <class T>
 void Again<T>::backward(Backward<T>& c) const {
   auto& plan = c.template local<AgainPlan<T>>();
   plan.enter(c, 1);
-  plan.share_outputs();
   plan.backward(this->inner);
 }
 
@@ -159,7 +156,6 @@ template <class T>
 void AtMaximum<T>::forward(Forward<T>& c) const {
   auto& plan = c.template local<InnerCall<T>>();
   plan.enter(c);
-  plan.share_outputs();
   plan.forward(this->inner);
   const auto& [batch, rows, columns] = Context<T>(plan.call).template local<kernels::Window>();
   const auto* winners = c.template saved<kernels::Winner<T>>();
@@ -183,7 +179,6 @@ template <class T>
 void AtMaximum<T>::backward(Backward<T>& c) const {
   auto& plan = c.template local<InnerCall<T>>();
   plan.enter(c, 1);
-  plan.share_outputs();
   plan.backward(this->inner);
 }
 
