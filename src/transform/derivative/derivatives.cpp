@@ -26,8 +26,8 @@ Vars<T> derive(const char* place, const Var<T>& anchor, const Make& make) {
 }
 
 template <class T>
-Var<T> or_zeros(Session<T>& session, const Var<T>& var, const Lengths<T>& lengths) {
-  return var ? var : session.filled(0, lengths);
+Var<T> or_zeros(Session<T>& session, const Var<T>& var, const Var<T>& model) {
+  return var ? var : session.zeros_like(model);
 }
 
 template <class T>
@@ -108,8 +108,7 @@ template <class T>
 Vars<T> Derivatives<T>::grad(const Var<T>& s, const Vars& xs) {
   return derive("grad", s, [&](Session<T>& session) {
     Vars results = gradients(session, s, xs, {.leaves_gaps = true});
-    for (std::size_t i = 0; i < xs.size(); ++i)
-      results[i] = or_zeros(session, results[i], session.lengths_of(xs[i]));
+    for (std::size_t i = 0; i < xs.size(); ++i) results[i] = or_zeros(session, results[i], xs[i]);
     return results;
   });
 }
@@ -133,8 +132,7 @@ Vars<T> Derivatives<T>::jvp(const Vars& ys, const Vars& xs, const Vars& vs) {
       sweep.seed(xs[i], is_sure ? vs[i] : session.reshaped(vs[i], session.lengths_of(xs[i])));
     }
     Vars results = sweep.run(ys);
-    for (std::size_t i = 0; i < ys.size(); ++i)
-      results[i] = or_zeros(session, results[i], session.lengths_of(ys[i]));
+    for (std::size_t i = 0; i < ys.size(); ++i) results[i] = or_zeros(session, results[i], ys[i]);
     return results;
   });
 }
@@ -153,8 +151,8 @@ Var<T> Derivatives<T>::hessian(const Var<T>& s, const Var<T>& x, const Derivativ
   return derive("hessian", s, [&](Session<T>& session) -> Vars {
     if (options.batched) check_batches(s, x);
     const Var<T> slope = gradients<T>(session, s, {x}, {options.batched, options.batched})[0];
-    return {jacobian_of(session, or_zeros(session, slope, session.lengths_of(x)), x,
-                        {.by_rows = options.batched}, true)};
+    return {
+        jacobian_of(session, or_zeros(session, slope, x), x, {.by_rows = options.batched}, true)};
   })[0];
 }
 
@@ -169,8 +167,7 @@ Var<T> Derivatives<T>::laplacian(const Var<T>& u, const Var<T>& x) {
     const Vars first = sweep.run({u});
     sweep.manner.checks_rows = false;
     const Var<T> second = sweep.run(first)[0];
-    return {
-        or_zeros(session, unit_directions(session, v, 1).summed(second), session.lengths_of(u))};
+    return {or_zeros(session, unit_directions(session, v, 1).summed(second), u)};
   })[0];
 }
 

@@ -2,15 +2,12 @@
 // rows share, and only there sums over them. So it stops there, and keeps the rows apart.
 
 #include <algorithm>
-#include <numeric>
 
-#include "nn/derivative/catalogue.hpp"
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"
 #include "nn/schedule/layers.hpp"
 #include "nn/schedule/purity.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
-#include "tickgraph/modules/choice.hpp"
 #include "tickgraph/modules/take.hpp"
 #include "tickgraph/nn/functions.hpp"
 #include "tickgraph/nn/operators.hpp"

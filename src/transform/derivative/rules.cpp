@@ -163,11 +163,8 @@ void check_rows(const TangentRule<T>& rule, bool training) {
     return;
   }
   std::vector<Shape> shapes;
-  Flags varies;
-  for (std::size_t i = 0; i < rule.inputs.size(); ++i) {
-    shapes.push_back(rule.inputs[i].shape());
-    varies.push_back(rule.tangents[i] ? 1 : 0);
-  }
+  for (const Var<T>& input : rule.inputs) shapes.push_back(input.shape());
+  Flags varies = flags_of(rule.tangents);
   AnyModule<T> module = rule.module;
   Shape output = rule.outputs[0].shape();
   // A transpose mixes rows if its module does.
