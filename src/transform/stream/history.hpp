@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <numeric>
-
 #include <utility>
+
 #include "graph/access.hpp"
 #include "nn/derivative/axes.hpp"
 #include "tickgraph/modules/slice.hpp"
@@ -65,7 +65,7 @@ Var<T> Streamer<T>::elapsed(const Signal<T>& x, std::int64_t enough) {
 
 template <class T>
 Var<T> Streamer<T>::arrived(const Signal<T>& x) {
-  if (x.outer * x.inner != 1)
+  if (x.shares_its_axis())
     throw Error("its time shares an axis with others, where it must not lag");
   Var<T>& flags = arrivals_[{x.rate, x.lag}];
   if (!flags) {
@@ -131,7 +131,7 @@ Signal<T> Streamer<T>::read(const Signal<T>& x, Sliding& window, std::int64_t le
   const bool has_edge = x.lead.count > 0 && x.lead.mode != "constant";
   if (x.lead.count > 0 && !has_edge) result.var = blanked(x, x.lead.value);
   if (window.span() == 1 && window.stride == 1 && taps.back == 0 && !has_edge) return result;
-  if (x.outer * x.inner != 1)
+  if (x.shares_its_axis())
     throw Error("its time shares an axis with others, so it has no past to keep");
 
   Var<T> block = to_front(result.var, x.axis);
@@ -153,7 +153,7 @@ Signal<T> Streamer<T>::latest(const Signal<T>& signal, std::int64_t begin, std::
   const Signal<T> x = settled(signal);
   const std::int64_t unseen = x.missing();
   if (end + unseen > 0 || x.ends_otherwise) refuse_unseen();
-  if (x.outer * x.inner != 1)
+  if (x.shares_its_axis())
     throw Error("its time shares an axis with others, so it has no last step");
   const Var<T> block = to_front(blanked(x, 0), x.axis);
   const Var<T> past = to_front(history_of(block, -(begin + unseen), 0), 0);

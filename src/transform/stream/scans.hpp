@@ -7,7 +7,6 @@
 #include "graph/access.hpp"
 #include "nn/derivative/axes.hpp"
 #include "nn/scan/access.hpp"
-#include "nn/schedule/layers.hpp"
 #include "nn/schedule/purity.hpp"
 #include "transform/stream/streamer.hpp"
 
@@ -74,9 +73,6 @@ Var<T> Streamer<T>::flags_of(const Signal<T>& x) {
 template <class T>
 typename Streamer<T>::Signals Streamer<T>::inline_scan(const Signals& inputs) {
   Blueprint<T> body = ScanAccess<T>::body(*step_->module.template as<nn::Scan<T>>());
-  const auto reshaped = [&](const Var<T>& var, const Shape& shape) {
-    return add("Reshape", {var}, {{"shape", to_setting(shape)}});
-  };
   std::vector<Output<T>> sources;
   for (std::size_t i = 0; i < body.inputs.size(); ++i) {
     const Var<T>& var = inputs[i].var;
@@ -107,8 +103,8 @@ typename Streamer<T>::Signals Streamer<T>::inline_scan(const Signals& inputs) {
     const Var<T> var = var_in(graph_, built[port]);
     outputs.push_back(inputs[0].with(reshaped(var, with_axis(var.shape(), 1, 1))));
   }
-  for (const Step<T>* delay :
-       read_bool(setting("final_state")) ? delays_of(body) : std::vector<const Step<T>*>()) {
+  if (!flag("final_state")) return outputs;
+  for (const Step<T>* delay : delays_of(body)) {
     if (delay->delay_steps > 1) throw Error("its final state has several steps");
     outputs.push_back({var_in(graph_, built[delay->inputs[0]]), Kind::latest});
   }
@@ -119,15 +115,14 @@ template <class T>
 typename Streamer<T>::Signals Streamer<T>::scan() {
   const nn::Scan<T>& original = *step_->module.template as<nn::Scan<T>>();
   const Blueprint<T>& body = ScanAccess<T>::body(original);
-  if (read_bool(setting("reverse"))) throw Error("it runs backwards in time");
-  if (read_bool(setting("lengths"))) throw Error("it takes the sequences' lengths");
+  if (flag("reverse")) throw Error("it runs backwards in time");
+  if (flag("lengths")) throw Error("it takes the sequences' lengths");
   const Signals aligned = align();
   const std::size_t sequences =
       body.inputs.size() - static_cast<std::size_t>(read_integer(setting("fixed_inputs")));
   for (std::size_t i = 0; i < aligned.size(); ++i) {
     const Signal<T>& x = aligned[i];
-    if (x.is_timed() != (i < sequences) ||
-        (x.is_timed() && (x.axis != 1 || x.outer * x.inner != 1)))
+    if (x.is_timed() != (i < sequences) || (x.is_timed() && (x.axis != 1 || x.shares_its_axis())))
       throw Error("its time is not that of the inputs");
   }
   if (request_.single_step) return inline_scan(aligned);
@@ -161,7 +156,7 @@ typename Streamer<T>::Signals Streamer<T>::scan() {
   for (std::size_t i = 0; i < states.size(); ++i) {
     const Var<T>& last = results[body.outputs.size() + i];
     states[i].feed(delays_of(body)[i]->delay_steps > 1 ? to_front(last, 0) : last);
-    if (!read_bool(setting("final_state"))) continue;
+    if (!flag("final_state")) continue;
     outputs.push_back({last, x.missing() == 0 && !x.ends_otherwise ? Kind::latest : Kind::unseen});
   }
   return outputs;

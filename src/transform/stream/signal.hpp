@@ -2,10 +2,12 @@
 
 // What a value of the whole-sequence graph has become in the streaming one.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
 #include <string>
+#include <vector>
 
 #include "tickgraph/graph/var.hpp"
 
@@ -40,6 +42,7 @@ struct Signal {
   };
 
   bool is_timed() const { return kind == Kind::timed; }
+  bool shares_its_axis() const { return outer * inner != 1; }
 
   /// The step of the stream at which the whole sequence's first is known. It may be negative.
   std::int64_t first_known() const {
@@ -76,6 +79,12 @@ struct Signal {
   std::size_t inner = 1;
   std::size_t length = any;  ///< Of the whole sequence, if it was fixed when they were folded in.
 };
+
+/// An iterator to the first of the signals that is timed.
+template <class T>
+auto first_timed(const std::vector<Signal<T>>& signals) {
+  return std::ranges::find_if(signals, &Signal<T>::is_timed);
+}
 
 /// A prime that stands for an open size, so that it can be found again in a product.
 inline constexpr std::size_t open_size = 1009;

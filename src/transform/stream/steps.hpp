@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "kernels/function.hpp"
-#include "nn/schedule/layers.hpp"
 #include "nn/schedule/purity.hpp"
 #include "tickgraph/modules/axes.hpp"
 #include "transform/stream/streamer.hpp"
@@ -28,7 +27,7 @@ inline bool works_on_each_value(std::string_view type) {
 template <class T>
 typename Streamer<T>::Signals Streamer<T>::align() {
   std::int64_t lag = 0;
-  const Rate rate = std::ranges::find(inputs_, Kind::timed, &Signal<T>::kind)->rate;
+  const Rate rate = first_timed(inputs_)->rate;
   for (const Signal<T>& x : inputs_) {
     if (!x.is_timed()) continue;
     if (x.rate != rate) throw Error("its inputs have different numbers of steps");
@@ -46,7 +45,7 @@ typename Streamer<T>::Signals Streamer<T>::align() {
 /// Where time is after a module whose inputs broadcast, or that keeps their axes apart.
 template <class T>
 std::size_t common_time_axis(const std::vector<Signal<T>>& inputs, std::size_t rank) {
-  const Signal<T>& timed = *std::ranges::find_if(inputs, &Signal<T>::is_timed);
+  const Signal<T>& timed = *first_timed(inputs);
   const std::size_t from_end = timed.var.shape().rank() - timed.axis;
   for (const Signal<T>& x : inputs) {
     const Shape shape = x.var.shape();
@@ -115,7 +114,7 @@ std::size_t Streamer<T>::axis_after_step(const Signals& inputs) const {
     require(time == 0 || time + 1 == shape.rank());
     return time == 0 ? 0 : rank - 1;
   } else if (type == "MultiHeadAttention") {
-    require(time + 2 < rank && !read_bool(setting("mask")));
+    require(time + 2 < rank && !flag("mask"));
   } else {
     require(time == 0 && erased(step_->module).row_wise(shape.rank()));
   }
@@ -129,16 +128,15 @@ typename Streamer<T>::Signals Streamer<T>::each_step() {
   for (const Signal<T>& x : aligned) inputs.push_back(x.var);
   // The steps before the first real one hold anything, and an index must not.
   if (const Signal<T>& indices = aligned.back();
-      is_among(step_->module.type(), {"Embedding", "Take"}) && indices.outer * indices.inner == 1)
+      is_among(step_->module.type(), {"Embedding", "Take"}) && !indices.shares_its_axis())
     inputs.back() = blanked(indices, 0);
   if (step_->module.type() == "Positions") {
     for (const Signal<T>& x : aligned) {
-      if (x.is_timed() && x.var.shape().axis(read_integer(setting("axis"))) == x.axis)
-        throw Error("it counts the steps of the whole sequence");
+      if (x.is_timed() && axis_is_time(x)) throw Error("it counts the steps of the whole sequence");
     }
     return {{run(inputs)[0]}};
   }
-  Signal<T> y = *std::ranges::find(aligned, Kind::timed, &Signal<T>::kind);
+  Signal<T> y = *first_timed(aligned);
   y.axis = axis_after_step(aligned);
   Signals outputs;
   for (const Var<T>& var : run(inputs)) outputs.push_back(y.with(var));
@@ -198,7 +196,7 @@ typename Streamer<T>::Signals Streamer<T>::reshape() {
   Shape wanted =
       module.type() == "Flatten" ? Shape{any, any} : from_setting<Shape>(setting("shape"));
   Shape from = shape_of_input(0);
-  if (from[x.axis] == any && x.outer * x.inner != 1 && x.length != any)
+  if (from[x.axis] == any && x.shares_its_axis() && x.length != any)
     from[x.axis] = x.outer * x.length * x.inner;
   const bool is_open = from[x.axis] == any;
   std::size_t length = 6;
@@ -213,7 +211,7 @@ typename Streamer<T>::Signals Streamer<T>::reshape() {
   const Rate change = Rate().times(steps, as_signed(from[x.axis] / x.outer / x.inner));
   if (is_open && step_->outputs[0].shape[y.axis] != any) refuse_whole_sequence();
   if (x.excess % change.down != 0) throw Error("its frames do not fit the steps of a block");
-  if (change != Rate() || y.outer * y.inner != 1) {
+  if (change != Rate() || y.shares_its_axis()) {
     x = settled(x);
     x = settled(x, (x.lag + change.down - 1) / change.down * change.down);
     y.lead = {};

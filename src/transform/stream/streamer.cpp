@@ -5,7 +5,6 @@
 
 #include "graph/access.hpp"
 #include "nn/derivative/axes.hpp"
-#include "nn/schedule/layers.hpp"
 #include "nn/schedule/purity.hpp"
 #include "transform/stream/history.hpp"
 #include "transform/stream/scans.hpp"
@@ -50,11 +49,6 @@ Var<T> Streamer<T>::add(std::string_view type, const Vars& inputs, const Setting
 }
 
 template <class T>
-Setting Streamer<T>::setting(std::string_view name) const {
-  return setting_of(step_->module, name);
-}
-
-template <class T>
 const Shape& Streamer<T>::shape_of_input(std::size_t index) const {
   const Port port = step_->inputs[index];
   return blueprint_.steps[port.step].outputs[port.output].shape;
@@ -67,7 +61,7 @@ Signal<T> Streamer<T>::add_input(const Step<T>& step, std::size_t axis) {
   Shape shape = declared;
   shape[axis] = request_.single_step ? 1 : any;
   Var<T> var = graph_.input(name, request_.single_step ? without_axis(shape, axis) : shape);
-  if (request_.single_step) var = add("Reshape", {var}, {{"shape", to_setting(shape)}});
+  if (request_.single_step) var = reshaped(var, shape);
   Signal<T> signal{var, Kind::timed, axis};
   if (!clock_.var) clock_ = signal;
   return signal;
@@ -105,7 +99,7 @@ typename Streamer<T>::Signals Streamer<T>::add_step() {
         &Streamer::accumulate, &Streamer::reshape, &Streamer::transpose}) {
     Signals outputs = (this->*rule)();
     if (outputs.empty()) continue;
-    const Signal<T>& x = *std::ranges::find(inputs_, Kind::timed, &Signal<T>::kind);
+    const Signal<T>& x = *first_timed(inputs_);
     Signal<T>& y = outputs[0];
     const bool pads_end =
         y.missing() * y.rate.down * x.rate.up > x.missing() * x.rate.down * y.rate.up;
@@ -118,7 +112,7 @@ typename Streamer<T>::Signals Streamer<T>::add_step() {
 // With these, the walk goes on past a refusal and finds the others.
 template <class T>
 typename Streamer<T>::Signals Streamer<T>::stand_ins() const {
-  const auto timed = std::ranges::find(inputs_, Kind::timed, &Signal<T>::kind);
+  const auto timed = first_timed(inputs_);
   Signals outputs;
   for (const auto& output : step_->outputs) {
     Shape shape = output.shape;
@@ -150,8 +144,8 @@ Var<T> Streamer<T>::finish_output(Port port, std::size_t& latency) {
     check_single_step({signal});
     latency = static_cast<std::size_t>(signal.lag);
     var = blanked(signal, 0);
-    if (request_.single_step && signal.outer * signal.inner == 1)
-      var = add("Reshape", {var}, {{"shape", to_setting(without_axis(var.shape(), signal.axis))}});
+    if (request_.single_step && !signal.shares_its_axis())
+      var = reshaped(var, without_axis(var.shape(), signal.axis));
   }
   const std::string& name = blueprint_.steps[port.step].outputs[port.output].name;
   if (name.empty() || blueprint_.steps[port.step].kind == NodeKind::input || !names_.erase(name))

@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "graph/blueprint.hpp"
+#include "nn/schedule/layers.hpp"
 #include "nn/stream/taps.hpp"
 #include "transform/stream/request.hpp"
 #include "transform/stream/signal.hpp"
 
 namespace tickgraph::detail {
 
-/// A window that slides along time. Place i reads from step i stride - before on.
+/// A window that slides along time.
 struct Sliding {
   std::int64_t kernel = 1;
   std::int64_t stride = 1;
@@ -50,7 +51,17 @@ class Streamer {
   /// Adds one of the library's modules.
   Var<T> add(std::string_view type, const Vars& inputs, const Settings& settings = {}) const;
   Var<T> number(double value) const { return graph_.constant(value); }
-  Setting setting(std::string_view name) const;
+  Var<T> reshaped(const Var<T>& var, const Shape& shape) const {
+    return add("Reshape", {var}, {{"shape", to_setting(shape)}});
+  }
+
+  // About the present step.
+  Setting setting(std::string_view name) const { return setting_of(step_->module, name); }
+  bool flag(std::string_view name) const { return read_bool(setting(name)); }
+  /// Whether the setting "axis" names the time of `x`.
+  bool axis_is_time(const Signal<T>& x) const {
+    return x.var.shape().axis(read_integer(setting("axis"))) == x.axis;
+  }
   const Shape& shape_of_input(std::size_t index) const;
 
   // Reading the past, in history.hpp.

@@ -21,6 +21,7 @@ class Geometry {
   template <class T>
   Geometry(const AnyModule<T>& module, std::string_view kernel)
       : axes_(module.type().ends_with("2d") ? 2 : 1),
+        transposed_(is_transposed_convolution(module)),
         kernel_(nn::Extent::from_setting(setting_of(module, kernel))),
         stride_(nn::Extent::from_setting(setting_of(module, "stride"))),
         dilation_(nn::Extent::from_setting(setting_of(module, "dilation"))),
@@ -54,22 +55,21 @@ class Geometry {
     return {{"stride", strides}, {"dilation", dilations}, {"padding", sides}};
   }
 
-  bool transposed = false;
-
  private:
   Integers sides_of(std::size_t axis, std::size_t size) const {
     const Sliding window = sliding(axis);
-    if (size == any && window.stride > 1 && (transposed || !has_numbers()))
+    if (size == any && window.stride > 1 && (transposed_ || !has_numbers()))
       throw Error("the size of its other axis must be fixed");
     const kernels::Axis along = slide(axis).over(size == any ? long_length : size);
     const std::int64_t after = (as_signed(along.output) - 1) * window.stride + window.span() -
                                along.before - as_signed(along.input);
-    if (transposed && after < 0)
+    if (transposed_ && after < 0)
       throw Error("its output reaches past the kernel on its other axis");
     return {along.before, std::max<std::int64_t>(after, 0)};
   }
 
   std::size_t axes_;
+  bool transposed_;
   nn::Extent kernel_;
   nn::Extent stride_;
   nn::Extent dilation_;
@@ -97,7 +97,7 @@ typename Streamer<T>::Signals Streamer<T>::convolve_or_pool() {
   const kernels::Axis whole = geometry.slide(time).over(
       static_cast<std::size_t>(Geometry::long_length * window.stride + x.excess));
   const double fill = is_max ? -std::numeric_limits<double>::infinity() : 0;
-  const bool skips_padding = is_average && whole.before > 0 && !read_bool(setting("count_padding"));
+  const bool skips_padding = is_average && whole.before > 0 && !flag("count_padding");
   if (whole.before > 0) {
     if (x.lead.mode != "constant" || x.lead.value != fill || skips_padding) x = settled(x);
     x.lead = {x.lead.count + whole.before, "constant", fill};
@@ -120,8 +120,7 @@ template <class T>
 typename Streamer<T>::Signals Streamer<T>::convolve_transposed() {
   if (!is_transposed_convolution(step_->module) || !is_along_time(inputs_[0])) return {};
   Signal<T> x = settled(inputs_[0]);
-  Geometry geometry(step_->module, "kernel");
-  geometry.transposed = true;
+  const Geometry geometry(step_->module, "kernel");
   const std::size_t time = x.axis - 1;
   const Sliding window = geometry.sliding(time);
   const Shape& output = step_->outputs[0].shape;
@@ -185,7 +184,7 @@ typename Streamer<T>::Signals Streamer<T>::upsample() {
       "factor", nn::Extent::from_setting(setting("factor")), x.axis - 1, x.var.shape().rank() - 2));
   // The second half of a step's outputs waits for the next step.
   const std::int64_t wait = read_text(setting("mode")) == "nearest" ? 0 : factor / 2;
-  if (wait > 0 && read_bool(setting("align_corners"))) refuse_whole_sequence();
+  if (wait > 0 && flag("align_corners")) refuse_whole_sequence();
   if (wait > 0) {
     Sliding pair{2};
     x.lead = {1, "replicate"};
@@ -201,9 +200,7 @@ typename Streamer<T>::Signals Streamer<T>::upsample() {
 template <class T>
 typename Streamer<T>::Signals Streamer<T>::slice() {
   Signal<T> x = inputs_[0];
-  if (step_->module.type() != "Slice" ||
-      x.var.shape().axis(read_integer(setting("axis"))) != x.axis)
-    return {};
+  if (step_->module.type() != "Slice" || !axis_is_time(x)) return {};
   std::int64_t begin = read_integer(setting("begin"));
   std::int64_t end = read_integer(setting("end"));
   const std::int64_t step = read_integer(setting("step"));
@@ -216,7 +213,7 @@ typename Streamer<T>::Signals Streamer<T>::slice() {
     end = std::min<std::int64_t>(end - most, 0);
   else if (end >= 0)
     throw Error("it stops at a fixed step, and a stream never does");
-  if (x.outer * x.inner != 1 || (begin < 0 && (step > 1 || begin >= end))) refuse_whole_sequence();
+  if (x.shares_its_axis() || (begin < 0 && (step > 1 || begin >= end))) refuse_whole_sequence();
   if (begin < 0) return {latest(x, begin, end)};
 
   if (begin > 0 && x.lead.mode == "reflect") x = settled(x);
@@ -238,8 +235,8 @@ typename Streamer<T>::Signals Streamer<T>::slice() {
 template <class T>
 typename Streamer<T>::Signals Streamer<T>::join_in_time() {
   if (step_->module.type() != "Concatenate") return {};
-  const auto timed = std::ranges::find(inputs_, Kind::timed, &Signal<T>::kind);
-  if (timed->var.shape().axis(read_integer(setting("axis"))) != timed->axis) return {};
+  const auto timed = first_timed(inputs_);
+  if (!axis_is_time(*timed)) return {};
   if (std::ranges::count(inputs_, Kind::timed, &Signal<T>::kind) > 1) refuse_whole_sequence();
   Signal<T> x = *timed;
   const auto place = static_cast<std::size_t>(timed - inputs_.begin());
@@ -262,10 +259,7 @@ typename Streamer<T>::Signals Streamer<T>::join_in_time() {
 template <class T>
 typename Streamer<T>::Signals Streamer<T>::pick() {
   const Signal<T>& x = inputs_[0];
-  if (step_->module.type() != "Take" || !x.is_timed() ||
-      x.var.shape().axis(read_integer(setting("axis"))) != x.axis) {
-    return {};
-  }
+  if (step_->module.type() != "Take" || !x.is_timed() || !axis_is_time(x)) return {};
   const std::vector<T>& indices = blueprint_.steps[step_->inputs[1].step].values;
   const std::size_t length = shape_of_input(0)[x.axis];
   if (indices.size() != 1 || (indices[0] >= 0 && length == any)) refuse_whole_sequence();
@@ -278,12 +272,9 @@ typename Streamer<T>::Signals Streamer<T>::pick() {
 
 template <class T>
 typename Streamer<T>::Signals Streamer<T>::accumulate() {
-  if (step_->module.type() != "CumSum" ||
-      inputs_[0].var.shape().axis(read_integer(setting("axis"))) != inputs_[0].axis) {
-    return {};
-  }
+  if (step_->module.type() != "CumSum" || !axis_is_time(inputs_[0])) return {};
   const Signal<T> x = settled(inputs_[0]);
-  if (x.outer * x.inner != 1) refuse_whole_sequence();
+  if (x.shares_its_axis()) refuse_whole_sequence();
   const Var<T> block = blanked(x, 0);
   const Var<T> added =
       add("Sum", {to_front(block, x.axis)}, {{"axes", Integers{1}}, {"keep_dims", true}});
@@ -296,7 +287,7 @@ typename Streamer<T>::Signals Streamer<T>::accumulate() {
 template <class T>
 typename Streamer<T>::Signals Streamer<T>::by_reach() {
   const Signals aligned = align();
-  Signal<T> y = *std::ranges::find(aligned, Kind::timed, &Signal<T>::kind);
+  Signal<T> y = *first_timed(aligned);
   Reach reach{.axis = y.axis};
   if (!erased(step_->module).reach(reach)) {
     if ((step_->origin.node->roles & Roles::derivative) != 0)
@@ -315,8 +306,7 @@ typename Streamer<T>::Signals Streamer<T>::by_reach() {
     inputs.push_back(x.is_timed() ? read(x, window).var : x.var);
   }
   y.lag += future;
-  const Shape given =
-      inputs[std::ranges::find(aligned, Kind::timed, &Signal<T>::kind) - aligned.begin()].shape();
+  const Shape given = inputs[first_timed(aligned) - aligned.begin()].shape();
   Signals outputs;
   for (const Var<T>& var : run(inputs)) {
     if (y.axis >= var.shape().rank() || var.shape()[y.axis] != given[y.axis])
