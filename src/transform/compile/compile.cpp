@@ -148,7 +148,7 @@ std::size_t Compiled<T>::memory_bytes() const {
 
 template <class T>
 std::ostream& Compiled<T>::print(std::ostream& out) const {
-  program().print(out);
+  detail::print_schedule(out, program().schedule());
   return out;
 }
 

@@ -7,10 +7,9 @@
 #include "transform/compile/program.hpp"
 
 namespace tickgraph::detail {
-namespace {
 
 template <class T>
-void print_tasks(std::ostream& out, const Schedule<T>& schedule, const std::string& indent) {
+void print_schedule(std::ostream& out, const Schedule<T>& schedule, const std::string& indent) {
   for (const auto& task : schedule.tasks) {
     const Step<T>& step = schedule.step_of(task);
     if (!step.module) continue;
@@ -24,16 +23,9 @@ void print_tasks(std::ostream& out, const Schedule<T>& schedule, const std::stri
         << (task.turn.overwrites ? " in place\n" : "\n");
     if (const auto* scan = step.module.template as<nn::Scan<T>>()) {
       const Schedule<T> body(ScanAccess<T>::draft(*scan, false, schedule.draft.may_train(step)));
-      print_tasks(out, body, indent + "  ");
+      print_schedule(out, body, indent + "  ");
     }
   }
-}
-
-}  // namespace
-
-template <class T>
-void print_schedule(std::ostream& out, const Schedule<T>& schedule) {
-  print_tasks(out, schedule, "");
 }
 
 template decltype(print_schedule<float>) print_schedule<float>;

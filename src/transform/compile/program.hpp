@@ -13,7 +13,7 @@ namespace tickgraph::detail {
 
 /// A line for each task, with those of a Scan indented below it.
 template <class T>
-void print_schedule(std::ostream& out, const Schedule<T>& schedule);
+void print_schedule(std::ostream& out, const Schedule<T>& schedule, const std::string& indent = {});
 
 /// What `Compiled` is a handle to: a schedule, with its inputs, its delays and the weights it
 /// follows.
@@ -38,7 +38,6 @@ class Program : public ProgramOutputs<T> {
   }
 
   std::size_t memory_bytes() const;
-  void print(std::ostream& out) const { print_schedule(out, schedule_); }
 
   /// What the results are, for those who ask for them by Var.
   struct Catalogue {
