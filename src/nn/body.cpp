@@ -51,10 +51,8 @@ void require_one_output(const std::string& place, std::size_t count) {
               "them all");
 }
 
-template Blueprint<float> cut_out(const std::string&, const std::vector<Var<float>>&,
-                                  const std::vector<Var<float>>&);
-template Blueprint<double> cut_out(const std::string&, const std::vector<Var<double>>&,
-                                   const std::vector<Var<double>>&);
+template decltype(cut_out<float>) cut_out<float>;
+template decltype(cut_out<double>) cut_out<double>;
 template void visit_weights(Blueprint<float>&, const ErasedModule<float>::WeightVisitor&);
 template void visit_weights(Blueprint<double>&, const ErasedModule<double>::WeightVisitor&);
 

@@ -164,26 +164,16 @@ std::vector<double> evaluate(const Graph<T>& graph, const std::type_identity_t<S
 }
 
 template Channel mean(std::string, const Var<float>&);
-template Channel accuracy(const Var<float>&, const Var<float>&, double,
-                          const std::vector<std::int64_t>&);
-template Channel error_rate(const Var<float>&, const Var<float>&, double,
-                            const std::vector<std::int64_t>&);
-template Channel gradient_norm(const Var<float>&);
-template void for_each_batch(const Graph<float>&, const Samples<float>&,
-                             const std::function<void(std::span<const std::size_t>)>&,
-                             const EvaluateOptions&);
-template std::vector<double> evaluate(const Graph<float>&, const Samples<float>&,
-                                      const std::vector<Channel>&, const EvaluateOptions&);
 template Channel mean(std::string, const Var<double>&);
-template Channel accuracy(const Var<double>&, const Var<double>&, double,
-                          const std::vector<std::int64_t>&);
-template Channel error_rate(const Var<double>&, const Var<double>&, double,
-                            const std::vector<std::int64_t>&);
-template Channel gradient_norm(const Var<double>&);
-template void for_each_batch(const Graph<double>&, const Samples<double>&,
-                             const std::function<void(std::span<const std::size_t>)>&,
-                             const EvaluateOptions&);
-template std::vector<double> evaluate(const Graph<double>&, const Samples<double>&,
-                                      const std::vector<Channel>&, const EvaluateOptions&);
+template decltype(accuracy<float>) accuracy<float>;
+template decltype(accuracy<double>) accuracy<double>;
+template decltype(error_rate<float>) error_rate<float>;
+template decltype(error_rate<double>) error_rate<double>;
+template decltype(gradient_norm<float>) gradient_norm<float>;
+template decltype(gradient_norm<double>) gradient_norm<double>;
+template decltype(for_each_batch<float>) for_each_batch<float>;
+template decltype(for_each_batch<double>) for_each_batch<double>;
+template decltype(evaluate<float>) evaluate<float>;
+template decltype(evaluate<double>) evaluate<double>;
 
 }  // namespace tickgraph::train

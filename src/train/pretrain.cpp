@@ -167,11 +167,7 @@ std::vector<PretrainedLayer<T>> pretrain(const Array<T>& data,
   return stack;
 }
 
-template std::vector<PretrainedLayer<float>> pretrain(const Array<float>&,
-                                                      const std::vector<DenoisingLayer>&,
-                                                      const PretrainOptions&);
-template std::vector<PretrainedLayer<double>> pretrain(const Array<double>&,
-                                                       const std::vector<DenoisingLayer>&,
-                                                       const PretrainOptions&);
+template decltype(pretrain<float>) pretrain<float>;
+template decltype(pretrain<double>) pretrain<double>;
 
 }  // namespace tickgraph::train

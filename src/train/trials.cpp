@@ -65,9 +65,7 @@ std::vector<Trial<T>> cut_trials(const Array<T>& recording, const std::filesyste
   return trials;
 }
 
-template std::vector<Trial<float>> cut_trials(const Array<float>&, const std::filesystem::path&,
-                                              const TrialOptions&);
-template std::vector<Trial<double>> cut_trials(const Array<double>&, const std::filesystem::path&,
-                                               const TrialOptions&);
+template decltype(cut_trials<float>) cut_trials<float>;
+template decltype(cut_trials<double>) cut_trials<double>;
 
 }  // namespace tickgraph::train

@@ -75,11 +75,9 @@ Graft<T> graft(const Graph<T>& graph, const std::vector<Var<T>>& inputs,
   return result;
 }
 
-using Floats = const std::vector<Var<float>>&;
-using Doubles = const std::vector<Var<double>>&;
-template Graph<float> extract(const Graph<float>&, Floats, Floats, const CloneOptions&);
-template Graph<double> extract(const Graph<double>&, Doubles, Doubles, const CloneOptions&);
-template Graft<float> graft(const Graph<float>&, Floats, Floats, Floats, const GraftOptions&);
-template Graft<double> graft(const Graph<double>&, Doubles, Doubles, Doubles, const GraftOptions&);
+template decltype(extract<float>) extract<float>;
+template decltype(extract<double>) extract<double>;
+template decltype(graft<float>) graft<float>;
+template decltype(graft<double>) graft<double>;
 
 }  // namespace tickgraph

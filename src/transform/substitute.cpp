@@ -53,9 +53,7 @@ Substitution<T> detail::substitute(const Graph<T>& graph,
   return report;
 }
 
-template Substitution<float> detail::substitute(
-    const Graph<float>&, const std::function<AnyModule<float>(const AnyModule<float>&)>&);
-template Substitution<double> detail::substitute(
-    const Graph<double>&, const std::function<AnyModule<double>(const AnyModule<double>&)>&);
+template decltype(detail::substitute<float>) detail::substitute<float>;
+template decltype(detail::substitute<double>) detail::substitute<double>;
 
 }  // namespace tickgraph
