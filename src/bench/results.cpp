@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "bench/fields.hpp"
 #include "core/json_writer.hpp"

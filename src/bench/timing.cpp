@@ -5,8 +5,8 @@
 #include <cstring>
 #include <ctime>
 #include <numeric>
-
 #include <utility>
+
 #include "kernels/parallel.hpp"
 #include "tickgraph/kernels/machine.hpp"
 

@@ -1,7 +1,5 @@
 #include "tickgraph/optim/rules.hpp"
 
-#include <utility>
-
 #include "optim/stepper.hpp"
 
 namespace tickgraph::optim {

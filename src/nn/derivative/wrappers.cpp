@@ -1,7 +1,5 @@
 #include "nn/derivative/wrappers.hpp"
 
-#include <algorithm>
-
 #include "kernels/pool.hpp"
 #include "nn/derivative/inner_call.hpp"
 #include "tickgraph/modules/pool.hpp"

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <utility>
+
 #include "kernels/taps.hpp"
 #include "modules/fused_activation.hpp"
 #include "nn/schedule/layers.hpp"

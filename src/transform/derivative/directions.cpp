@@ -1,7 +1,5 @@
 #include "transform/derivative/directions.hpp"
 
-#include <algorithm>
-
 #include "kernels/function.hpp"
 #include "nn/derivative/helpers.hpp"
 #include "nn/derivative/wrappers.hpp"

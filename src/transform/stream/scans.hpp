@@ -2,8 +2,6 @@
 
 // A forward Scan streams by keeping its state in delays from one block to the next.
 
-#include <algorithm>
-
 #include "graph/access.hpp"
 #include "nn/derivative/axes.hpp"
 #include "nn/scan/access.hpp"
