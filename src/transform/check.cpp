@@ -4,8 +4,8 @@
 #include <ostream>
 #include <unordered_set>
 
+#include "graph/access.hpp"
 #include "graph/order.hpp"
-#include "transform/handles.hpp"
 
 namespace tickgraph {
 namespace {

@@ -5,9 +5,9 @@
 #include <optional>
 #include <unordered_set>
 
+#include "graph/access.hpp"
 #include "transform/edit_derivatives.hpp"
 #include "transform/edit_plan.hpp"
-#include "transform/handles.hpp"
 
 namespace tickgraph {
 namespace detail {

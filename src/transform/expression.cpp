@@ -1,9 +1,9 @@
 #include <array>
 #include <unordered_map>
 
+#include "graph/access.hpp"
 #include "graph/order.hpp"
 #include "tickgraph/transform/show.hpp"
-#include "transform/handles.hpp"
 
 namespace tickgraph {
 namespace detail {

@@ -2,9 +2,9 @@
 
 #include "core/report.hpp"
 #include "core/text.hpp"
+#include "graph/access.hpp"
 #include "graph/order.hpp"
 #include "tickgraph/transform/show.hpp"
-#include "transform/handles.hpp"
 
 namespace tickgraph {
 

@@ -1,5 +1,6 @@
 #include "modules/cell_access.hpp"
 #include "nn/schedule/flow.hpp"
+#include "nn/schedule/layers.hpp"
 #include "nn/schedule/passes.hpp"
 #include "nn/schedule/purity.hpp"
 #include "nn/schedule/residual.hpp"

@@ -6,7 +6,6 @@
 #include "core/invoke.hpp"
 #include "kernels/broadcast.hpp"
 #include "modules/fused_activation.hpp"
-#include "nn/schedule/layers.hpp"
 
 namespace tickgraph::detail {
 
