@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from html import escape
 
 from harness.measure import Measurement, Spread
-from harness.report import reaches, with_unit
+from harness.report import with_unit
 from harness.workload import Figure
 
 WIDTH, LEFT, RIGHT, TOP, ROW = 860, 330, 790, 76, 28
-INK, FAINT, MET, MISSED = "#1f2933", "#dde2e7", "#5b9bd5", "#f0a04b"
+INK, FAINT, FASTER, SLOWER = "#1f2933", "#dde2e7", "#5b9bd5", "#f0a04b"
 
 
 @dataclass(frozen=True)
@@ -40,30 +40,21 @@ def bar(x1: float, x2: float, y: float, colour: str) -> str:
     return f'<path d="M{x1} {y}H{x2}" stroke="{colour}" stroke-width="14"/>'
 
 
-def marker(x: float, y: float, fill: str) -> str:
-    return f'<path d="M{x} {y - 4}l-4 -7h8z" fill="{fill}" stroke="{INK}"/>'
-
-
 def row(axis: Axis, y: float, name: str, figure: Figure, value: Spread) -> list[str]:
-    met = reaches(figure, value.median, figure.target or 1)
-    goals = [(figure.target, INK), (figure.aim, "white")]
     return [
         text(16, y, name, weight="bold"),
         text(100, y, figure.name),
-        bar(axis.x(1), axis.x(value.median), y, MET if met else MISSED),
+        bar(axis.x(1), axis.x(value.median), y, FASTER if value.median >= 1 else SLOWER),
         line(axis.x(value.low), y, axis.x(value.high), y),
-        *(marker(axis.x(goal), y, fill) for goal, fill in goals if goal),
         text(WIDTH - 16, y, with_unit(value.median, "x"), "end", "bold"),
     ]
 
 
 def legend(y: float) -> list[str]:
     return [
-        *(bar(16, 36, y, MET), text(42, y, "median")),
-        *(bar(116, 136, y, MISSED), text(142, y, "median, short of the target")),
-        *(line(346, y, 366, y), text(372, y, "quartiles")),
-        *(marker(460, y + 8, INK), text(470, y, "target")),
-        *(marker(540, y + 8, "white"), text(550, y, "aim")),
+        *(bar(16, 36, y, FASTER), text(42, y, "faster")),
+        *(bar(116, 136, y, SLOWER), text(142, y, "slower")),
+        *(line(216, y, 236, y), text(242, y, "quartiles")),
     ]
 
 
@@ -74,7 +65,7 @@ def chart(measurements: list[Measurement], title: str) -> str:
         for figure in m.workload.figures
         if figure.unit == "x" and (value := m.value(figure))
     ]
-    marks = [mark for _, f, v in rows for mark in (v.low, v.high, f.target, f.aim) if mark]
+    marks = [mark for _, _, value in rows for mark in (value.low, value.high)]
     axis = Axis(min([1, *marks]) / 1.1, max([2, *marks]) * 1.1)
     bottom = TOP + ROW * len(rows)
     parts = [text(16, 22, title, weight="bold"), *legend(48)]
