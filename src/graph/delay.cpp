@@ -17,7 +17,7 @@ Delay<T>::Delay(Node<T>& node, std::vector<T> initial, std::size_t steps, bool w
 template <class T>
 Shape Delay<T>::feed_for(const Shape& value) const {
   if (!window_) return value;
-  Shape block = with_steps(any, value);
+  Shape block = with_axis(value, 0, any);
   std::swap(block[0], block[1]);
   return block;
 }
@@ -36,7 +36,7 @@ void Delay<T>::reserve(const Shape& shape) {
 
 template <class T>
 void Delay<T>::reset(const Shape& shape) {
-  node_.reshape(slot(), window_ ? with_steps(steps_, shape) : shape);
+  node_.reshape(slot(), window_ ? with_axis(shape, 0, steps_) : shape);
   size_ = shape.size();
   oldest_ = 0;
   slot().data = ring_.data<T>();

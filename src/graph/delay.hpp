@@ -1,24 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 #include <vector>
 
-#include <algorithm>
+#include "core/axes.hpp"
 #include "graph/journal.hpp"
 #include "graph/names.hpp"
 #include "graph/node.hpp"
 #include "kernels/denormals.hpp"
 
 namespace tickgraph::detail {
-
-/// A window's shape, from that of one of its values.
-inline Shape with_steps(std::size_t steps, const Shape& value) {
-  Shape shape{steps};
-  for (const std::size_t size : value) shape.push_back(size);
-  return shape;
-}
 
 /// The memory of one delay: a ring of `steps` values, and a spare place for the next.
 ///

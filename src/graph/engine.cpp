@@ -170,7 +170,7 @@ Node<T>& Engine<T>::add_delay(const std::string& name, const Shape& shape,
   if (window && shape.rank() == 0)
     throw Error("a window's steps need a first axis, got shape ", shape);
   Transaction transaction(*this);
-  Node<T>& node = add_source(NodeKind::delay, name, window ? with_steps(steps, shape) : shape);
+  Node<T>& node = add_source(NodeKind::delay, name, window ? with_axis(shape, 0, steps) : shape);
   clock.add(node, initial, steps, window);
   transaction.commit();
   return node;

@@ -4,8 +4,7 @@
 #include <cstring>
 #include <functional>
 
-#include "nn/derivative/axes.hpp"
-#include "nn/schedule/purity.hpp"
+#include "core/axes.hpp"
 
 namespace tickgraph::detail {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/axes.hpp"
 #include "formats/columns.hpp"
-#include "nn/derivative/axes.hpp"
 #include "optim/checks.hpp"
 #include "tickgraph/formats/array_buffers.hpp"
 #include "tickgraph/train/data.hpp"

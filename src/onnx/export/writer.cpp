@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/axes.hpp"
+
 namespace tickgraph::formats::onnx {
 namespace {
 
@@ -19,9 +21,7 @@ bool is_window(const Step& delay) { return !delay.settings.empty(); }
 
 Shape state_shape(const Step& delay) {
   if (delay.delay_steps == 1 || is_window(delay)) return delay.shapes[0];
-  Shape shape{delay.delay_steps};
-  for (const std::size_t size : delay.shapes[0]) shape.push_back(size);
-  return shape;
+  return detail::with_axis(delay.shapes[0], 0, delay.delay_steps);
 }
 
 }  // namespace

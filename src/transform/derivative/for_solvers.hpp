@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "nn/schedule/purity.hpp"
 #include "tickgraph/graph/graph.hpp"
 #include "transform/derivative/missing_rule.hpp"
 
