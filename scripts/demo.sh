@@ -12,7 +12,9 @@ install_packages "${library_packages[@]}"
 # Without the data set, the program says so and generates images.
 [[ -n $data ]] || install_packages dataset-fashion-mnist || true
 say "Step 2 of 4: configuring the build in $build_dir."
-configure "$build_dir" -Dexamples=true -Dnative=true "${unity[@]}"
+# The kernels take most of the time, so only those that this machine will run are compiled.
+grep -qsw avx512bw /proc/cpuinfo && best=avx512 || best=avx2
+configure "$build_dir" -Dexamples=true -Dinstruction_sets="$best" "${unity[@]}"
 say "Step 3 of 4: compiling examples/mlp.cpp and the parts of the library that it uses. The first"
 say "time, this takes a few minutes. Meanwhile, docs/tutorial.md shows how the library is used."
 NINJA_STATUS='[%f of %t, %e s] ' build examples/mlp

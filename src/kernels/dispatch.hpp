@@ -3,11 +3,16 @@
 // Chooses the instruction sets to compile, and calls the one in use. A kernel's source file
 // includes this before any Highway header; reduce.cpp is a model.
 
+// The build's option `instruction_sets` sets this.
+#ifndef TICKGRAPH_LEFT_OUT
+#define TICKGRAPH_LEFT_OUT 0
+#endif
+
 // Each target costs build time and size. The tiles keep vectors in arrays, which rules out
 // vectors whose size is unknown at compile time.
 #define HWY_DISABLED_TARGETS                                                                 \
   ((HWY_AVX3 - 1) | HWY_SSE4 | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | \
-   HWY_RVV)
+   HWY_RVV | TICKGRAPH_LEFT_OUT)
 #ifndef __x86_64__
 // The one target is then the compiler's own. Highway 1.0.3 would still ask for AArch64's optional
 // cryptography, which stops std::array from holding vectors, unless told that it cannot detect it.

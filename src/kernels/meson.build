@@ -33,6 +33,11 @@ kernel_sources = files(
 )
 subdir('convolution')
 
+left_out = '0'
+foreach name, target : {'avx2': 'HWY_AVX2', 'avx512': 'HWY_AVX3'}
+  left_out += name in get_option('instruction_sets') ? '' : '|' + target
+endforeach
+
 # A kernel's file includes itself for each instruction set, which rules out a unity build. Its loops
 # are vectorized and unrolled already, so -O3 would only add size and build time.
 kernel_level = get_option('optimization') == '3' ? '2' : get_option('optimization')
@@ -40,10 +45,7 @@ kernels = static_library(
   'kernels',
   kernel_sources,
   include_directories: library_options['include_directories'],
-  cpp_args: [
-    library_options['cpp_args'],
-    get_option('native') ? ['-march=native', '-DHWY_COMPILE_ONLY_STATIC'] : [],
-  ],
+  cpp_args: [library_options['cpp_args'], f'-DTICKGRAPH_LEFT_OUT=@left_out@'],
   dependencies: highway,
   override_options: ['cpp_std=c++20', 'unity=off', 'optimization=' + kernel_level],
 )
