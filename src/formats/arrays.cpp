@@ -29,15 +29,16 @@ std::size_t choose_array(const std::vector<std::string>& names, const std::strin
 /// What the options `columns` and `labels` ask for.
 Select selection_of(const ReadOptions& options, bool is_text) {
   return [&options, is_text](const Heading& heading) {
-    std::vector<ColumnRule> rules(options.columns.empty() ? heading.width() : 0);
-    for (std::size_t i = 0; i < rules.size(); ++i) rules[i].position = i;
-    for (const ColumnKey& column : options.columns) rules.push_back({heading.find(column)});
+    const std::vector<std::size_t> positions = find_columns(options.columns, heading);
     std::map<std::size_t, std::vector<std::string>> words;
     for (const Labels& labels : options.labels) {
       if (is_text) words[heading.find(labels.column)] = labels.words;
     }
-    for (ColumnRule& rule : rules) {
-      if (words.contains(rule.position)) rule.labels = words[rule.position];
+    std::vector<ColumnRule> rules;
+    for (const std::size_t position : positions) {
+      rules.push_back({position});
+      if (const auto listed = words.find(position); listed != words.end())
+        rules.back().labels = listed->second;
     }
     return rules;
   };

@@ -1,5 +1,6 @@
 #include "formats/columns.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "formats/source.hpp"
@@ -55,6 +56,13 @@ std::size_t Heading::find(const ColumnKey& column) const {
 
 bool Heading::is_named(std::size_t position) const {
   return !names_.empty() && !names_[position].empty() && by_name_.at(names_[position]).size() == 1;
+}
+
+std::vector<std::size_t> find_columns(std::span<const ColumnKey> columns, const Heading& heading) {
+  std::vector<std::size_t> positions(columns.empty() ? heading.width() : 0);
+  std::iota(positions.begin(), positions.end(), std::size_t{0});
+  for (const ColumnKey& column : columns) positions.push_back(heading.find(column));
+  return positions;
 }
 
 }  // namespace tickgraph::formats

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -35,5 +37,8 @@ class Heading {
   Positions by_name_;
   Positions by_likeness_;
 };
+
+/// The position of each of `columns`. An empty list stands for all.
+std::vector<std::size_t> find_columns(std::span<const ColumnKey> columns, const Heading& heading);
 
 }  // namespace tickgraph::formats
