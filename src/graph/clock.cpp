@@ -118,18 +118,19 @@ void Clock<T>::update_sources() {
     sources.push_back(delay->source.node);
   }
   evaluator_.update(sources);
+  for (const auto& delay : delays_) {
+    if (!delay->fits(delay->source.slot().shape)) delay->refuse(delay->source.slot().shape, names_);
+  }
 }
 
 template <class T>
 void Clock<T>::tick() {
   evaluator_.check_idle();
-  bool ready = evaluator_.open_edits == 0;
-  for (const auto& delay : delays_)
-    ready = ready && delay && delay->source.node != nullptr && delay->source.node->valid;
-  if (!ready) update_sources();
-  for (const auto& delay : delays_) {
-    if (!delay->fits(delay->source.slot().shape)) delay->refuse(delay->source.slot().shape, names_);
-  }
+  const auto is_ready = [](const auto& delay) {
+    return delay && delay->source.node != nullptr && delay->source.node->valid &&
+           delay->fits(delay->source.slot().shape);
+  };
+  if (evaluator_.open_edits != 0 || !std::ranges::all_of(delays_, is_ready)) update_sources();
   if (evaluator_.journal.is_open()) record_tick();
   for (const auto& delay : delays_) {
     if (!delay->is_window()) delay->take(delay->source.slot());
@@ -139,8 +140,9 @@ void Clock<T>::tick() {
   }
   for (const auto& delay : delays_) {
     if (!delay->is_window()) delay->advance();
+    evaluator_.invalidate(delay->node());
   }
-  invalidate();
+  evaluator_.note_change();
 }
 
 template <class T>

@@ -276,6 +276,7 @@ void Evaluator<T>::update_all() {
 
 template <class T>
 void Evaluator<T>::compute(Node<T>* target) {
+  const bool is_recorded = journal.is_open() || !probes.empty();
   target->link = nullptr;
   target->cursor = 0;
   for (Node<T>* node = target; node != nullptr;) {
@@ -289,10 +290,10 @@ void Evaluator<T>::compute(Node<T>* target) {
       stale->link = std::exchange(node, stale);
       continue;
     }
-    if (node->needs_setup || node->rows.partial || journal.is_open()) [[unlikely]] {
+    if (is_recorded || node->needs_setup || node->rows.partial) [[unlikely]] {
       run_with_care(*node);
     } else {
-      run_whole(*node);
+      run_whole<false>(*node);
     }
     node->valid = true;
     node = node->link;
@@ -300,9 +301,11 @@ void Evaluator<T>::compute(Node<T>* target) {
 }
 
 template <class T>
+template <bool MayBeWatched>
 inline void Evaluator<T>::run_whole(Node<T>& node) {
   ++evaluations;
-  probes.empty() ? run_forward(erased(node.module), node.call) : run_watched(node, node.call);
+  MayBeWatched && !probes.empty() ? run_watched(node, node.call)
+                                  : run_forward(erased(node.module), node.call);
   rows_evaluated += first_size(*node.call.outputs);
 }
 

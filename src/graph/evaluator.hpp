@@ -161,6 +161,7 @@ class Evaluator {
   template <class Pass>
   [[gnu::always_inline]] void settle(Pass pass);
   void compute(Node<T>* target);
+  template <bool MayBeWatched = true>
   [[gnu::always_inline]] void run_whole(Node<T>& node);
   void run_aside(Node<T>& node, Call<T>& call, std::byte* scratch);
 
