@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "common.hpp"
+#include "core/axes.hpp"
 
 namespace tickgraph::detail {
 
@@ -14,9 +15,7 @@ void ArgExtreme<Derived, T, Largest>::setup(Setup<T>& s) const {
     throw Error("axis ", axis_, " must have from 1 to ", exact_indices<T>, " positions, got shape ",
                 x);
   }
-  Shape shape = x.axes(0, along);
-  for (const std::size_t size : x.axes(along + 1, x.rank())) shape.push_back(size);
-  s.output(shape);
+  s.output(without_axis(x, along));
 }
 
 template <class Derived, class T, bool Largest>

@@ -16,9 +16,8 @@ using detail::FusedActivation;
 using detail::wanted;
 
 kernels::Channels channels_of(const Shape& shape, int axis) {
-  const std::size_t at = shape.axis(axis);
-  return {detail::size_of_axes(shape, 0, at), shape[at],
-          detail::size_of_axes(shape, at + 1, shape.rank())};
+  const detail::AroundAxis around(shape, axis);
+  return {around.blocks, around.size, around.run};
 }
 
 /// The kernel passes a gradient through a ReLU by itself.

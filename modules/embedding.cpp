@@ -1,7 +1,6 @@
 #include "tickgraph/modules/embedding.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "common.hpp"
 #include "kernels/broadcast.hpp"
@@ -19,7 +18,7 @@ template <class T>
 void Embedding<T>::setup(Setup<T>& s) const {
   detail::require_positive("tokens", tokens_);
   detail::require_positive("features", features_);
-  constexpr std::size_t exact_ids = std::size_t{1} << std::numeric_limits<T>::digits;
+  constexpr std::size_t exact_ids = detail::exact_indices<T>;
   if (tokens_ > exact_ids) {
     throw Error("tokens must be at most ", exact_ids, " for ids to be exact, got ", tokens_);
   }
