@@ -4,6 +4,7 @@
 
 #include "common.hpp"
 #include "convolution_plan.hpp"
+#include "core/buffer.hpp"
 #include "fused_activation.hpp"
 #include "kernels/reduce.hpp"
 #include "spatial.hpp"
@@ -42,7 +43,7 @@ constexpr kernels::Direction direction_of(bool transposed) {
 
 /// The values of scratch that come before the kernels' own, which must stay aligned.
 std::size_t gradient_room(const FusedActivation& activation, std::size_t size) {
-  return kernels::divide_up(activation.scratch_size(size), 16) * 16;
+  return round_up(activation.scratch_size(size), 16);
 }
 
 }  // namespace

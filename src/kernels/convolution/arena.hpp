@@ -2,17 +2,16 @@
 
 #include <cstddef>
 
+#include "core/buffer.hpp"
 #include "kernels/common.hpp"
 
 namespace tickgraph::kernels {
 
-constexpr std::size_t round_up(std::size_t count, std::size_t unit) {
-  return divide_up(count, unit) * unit;
-}
+using detail::round_up;
 
 /// The values in a cache line, and in the widest vector.
 template <class T>
-inline constexpr std::size_t line = 64 / sizeof(T);
+inline constexpr std::size_t line = detail::cache_line / sizeof(T);
 
 /// Room for `count` values in an odd number of cache lines. Rows that lie so far apart spread
 /// over all the sets of a cache, where a power of two would crowd them into a few.
