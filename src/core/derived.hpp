@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <forward_list>
 #include <vector>
 
@@ -26,10 +27,9 @@ class DerivedFrom final : public DerivedMemory {
 
   /// Whether one of the weights is open for writing in place.
   bool is_being_edited() const {
-    for (const Follower& follower : followers_) {
-      if (state_of(follower.weight()).open_edits != 0) return true;
-    }
-    return false;
+    return std::ranges::any_of(followers_, [](const Follower& follower) {
+      return state_of(follower.weight()).open_edits != 0;
+    });
   }
 
  private:

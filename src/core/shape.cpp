@@ -4,6 +4,7 @@
 #include <limits>
 #include <ostream>
 
+#include "core/text.hpp"
 #include "tickgraph/core/error.hpp"
 
 namespace tickgraph {
@@ -86,11 +87,7 @@ Shape broadcast(const Shape& a, const Shape& b) {
 std::string to_string(Size size) { return size == any ? "any" : std::to_string(size); }
 
 std::string to_string(const Shape& shape) {
-  std::string text = "[";
-  for (std::size_t axis = 0; axis < shape.rank(); ++axis) {
-    text += (axis == 0 ? "" : ", ") + to_string(Size(shape[axis]));
-  }
-  return text + "]";
+  return '[' + detail::listed(shape, [](Size size) { return to_string(size); }) + ']';
 }
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape) { return out << to_string(shape); }
