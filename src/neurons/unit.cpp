@@ -20,12 +20,6 @@ detail::Feed& feed_of(const Unit& unit) {
   throw Error(unit, ": only an input has data");
 }
 
-/// Without the parents that have been removed.
-const detail::UnitState& with_present_parents(const Unit& unit) {
-  NetworkAccess::state(unit).drop_removed_parents(NetworkAccess::unit(unit));
-  return NetworkAccess::unit(unit);
-}
-
 /// The place of `parent` among the unit's parents, if it is one.
 std::optional<std::ptrdiff_t> find_parent(const Unit& unit, const Unit& parent) {
   const std::size_t index = NetworkAccess::unit(NetworkAccess::state(unit), parent).index;
@@ -88,7 +82,10 @@ double Unit::weight(const Unit& parent) const {
 
 bool Unit::connected(const Unit& parent) const { return find_parent(*this, parent).has_value(); }
 
-std::size_t Unit::parent_count() const { return with_present_parents(*this).parents.size(); }
+std::size_t Unit::parent_count() const {
+  NetworkAccess::state(*this).drop_removed_parents(*unit_);
+  return unit_->parents.size();
+}
 
 std::vector<Connection> Unit::connections() const {
   std::vector<Connection> list(parent_count());
