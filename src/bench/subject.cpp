@@ -135,10 +135,7 @@ void Subject<T>::backward(Node& node) {
 // Backward counts the outputs' gradients, the weights and what it writes. Whether it also reads the
 // inputs or the outputs is the module's secret.
 template <class T>
-Stage Subject<T>::backward_stage(std::size_t index) {
-  Node& node = *forward_[index];
-  Stage stage =
-      stage_of(detail::join(index + 1, ' ', place_of(node.module)), node.module, node.call);
+Stage Subject<T>::backward_stage(Node& node, Stage stage) {
   bool to_inputs = false;
   bool to_weights = false;
   for (const Slot* input : std::span(node.call.inputs, node.call.input_count)) {
@@ -179,7 +176,7 @@ std::vector<Pass> Subject<T>::passes() {
   };
   for (std::size_t i = forward_.size(); i-- > 0;) {
     if (forward_[i]->outputs()[0].gradient != nullptr)
-      passes[1].stages.push_back(backward_stage(i));
+      passes[1].stages.push_back(backward_stage(*forward_[i], passes[0].stages[i]));
   }
   return passes;
 }

@@ -30,7 +30,8 @@ class Subject {
   std::vector<bool> find_flows(std::vector<bool> flows) const;
   void provide_gradients(const std::vector<bool>& flows);
   void provide(Slot& slot);
-  Stage backward_stage(std::size_t index);
+  /// From the node's forward stage.
+  Stage backward_stage(Node& node, Stage stage);
   void backward(Node& node);
 
   detail::Engine<T> engine_{Seed()};
