@@ -1,9 +1,9 @@
 #include "tickgraph/modules/choice.hpp"
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
-#include <algorithm>
 #include "copy.hpp"
 #include "kernels/broadcast.hpp"
 

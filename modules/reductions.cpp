@@ -1,13 +1,13 @@
 #include "tickgraph/modules/reductions.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bitset>
 #include <cmath>
 #include <functional>
 #include <limits>
-
-#include <array>
 #include <numeric>
+
 #include "common.hpp"
 #include "copy.hpp"
 #include "core/row_use.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <type_traits>
+
 #include "tickgraph/kernels/write.hpp"
 
 /// Arithmetic on pointers and sizes, for float and double.
