@@ -16,7 +16,7 @@ foreach part : parts
     find_program(part + '_test.py'),
     env: {
       'TICKGRAPH': tickgraph_program.full_path(),
-      'SANITIZED': get_option('b_sanitize') == 'none' ? '' : '1',
+      'SANITIZED': get_option('b_sanitize') == 'none' ? '' : get_option('b_sanitize'),
       'PYTHONDONTWRITEBYTECODE': '1',
     },
     depends: tickgraph_program,

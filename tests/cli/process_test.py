@@ -75,6 +75,7 @@ class Signals(ProgramTest):
         process.send_signal(signal.SIGINT)
         self.assertTrue(any(line.startswith(b"epoch 50:") for line in process.stderr))
 
+    @unittest.skipIf(os.environ.get("SANITIZED") == "thread", "TSan holds signals back in fopen")
     def test_a_second_ends_a_run_that_is_stuck(self) -> None:
         # Opening a pipe that nobody reads never returns.
         Path("run").mkdir()

@@ -12,8 +12,8 @@ test_support = declare_dependency(
   ),
   compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   link_args: [
-    # TSan's operator new then takes the place of the tests', and allocations go uncounted.
-    get_option('b_sanitize') == 'thread' ? '-Wl,--allow-multiple-definition' : [],
+    # TSan's own operator new would clash with the one that counts.
+    get_option('b_sanitize') == 'thread' ? '-fno-sanitize-link-c++-runtime' : [],
     meson.get_external_property('test_link_args', []),
   ],
   include_directories: [test_include, private_include],
