@@ -13,7 +13,7 @@ using detail::WeightEvent;
 
 template <class T>
 detail::FlatState<T>::FlatState(std::vector<typename Flat<T>::Entry> entries)
-    : layout(std::move(entries)) {
+    : shared_layout(std::make_shared<Layout>(std::move(entries))) {
   if (layout.empty()) return;
   std::size_t size = 0;
   for (auto& entry : layout) {

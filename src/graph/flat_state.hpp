@@ -17,7 +17,10 @@ struct FlatState {
   FlatState& operator=(const FlatState&) = delete;
   ~FlatState();
 
-  std::vector<typename Flat<T>::Entry> layout;
+  using Layout = std::vector<typename Flat<T>::Entry>;
+
+  std::shared_ptr<Layout> shared_layout;  ///< The graphs keep it too.
+  Layout& layout = *shared_layout;
   std::span<T> values;
   std::span<T> gradients;
   std::vector<std::shared_ptr<FlatLock>> locks;  ///< Of the graphs that were flattened.

@@ -99,6 +99,7 @@ Flat<T> flatten(const std::vector<Graph<T>>& graphs) {
   }
   const auto state = std::move(flattener).finish();
   for (const Graph<T>& graph : graphs) {
+    detail::engine_of(graph).weights.flat_layout = state->shared_layout;
     auto& weak_lock = detail::engine_of(graph).weights.flat_lock;
     auto lock = weak_lock.lock();
     if (!lock) weak_lock = lock = std::make_shared<detail::FlatLock>();

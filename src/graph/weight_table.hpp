@@ -91,6 +91,8 @@ class WeightTable {
   const std::vector<std::unique_ptr<WeightUse<T>>>& uses() const { return uses_; }
 
   std::weak_ptr<FlatLock> flat_lock;
+  /// Of the last flat vector, so that a loop over `g.flatten().layout()` reads no freed memory.
+  std::shared_ptr<const void> flat_layout;
 
  private:
   bool holds(const std::string& name, const Weight<T>& weight) const;

@@ -122,6 +122,13 @@ TEST_CASE_FIXTURE(Perceptron, "evaluating during an edit throws") {
   CHECK(list(late->var(y).view()) == list(y.view()));
 }
 
+TEST_CASE_FIXTURE(Perceptron, "a graph's layout outlives a temporary handle, and locks nothing") {
+  std::string names;
+  for (const auto& entry : g.flatten().layout()) names += entry.name + ' ';
+  CHECK(names == "hidden.weight hidden.bias last.weight last.bias ");
+  CHECK_NOTHROW(Linear(1)(y));
+}
+
 TEST_CASE("a flat handle outlives its graph") {
   std::optional<Perceptron> model(std::in_place);
   const Flat<double> flat = model->g.flatten();
