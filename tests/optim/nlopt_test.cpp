@@ -133,5 +133,21 @@ TEST_CASE("NLopt keeps the objective's constraints, and its solver does not keep
   check_error([&] { minimize(unable, f); }, {"NLopt refused", "constraints"});
 }
 
+TEST_CASE("NLopt's success at a point that breaks a constraint is a failure") {
+  const auto status_for = [](double lower, double upper) {
+    const Graph<double> g;
+    const auto w = g.parameter("w", {0.1, 0.2});
+    nn::sum(w).named("total");
+    const Objective f(g, nn::sum(w * w),
+                      {.bounds = {{"w", 0, 0.3}}, .constraints = {{"total", lower, upper}}});
+    nlopt::opt solver = solver_for(f, nlopt::LD_SLSQP);
+    return minimize(solver, f).status;
+  };
+  CHECK(status_for(0.5, 0.5) > 0);
+  CHECK(status_for(0.5, 2) > 0);
+  CHECK(status_for(1, 1) < 0);
+  CHECK(status_for(1, 2) < 0);
+}
+
 }  // namespace
 }  // namespace tickgraph::testing

@@ -14,7 +14,8 @@ namespace tickgraph::detail {
 /// An objective's equalities or its inequalities, as NLopt wants them: zero, or at most zero.
 class NloptConstraints {
  public:
-  NloptConstraints(adapters::Callback& callback, bool equalities) : callback_(callback) {
+  NloptConstraints(adapters::Callback& callback, bool equalities)
+      : callback_(callback), equalities_(equalities) {
     const Objective& objective = callback.objective();
     for (std::size_t i = 0; i < objective.constraint_count(); ++i) {
       const double lower = objective.constraint_lower_bounds()[i];
@@ -29,6 +30,16 @@ class NloptConstraints {
 
   std::vector<double> tolerances() const {
     return std::vector(sides_.size(), callback_.objective().constraint_tolerance());
+  }
+
+  bool hold_at(const std::vector<double>& point) {
+    if (sides_.empty()) return true;
+    const Objective& objective = callback_.objective();
+    objective.constraints(point.data(), values_.data(), nullptr);
+    return std::ranges::all_of(sides_, [&](const Side& side) {
+      const double excess = side.sign * (values_[side.index] - side.limit);
+      return (equalities_ ? std::abs(excess) : excess) <= objective.constraint_tolerance();
+    });
   }
 
   static void evaluate(unsigned /*count*/, double* result, unsigned size, const double* point,
@@ -55,6 +66,7 @@ class NloptConstraints {
   };
 
   adapters::Callback& callback_;
+  bool equalities_;
   std::vector<Side> sides_;
   std::vector<double> values_;
   std::vector<double> jacobian_;
@@ -77,10 +89,11 @@ struct NloptResult {
 ///
 /// The objective's bounds, if it has any, replace the solver's. Its constraints join the solver's
 /// own in a copy of the solver, which must have an algorithm that takes them. At the limit of
-/// precision NLopt throws; here that is the status ROUNDOFF_LIMITED or FAILURE. The model is left
-/// at NLopt's answer whatever the status, since the objective's best point knows nothing of NLopt's
-/// constraints; that point serves only if the answer is not finite. Throws what the model threw,
-/// or an Error if NLopt refuses its settings.
+/// precision NLopt throws; here that is the status ROUNDOFF_LIMITED or FAILURE. Success at a point
+/// that breaks the objective's constraints becomes FAILURE too. The model is left at NLopt's answer
+/// whatever the status, since the objective's best point knows nothing of NLopt's constraints; that
+/// point serves only if the answer is not finite. Throws what the model threw, or an Error if NLopt
+/// refuses its settings.
 inline NloptResult minimize(nlopt::opt& solver, const Objective& objective) {
   if (solver.get_dimension() != objective.size()) {
     throw Error("minimize: NLopt's dimension must be ", objective.size(), ", got ",
@@ -132,6 +145,10 @@ inline NloptResult minimize(nlopt::opt& solver, const Objective& objective) {
   }
   detail::restore_best_on_error(objective, [&] { session.callback.rethrow(); });
   result.value = detail::adopt_answer(objective, point, true);
+  const bool claims_success = result.status > 0 && result.status < nlopt::MAXEVAL_REACHED;
+  point = objective.point();
+  if (claims_success && !(equalities.hold_at(point) && inequalities.hold_at(point)))
+    result.status = nlopt::FAILURE;
   return result;
 }
 
