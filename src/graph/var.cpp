@@ -107,13 +107,16 @@ Var<T> Var<T>::pin(Mode mode) const {
 template <class T>
 void detail::GraphAccess<T>::refuse_foreign(const Var<T>& var) {
   const Output<T> own = output_of(var);
-  const bool is_parameter = own.node->kind == NodeKind::parameter;
-  const std::string name = is_parameter ? own.node->weight_uses()[0]->name : "name";
-  throw Error(
-      "Vars of two graphs cannot be mixed, and ",
-      is_parameter ? join("parameter '", name, "'") : engine_of(var).names.place(own),
-      " belongs to another; a second graph, such as a Scan's body, shares a parameter with ",
-      "body.parameter(g.parameter(\"", name, "\")), and takes any other value as an input");
+  constexpr auto rule = "Vars of two graphs cannot be mixed, and ";
+  if (own.node->kind != NodeKind::parameter) {
+    throw Error(rule, engine_of(var).names.place(own),
+                " belongs to another; a stream has its own inputs and outputs, a clone finds its "
+                "own with clone.var(...), and a Scan's body takes other values as inputs");
+  }
+  const std::string& name = own.node->weight_uses()[0]->name;
+  throw Error(rule, "parameter '", name,
+              "' belongs to another; a second graph, such as a Scan's body, shares it with ",
+              "body.parameter(g.parameter(\"", name, "\"))");
 }
 
 template <class T>

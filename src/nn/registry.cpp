@@ -43,7 +43,8 @@ void Registry<T>::check(const AnyModule<T>& module) const {
   const auto refusal = [&](const auto&... reason) {
     return Error(detail::place_of(module), ": ", reason...);
   };
-  if (!contains(module.type())) throw refusal("its type is not in the registry");
+  if (!contains(module.type()))
+    throw refusal("its type is not in the registry; add it to a Registry, and pass that too");
   const Settings settings = module.settings();
   for (const auto& [key, setting] : settings) {
     if (!std::holds_alternative<Opaque>(setting)) continue;

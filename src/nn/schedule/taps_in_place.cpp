@@ -14,7 +14,7 @@ namespace {
 template <class T>
 class StreamedConv : public Module<StreamedConv<T>, T> {
  public:
-  static constexpr auto type = "StreamedConv";
+  static constexpr auto type = "streamed Conv1d";
 
   StreamedConv(const Taps<T>& taps, const AnyModule<T>& layer)
       : Module<StreamedConv, T>(layer.name()),

@@ -84,9 +84,10 @@ View<const T> Results<T>::view(const Var<T>& var) const {
   const detail::Engine<T>& engine = detail::engine_of(var);
   const detail::Output<T> output = detail::output_of(var);
   const auto found = std::ranges::find(keys, engine.key(output));
-  if (source.lock().get() != &engine || found == keys.end()) {
+  if (const bool is_foreign = source.lock().get() != &engine; is_foreign || found == keys.end()) {
     throw Error(engine.names.place(output),
-                " is neither an output of the compiled function nor kept by it");
+                " is neither an output of the compiled function nor kept by it",
+                is_foreign ? "; it belongs to another graph than the one that was compiled" : "");
   }
   if (outputs_->ready == 0) program().refuse_results();
   return outputs_->slots[found - keys.begin()]->view();
