@@ -44,7 +44,7 @@ void Registry<T>::check(const AnyModule<T>& module) const {
     return Error(detail::place_of(module), ": ", reason...);
   };
   if (!contains(module.type()))
-    throw refusal("its type is not in the registry; add it to a Registry, and pass that too");
+    throw refusal("its type is not in the registry; add your own types to one, and pass it");
   const Settings settings = module.settings();
   for (const auto& [key, setting] : settings) {
     if (!std::holds_alternative<Opaque>(setting)) continue;
