@@ -12,8 +12,8 @@ test_support = declare_dependency(
   ),
   compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   link_args: [
-    # TSan's own operator new would clash with the one that counts.
-    get_option('b_sanitize') == 'thread' ? '-fno-sanitize-link-c++-runtime' : [],
+    # TSan's own operator new would clash with the one that counts. Clang leaves it out only for C.
+    get_option('b_sanitize') == 'thread' ? ['--driver-mode=gcc', '-lstdc++', '-lm'] : [],
     meson.get_external_property('test_link_args', []),
   ],
   include_directories: [test_include, private_include],
