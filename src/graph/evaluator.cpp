@@ -98,6 +98,8 @@ void Evaluator<T>::spread_staleness(Node<T>& start) {
   for (Node<T>* pending = &start; pending != nullptr;) {
     const Edge<T>* edge = pending->consumers;
     for (pending = pending->link; edge != nullptr; edge = edge->next) {
+      // A first edge lies right behind its node's header, so both can be read at once.
+      prefetch(reinterpret_cast<const std::byte*>(edge) - cache_line / 2);
       Node<T>& consumer = *edge->consumer;
       if (consumer.is_wholly_stale()) continue;
       mark(consumer);

@@ -14,6 +14,12 @@
 
 namespace tickgraph::detail {
 
+/// Starts to read memory that will be needed soon.
+inline void prefetch(const void* memory) {
+  __builtin_prefetch(memory);
+  asm volatile("");  // GCC would drop a function that only prefetches, as one without effect.
+}
+
 enum class NodeKind : std::uint8_t { input, constant, parameter, delay, module };
 
 /// What derivatives have to do with a node, so that no edit leaves them untrue. Files hold the

@@ -82,8 +82,8 @@ void RowCall<T>::expect(std::span<const Row> rows) const {
     if (piece.whole->size * sizeof(T) < 128 * 1024) return;
     for (const Row row : rows.first(std::min(rows.size(), most_rows))) {
       const T* start = piece.whole->data + row * piece.row_size;
-      __builtin_prefetch(start);
-      __builtin_prefetch(start + piece.row_size - 1);
+      prefetch(start);
+      prefetch(start + piece.row_size - 1);
     }
   };
   std::ranges::for_each(read_, fetch);
