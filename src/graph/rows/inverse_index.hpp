@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/node.hpp"
 #include "graph/rows/row_list.hpp"
 #include "tickgraph/core/view.hpp"
 
@@ -33,15 +34,19 @@ class InverseIndex {
     for (std::size_t i = 0; i < indices.size(); ++i)
       readers_[starts_[row_of(indices[i]) + 1]++] = static_cast<Row>(i / width);
     width_ = width;
+    usual_readers_ = indices.size() / source_rows;
   }
 
   std::span<const Row> readers_of(Row row) const {
+    // Where all rows have as many readers, as on a lattice, this saves waiting for `starts_`.
+    prefetch(readers_.data() + row * usual_readers_);
     return {readers_.data() + starts_[row], readers_.data() + starts_[row + 1]};
   }
 
  private:
   std::vector<T> indices_;
   std::size_t width_ = any;
+  std::size_t usual_readers_ = 0;
   std::vector<Row> starts_;
   std::vector<Row> readers_;
 };
