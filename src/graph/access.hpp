@@ -36,7 +36,7 @@ struct GraphAccess {
     return var ? var.engine_->serials.find(var.engine_->nodes, var.node_) : nullptr;
   }
 
-  static Output<T> output(const Engine<T>& engine, const Var<T>& var) {
+  [[gnu::always_inline]] static Output<T> output(const Engine<T>& engine, const Var<T>& var) {
     if (shared(var).get() != &engine) refuse_foreign(var);
     Node<T>* found = node(var);
     if (found == nullptr) refuse("this Var's node has been removed from its graph");

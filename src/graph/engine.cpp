@@ -283,7 +283,8 @@ void Engine<T>::set(Node<T>& node, const ArrayRef<T>& values) {
   if (node.kind == NodeKind::input && !evaluator.journal.is_open() &&
       refill(node.outputs()[0], values)) {
     node.valid = true;
-    invalidate(node);
+    evaluator.invalidate(node);
+    evaluator.note_change();
   } else {
     set_with_checks(node, values);
   }

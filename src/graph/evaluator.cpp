@@ -283,11 +283,11 @@ void Evaluator<T>::compute(Node<T>* target) {
   target->cursor = 0;
   for (Node<T>* node = target; node != nullptr;) {
     const std::span<Edge<T>> edges = node->edges();
-    std::uint32_t next = node->cursor;
-    while (next < edges.size() && edges[next].producer->valid) ++next;
-    if (next < edges.size()) {
-      node->cursor = next + 1;
-      Node<T>* stale = edges[next].producer;
+    auto next = edges.begin() + node->cursor;
+    while (next != edges.end() && next->producer->valid) ++next;
+    if (next != edges.end()) {
+      node->cursor = static_cast<std::uint32_t>(next - edges.begin()) + 1;
+      Node<T>* stale = next->producer;
       stale->cursor = 0;
       stale->link = std::exchange(node, stale);
       continue;

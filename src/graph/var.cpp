@@ -32,7 +32,8 @@ Var<T> Var<T>::named(const std::string& name) const {
 
 template <class T>
 void Var<T>::set(const ArrayRef<T>& values) const {
-  engine_of(*this).set(*output_of(*this).node, values);
+  detail::Engine<T>& engine = engine_of(*this);
+  engine.set(*output_of(engine, *this).node, values);
 }
 
 template <class T>
@@ -62,7 +63,7 @@ void Var<T>::invalidate() const {
 
 template <class T>
 View<const T> Var<T>::view() const {
-  const detail::Output<T> output = output_of(*this);
+  const detail::Output<T> output = output_of(engine_of(*this), *this);
   engine_->evaluator.update(output.node);
   return output.slot().view();
 }
