@@ -46,6 +46,15 @@ class WeightUse final : public Watcher<T> {
   std::optional<typename ByOrigin::iterator> origin_;
 };
 
+/// Calls `visit(use)` for each use of the weight, in any graph. None can end meanwhile.
+template <class T, class Visit>
+void for_each_use(WeightState<T>& state, Visit visit) {
+  const std::lock_guard lock(state.watchers_mutex);
+  for (const Watcher<T>* watcher = state.watchers; watcher != nullptr; watcher = watcher->next()) {
+    if (const auto* use = dynamic_cast<const WeightUse<T>*>(watcher)) visit(*use);
+  }
+}
+
 /// Lives as long as a flat vector of a graph does, and says which buffer that is.
 struct FlatLock {
   const WeightStorage* storage = nullptr;

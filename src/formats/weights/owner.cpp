@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <mutex>
 #include <unordered_map>
 #include <utility>
 
@@ -13,8 +12,8 @@
 namespace tickgraph::formats::weights {
 namespace {
 
-/// It goes through each node once, however many weights that has, and through each weight's
-/// watchers once, however many names that has.
+/// It goes through each node once, however many weights that has, and through each weight's uses
+/// once, however many names that has.
 template <class T>
 class OwnerSearch {
  public:
@@ -44,25 +43,24 @@ class OwnerSearch {
 
   const std::vector<Claim>& claims_to(detail::WeightState<T>& state) {
     const auto [entry, is_new] = claims_.try_emplace(&state);
-    std::vector<Claim>& claims = entry->second;
-    if (!is_new) return claims;
-    const std::lock_guard lock(state.watchers_mutex);
-    for (const auto* watcher = state.watchers; watcher != nullptr; watcher = watcher->next()) {
-      const auto* use = dynamic_cast<const detail::WeightUse<T>*>(watcher);
-      if (use == nullptr) continue;
-      claims.push_back({{}, use->name, detail::WeightAccess<T>::origin(use->weight())});
-      const auto reader = std::ranges::find_if(use->readers, [](const detail::Node<T>* node) {
-        return node->module && (node->roles & detail::Roles::derivative) == 0;
-      });
-      if (reader == use->readers.end()) continue;
-      const auto [of_node, is_unseen] = by_node_.try_emplace(*reader);
-      if (is_unseen) gather((*reader)->module, {}, of_node->second);
-      for (Claim& claim : std::exchange(of_node->second[&state], {})) {
-        exact_.try_emplace({claim.handle, claim.full_name}, claim.owner);
-        claims.push_back(std::move(claim));
-      }
+    if (is_new) for_each_use(state, [this](const auto& use) { this->add_claims(use); });
+    return entry->second;
+  }
+
+  /// The use claims the weight as a bare parameter, and its first reader claims it as a module.
+  void add_claims(const detail::WeightUse<T>& use) {
+    std::vector<Claim>& claims = claims_[&use.state()];
+    claims.push_back({{}, use.name, detail::WeightAccess<T>::origin(use.weight())});
+    const auto reader = std::ranges::find_if(use.readers, [](const detail::Node<T>* node) {
+      return node->module && (node->roles & detail::Roles::derivative) == 0;
+    });
+    if (reader == use.readers.end()) return;
+    const auto [of_node, is_unseen] = by_node_.try_emplace(*reader);
+    if (is_unseen) gather((*reader)->module, {}, of_node->second);
+    for (Claim& claim : std::exchange(of_node->second[&use.state()], {})) {
+      exact_.try_emplace({claim.handle, claim.full_name}, claim.owner);
+      claims.push_back(std::move(claim));
     }
-    return claims;
   }
 
   static void gather(const AnyModule<T>& module, const std::string& outer, ClaimsByWeight& claims) {

@@ -14,8 +14,8 @@ struct Owner {
   std::string name;                            ///< The weight's, within the module.
 };
 
-/// The module to which each weight belongs, also inside a Scan. A composite lists only names and
-/// handles, so this asks the graphs that watch the weight. Throws if there is none.
+/// The module to which each weight belongs, also inside a Scan. A user's composite lists only
+/// names and handles, so this asks the graphs that use the weight. Throws if there is none.
 template <class T>
 std::vector<Owner<T>> owners_of(const std::vector<NamedWeight<T>>& weights);
 
