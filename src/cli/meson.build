@@ -53,7 +53,7 @@ tickgraph_program = executable(
   ],
   include_directories: private_include,
   dependencies: [tickgraph_dep, tickgraph_mpi_dep, nlohmann_json, yaml_cpp, cli11],
-  override_options: for_size,
+  override_options: ['cpp_std=c++20'],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )

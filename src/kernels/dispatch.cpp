@@ -48,8 +48,8 @@ Target find_target(std::string_view place, std::string_view name) {
     if (name_of(target) == name) return target;
     names += (names.empty() ? "" : ", ") + name_of(target);
   }
-  throw Error(place, ": the instruction set must be one that this machine has (", names, "), got '",
-              name, "'");
+  throw Error(place, ": the instruction set must be one that this machine and build have (", names,
+              "), got '", name, "'");
 }
 
 }  // namespace
