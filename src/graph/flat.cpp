@@ -12,28 +12,29 @@ using detail::state_of;
 using detail::WeightEvent;
 
 template <class T>
-detail::FlatState<T>::FlatState(std::vector<typename Flat<T>::Entry> entries)
-    : shared_layout(std::make_shared<Layout>(std::move(entries))) {
-  if (layout.empty()) return;
+detail::FlatState<T>::FlatState(FlatLayout<T> entries) {
+  const auto own = std::make_shared<FlatLayout<T>>(std::move(entries));
+  layout = own;
+  if (own->empty()) return;
   std::size_t size = 0;
-  for (auto& entry : layout) {
+  for (auto& entry : *own) {
     entry.offset = size;
     size += state_of(entry.parameter).size;
     ++state_of(entry.parameter).flat_handles;
   }
-  const WeightState<T>& first = state_of(layout.front().parameter);
+  const WeightState<T>& first = state_of(own->front().parameter);
   values = {first.data, size};
   gradients = {first.gradient, size};
 }
 
 template <class T>
 detail::FlatState<T>::FlatState::~FlatState() {
-  for (const auto& entry : layout) --state_of(entry.parameter).flat_handles;
+  for (const auto& entry : *layout) --state_of(entry.parameter).flat_handles;
 }
 
 template <class T>
 Flat<T>::Edit::Edit(const Flat& flat) : std::span<T>(flat.state_->values), state_(flat.state_) {
-  for (const Entry& entry : state_->layout) {
+  for (const Entry& entry : *state_->layout) {
     ++state_of(entry.parameter).open_edits;
     state_of(entry.parameter).notify(WeightEvent::edit_began);
   }
@@ -41,7 +42,7 @@ Flat<T>::Edit::Edit(const Flat& flat) : std::span<T>(flat.state_->values), state
 
 template <class T>
 Flat<T>::Edit::~Edit() {
-  for (const Entry& entry : state_->layout) {
+  for (const Entry& entry : *state_->layout) {
     --state_of(entry.parameter).open_edits;
     state_of(entry.parameter).notify(WeightEvent::edit_ended);
   }
@@ -57,7 +58,7 @@ std::size_t Flat<T>::size() const {
 
 template <class T>
 const std::vector<typename Flat<T>::Entry>& Flat<T>::layout() const {
-  return state_->layout;
+  return *state_->layout;
 }
 
 template <class T>

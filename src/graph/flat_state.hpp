@@ -12,15 +12,12 @@ namespace tickgraph::detail {
 /// What the copies of one `Flat` share: parameters that form one run of a buffer.
 template <class T>
 struct FlatState {
-  explicit FlatState(std::vector<typename Flat<T>::Entry> entries);
+  explicit FlatState(FlatLayout<T> entries);
   FlatState(const FlatState&) = delete;
   FlatState& operator=(const FlatState&) = delete;
   ~FlatState();
 
-  using Layout = std::vector<typename Flat<T>::Entry>;
-
-  std::shared_ptr<Layout> shared_layout;  ///< The graphs keep it too.
-  Layout& layout = *shared_layout;
+  std::shared_ptr<const FlatLayout<T>> layout;  ///< Its graphs keep it too.
   std::span<T> values;
   std::span<T> gradients;
   std::vector<std::shared_ptr<FlatLock>> locks;  ///< Of the graphs that were flattened.

@@ -98,12 +98,17 @@ Flat<T> flatten(const std::vector<Graph<T>>& graphs) {
     }
   }
   const auto state = std::move(flattener).finish();
+  const auto is_same = [](const auto& a, const auto& b) {
+    return a.name == b.name && &state_of(a.parameter) == &state_of(b.parameter);
+  };
   for (const Graph<T>& graph : graphs) {
-    detail::engine_of(graph).weights.flat_layout = state->shared_layout;
+    auto& kept = detail::engine_of(graph).weights.flat_layout;
+    if (kept && std::ranges::equal(*kept, *state->layout, is_same)) state->layout = kept;
+    kept = state->layout;
     auto& weak_lock = detail::engine_of(graph).weights.flat_lock;
     auto lock = weak_lock.lock();
     if (!lock) weak_lock = lock = std::make_shared<detail::FlatLock>();
-    if (!state->layout.empty()) lock->storage = state_of(state->layout[0].parameter).storage.get();
+    if (!kept->empty()) lock->storage = state_of(kept->front().parameter).storage.get();
     state->locks.push_back(std::move(lock));
   }
   return detail::FlatAccess<T>::make(state);

@@ -12,6 +12,7 @@
 #include "core/weight_state.hpp"
 #include "graph/evaluator.hpp"
 #include "graph/first_free.hpp"
+#include "tickgraph/graph/flat.hpp"
 
 namespace tickgraph::detail {
 
@@ -54,6 +55,9 @@ void for_each_use(WeightState<T>& state, Visit visit) {
     if (const auto* use = dynamic_cast<const WeightUse<T>*>(watcher)) visit(*use);
   }
 }
+
+template <class T>
+using FlatLayout = std::vector<typename Flat<T>::Entry>;
 
 /// Lives as long as a flat vector of a graph does, and says which buffer that is.
 struct FlatLock {
@@ -101,7 +105,7 @@ class WeightTable {
 
   std::weak_ptr<FlatLock> flat_lock;
   /// Of the last flat vector, so that a loop over `g.flatten().layout()` reads no freed memory.
-  std::shared_ptr<const void> flat_layout;
+  std::shared_ptr<const FlatLayout<T>> flat_layout;
 
  private:
   bool holds(const std::string& name, const Weight<T>& weight) const;

@@ -124,9 +124,13 @@ TEST_CASE_FIXTURE(Perceptron, "evaluating during an edit throws") {
 
 TEST_CASE_FIXTURE(Perceptron, "a graph's layout outlives a temporary handle, and locks nothing") {
   std::string names;
-  for (const auto& entry : g.flatten().layout()) names += entry.name + ' ';
+  for (const auto& entry : g.flatten().layout()) {
+    CHECK(&g.flatten().values()[entry.offset] == entry.parameter.view().data());
+    names += entry.name + ' ';
+  }
   CHECK(names == "hidden.weight hidden.bias last.weight last.bias ");
-  CHECK_NOTHROW(Linear(1)(y));
+  Linear(1)(y);
+  CHECK(g.flatten().layout().size() == 6);
 }
 
 TEST_CASE("a flat handle outlives its graph") {

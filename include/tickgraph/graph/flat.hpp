@@ -54,7 +54,7 @@ class Flat {
   std::size_t size() const;
 
   /// Each parameter, in the order of the buffer, which is that of first use. The list lasts as
-  /// long as a handle does. That of a graph also lasts until the graph is flattened again.
+  /// long as a handle does. That of a graph also lasts until a `flatten` of it gives another list.
   const std::vector<Entry>& layout() const;
 
   std::span<const T> values() const;
