@@ -38,7 +38,9 @@ class NloptConstraints {
     objective.constraints(point.data(), values_.data(), nullptr);
     return std::ranges::all_of(sides_, [&](const Side& side) {
       const double excess = side.sign * (values_[side.index] - side.limit);
-      return (equalities_ ? std::abs(excess) : excess) <= objective.constraint_tolerance();
+      // Relative to a large limit, which a `float` graph could not otherwise reach.
+      const double allowed = objective.constraint_tolerance() * std::max(1.0, std::abs(side.limit));
+      return (equalities_ ? std::abs(excess) : excess) <= allowed;
     });
   }
 
