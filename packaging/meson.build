@@ -11,12 +11,10 @@ install_subdir(
 
 # A program that links the static library links its dependencies too.
 pkg_config_names = []
-library_names = []
+library_names = with_data_formats and iconv.found() ? ['iconv'] : []
 foreach library : private_dependencies
   if library.type_name() == 'pkgconfig'
     pkg_config_names += library.name()
-  elif library.type_name() == 'library'
-    library_names += library.name()
   endif
 endforeach
 
