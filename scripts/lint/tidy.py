@@ -90,7 +90,8 @@ class Tidy:
             (source for source, flags in self.flags.items() if "-I../include" in flags),
             key=lambda source: len(set(source.parents) & set(file.parents)),
         )
-        return self.flags[neighbour]
+        # The file may include private headers, even if its neighbour does not.
+        return (*self.flags[neighbour], "-I../src")
 
     def stamp(self, file: Path) -> Path:
         texts = [(str(path), path.read_bytes()) for path in sorted(closure(file))]
