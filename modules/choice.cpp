@@ -19,29 +19,12 @@ std::array<bool, 4> outcomes_of(std::string_view relation) {
   throw Error("relation must be equal, not_equal, less or less_equal, got '", relation, "'");
 }
 
-/// Calls `visit(i, at)` for each element of the output, with its position in each input.
-template <std::size_t Count, class T, class Visit>
-void for_each_element(const Context<T>& c, const Shape& output, const Visit& visit) {
-  using Positions = std::array<std::size_t, Count>;
-  std::array<Positions, Shape::max_rank> strides{};
-  for (std::size_t k = 0; k < Count; ++k) {
-    const detail::Window input(c.input(k).shape());
-    const std::size_t missing = output.rank() - input.shape.rank();
-    for (std::size_t axis = 0; axis < input.shape.rank(); ++axis) {
-      strides[missing + axis][k] = input.shape[axis] == 1 ? 0 : input.strides[axis];
-    }
-  }
-  std::array<std::size_t, Shape::max_rank> index{};
-  Positions at{};
-  for (std::size_t i = 0, size = output.size(); i < size; ++i) {
-    visit(i, at);
-    for (std::size_t axis = output.rank(); axis-- > 0;) {
-      for (std::size_t k = 0; k < Count; ++k) at[k] += strides[axis][k];
-      if (++index[axis] < output[axis]) break;
-      for (std::size_t k = 0; k < Count; ++k) at[k] -= strides[axis][k] * output[axis];
-      index[axis] = 0;
-    }
-  }
+/// `count` values, from `begin` on, of `x` broadcast to the shape of `y`. They may lie in `room`.
+template <class T>
+const T* stretched(View<const T> x, const auto& y, std::size_t begin, std::size_t count, T* room) {
+  if (x.size() == y.size()) return x.data() + begin;
+  kernels::repeat<T>({x.data(), x.shape()}, y.shape(), begin, count, room);
+  return room;
 }
 
 /// y[i] = compute(the values of the inputs that broadcast to i), a block at a time.
@@ -53,13 +36,8 @@ void compute_elements(const Forward<T>& c, const Compute& compute) {
   for (std::size_t begin = 0; begin < y.size(); begin += block) {
     const std::size_t size = std::min(block, y.size() - begin);
     std::array<const T*, Count> x{};
-    for (std::size_t k = 0; k < Count; ++k) {
-      const auto input = c.input(k);
-      x[k] = input.size() == y.size() ? input.data() + begin : repeated[k].data();
-      if (input.size() != y.size())
-        kernels::repeat<T>({input.data(), input.shape()}, y.shape(), begin, size,
-                           repeated[k].data());
-    }
+    for (std::size_t k = 0; k < Count; ++k)
+      x[k] = stretched(c.input(k), y, begin, size, repeated[k].data());
     for (std::size_t i = 0; i < size; ++i) y[begin + i] = compute(x, i);
   }
 }
@@ -88,7 +66,9 @@ void Compare<T>::forward(Forward<T>& c) const {
 
 template <class T>
 void Where<T>::setup(Setup<T>& s) const {
-  s.output(broadcast(s.input(0), broadcast(s.input(1), s.input(2))));
+  const Shape shape = broadcast(s.input(0), broadcast(s.input(1), s.input(2)));
+  s.output(shape);
+  if (s.backward_follows()) s.scratch(shape.size());
 }
 
 template <class T>
@@ -102,13 +82,16 @@ void Where<T>::forward(Forward<T>& c) const {
 
 template <class T>
 void Where<T>::backward(Backward<T>& c) const {
-  const T* condition = c.input(0).data();
   const auto dy = c.output_grad(0);
-  const std::array dx{c.input_grad(1), c.input_grad(2)};
-  for_each_element<3>(c, dy.shape(), [&](std::size_t i, const auto& at) {
-    const std::size_t chosen = condition[at[0]] != 0 ? 0 : 1;
-    if (dx[chosen]) dx[chosen][at[1 + chosen]] += dy[i];
-  });
+  T* passed = c.scratch();
+  for (const bool holds : {true, false}) {
+    const auto dx = c.input_grad(holds ? 1 : 2);
+    if (!dx) continue;
+    const T* condition = stretched(c.input(0), dy, 0, dy.size(), passed);
+    std::transform(condition, condition + dy.size(), dy.data(), passed,
+                   [holds](T value, T gradient) { return (value != 0) == holds ? gradient : 0; });
+    detail::sum_repeats<T>({passed, dy.shape()}, dx);
+  }
 }
 
 template class Compare<float>;

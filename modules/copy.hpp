@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/common.hpp"
+#include "kernels/broadcast.hpp"
 #include "tickgraph/core/context.hpp"
 
 namespace tickgraph::detail {
@@ -53,6 +53,15 @@ void scatter(const T* from, T* to, const Window& window,
 template <class T>
 void copy_input(const Forward<T>& c) {
   if (c.output(0).data() != c.input(0).data()) std::ranges::copy(c.input(0), c.output(0).data());
+}
+
+/// The backward of a broadcast or a reshape: `dx` gets the sums of `dy` over its repeats.
+template <class T>
+void sum_repeats(const kernels::Operand<T>& dy, const Gradient<T>& dx) {
+  using namespace kernels;
+  if (dx.size() == dy.shape.size()) return scale(1, dy.data, dx.data(), dx.size(), write_of(dx));
+  broadcast_backward<T>(Operator::add, Side::left, {dx.data(), dx.shape()}, dy, dy.data, dx.data(),
+                        write_of(dx));
 }
 
 }  // namespace tickgraph::detail

@@ -21,7 +21,6 @@ parts += {'nn': {'sources': nn_sources}}
 wiring_sources = files(
   'body.cpp',
   'derivative/catalogue.cpp',
-  'derivative/row_uses.cpp',
   'registry.cpp',
   'registry/access.cpp',
   'registry/attention.cpp',

@@ -48,10 +48,11 @@ std::vector<Order> time_candidates(const Plan& plan) {
     ranked.emplace_back((plan.likely_time_axes.contains(axis) ? 2 : 0) + (is_free ? 1 : 0),
                         std::move(axes));
   };
+  const std::vector<bool> feeds = feeding_scans(plan.net);
   // Any model would stream along its batch, so the first axis needs a recurrent node to speak for
   // it.
   for (std::size_t axis = 4; axis-- > (plan.recurrent ? 0 : 1);) {
-    consider(axis, feeding_scans(plan.net));
+    consider(axis, feeds);
     consider(axis, std::vector<bool>(plan.net.steps.size(), true));
   }
   std::ranges::stable_sort(ranked, std::greater(), &std::pair<int, Order>::first);

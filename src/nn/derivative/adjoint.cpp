@@ -30,6 +30,23 @@ struct AdjointPlan : InnerCall<T> {
 }  // namespace
 
 template <class T>
+void Adjoint<T>::describe_rows(RowUse& use) const {
+  RowUse own{use.inputs, use.inputs[chosen.size()], use.training};
+  own.inputs.resize(chosen.size());
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    if (chosen[i] != 0 && is_linear()) own.inputs[i] = outlined_shape(own.inputs[i]);
+  }
+  own = inner_use(this->inner, own);
+  use.kind = own.draws ? RowUse::Kind::mixed : own.kind;
+  std::ranges::fill(use.roles, RowUse::Role::rows);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    use.roles[i] = own.roles[i];
+    // The gradient of what all rows share is a sum over them.
+    if (chosen[i] != 0 && own.roles[i] != RowUse::Role::rows) use.kind = RowUse::Kind::mixed;
+  }
+}
+
+template <class T>
 void Adjoint<T>::setup(Setup<T>& s) const {
   auto& plan = s.template local<AdjointPlan<T>>();
   require_backward(erased(this->inner));

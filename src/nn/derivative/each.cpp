@@ -75,6 +75,20 @@ bool set_up_as_rows(const Each<T>& each, EachPlan<T>& plan, Setup<T>& s) {
 }  // namespace
 
 template <class T>
+void Each<T>::describe_rows(RowUse& use) const {
+  const auto plain = [&](const Shape& shape) {
+    return without_axis(shape, std::min(axis, shape.rank() - 1));
+  };
+  RowUse own{use.inputs, plain(use.output), use.training};
+  for (std::size_t i = 0; i < directed.size(); ++i) {
+    if (directed[i] != 0) own.inputs[i] = plain(own.inputs[i]);
+  }
+  own = inner_use(this->inner, own);
+  use.roles = own.roles;
+  if (axis > 0 && own.output.rank() > 0 && !own.draws) use.kind = own.kind;
+}
+
+template <class T>
 void Each<T>::setup(Setup<T>& s) const {
   if (directed.size() != s.input_count() || std::ranges::all_of(directed, std::logical_not<>()))
     throw Error("it needs a flag for each input, of which one is set");

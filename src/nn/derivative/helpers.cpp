@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/row_use.hpp"
 #include "kernels/broadcast.hpp"
 #include "kernels/scaled.hpp"
 #include "modules/common.hpp"
@@ -36,6 +37,13 @@ std::vector<double> differentiated(const std::vector<double>& polynomial) {
   for (std::size_t i = 1; i < polynomial.size(); ++i)
     terms.push_back(static_cast<double>(i) * polynomial[i]);
   return terms;
+}
+
+template <class T>
+void Scaled<T>::describe_rows(RowUse& use) const {
+  if (directed.empty() || axis == 0) return;
+  use.kind = RowUse::Kind::each;
+  std::ranges::fill(use.roles, RowUse::Role::rows);
 }
 
 template <class T>
@@ -111,6 +119,17 @@ void Scaled<T>::backward(Backward<T>& c) const {
 }
 
 template <class T>
+void Shaped<T>::describe_rows(RowUse& use) const {
+  const Shape& from = use.inputs[0];
+  std::ranges::fill(use.roles, RowUse::Role::unread);
+  const bool keeps_rows = from.rank() > 0 && use.output.rank() > 0 && from[0] == use.output[0] &&
+                          (!broadcasts || from.rank() == use.output.rank());
+  use.roles[0] = keeps_rows ? RowUse::Role::rows : RowUse::Role::shared;
+  if (keeps_rows) use.kind = RowUse::Kind::each;
+  use.needs_setup = false;
+}
+
+template <class T>
 void Shaped<T>::setup(Setup<T>& s) const {
   Shape shape;
   for (const std::int64_t size : sizes) {
@@ -137,12 +156,7 @@ template <class T>
 void Shaped<T>::backward(Backward<T>& c) const {
   const auto dx = c.input_grad(0);
   const auto dy = c.output_grad(0);
-  if (!dx) return;
-  if (dx.size() == dy.size())
-    return kernels::scale(1, dy.data(), dx.data(), dx.size(), write_of(dx));
-  kernels::broadcast_backward<T>(kernels::Operator::add, kernels::Side::left,
-                                 {c.input(0).data(), dx.shape()}, {dy.data(), dy.shape()},
-                                 dy.data(), dx.data(), write_of(dx));
+  if (dx) sum_repeats<T>({dy.data(), dy.shape()}, dx);
 }
 
 template <class T>

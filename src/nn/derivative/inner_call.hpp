@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/buffer.hpp"
-#include "core/invoke.hpp"
+#include "core/row_use.hpp"
 
 namespace tickgraph::detail {
 
@@ -125,6 +125,14 @@ class ScratchLayout {
 template <class T>
 T* scratch_at(const Context<T>& c, std::size_t place) {
   return reinterpret_cast<T*>(c.template scratch<std::byte>() + place);
+}
+
+/// The use of a wrapper's module. Nothing but a plain row-wise one carries over.
+template <class T>
+RowUse inner_use(const AnyModule<T>& inner, RowUse use) {
+  describe_rows(inner, use);
+  if (use.kind != RowUse::Kind::each) use.kind = RowUse::Kind::mixed;
+  return use;
 }
 
 }  // namespace tickgraph::detail

@@ -35,6 +35,16 @@ struct UnboundPlan : InnerCall<T> {
 }  // namespace
 
 template <class T>
+void Again<T>::describe_rows(RowUse& use) const {
+  // The mode is another node's, so take the one that mixes more.
+  const RowUse own =
+      inner_use(this->inner, {{use.inputs.begin() + 1, use.inputs.end()}, use.output, true});
+  use.kind = own.draws ? RowUse::Kind::mixed : own.kind;
+  use.roles[0] = own.draws ? RowUse::Role::shared : RowUse::Role::unread;
+  std::ranges::copy(own.roles, use.roles.begin() + 1);
+}
+
+template <class T>
 void Again<T>::setup(Setup<T>& s) const {
   auto& plan = s.template local<AgainPlan<T>>();
   if (s.input_count() == 0) throw Error("it needs an output of the node to follow");
@@ -132,6 +142,11 @@ void Outlined<T>::setup(Setup<T>& s) const {
   for (Slot<T>& input : plan.inputs) input.shape = outlined_shape(input.shape);
   plan.set_up(this->inner, s, true);
   for (const Slot<T>& output : plan.outputs) s.output(outline_shape(output.shape));
+}
+
+template <class T>
+void AtMaximum<T>::describe_rows(RowUse& use) const {
+  use.kind = RowUse::Kind::each;
 }
 
 template <class T>
