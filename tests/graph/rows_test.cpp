@@ -7,8 +7,11 @@
 #include "support/allocations.hpp"
 #include "support/errors.hpp"
 #include "tickgraph/modules/batch_norm.hpp"
+#include "tickgraph/modules/conv.hpp"
 #include "tickgraph/modules/dropout.hpp"
+#include "tickgraph/modules/layer_norm.hpp"
 #include "tickgraph/modules/linear.hpp"
+#include "tickgraph/modules/pool.hpp"
 #include "tickgraph/modules/take.hpp"
 #include "tickgraph/nn/functions.hpp"
 #include "tickgraph/nn/operators.hpp"
@@ -157,6 +160,54 @@ TEST_CASE("derivatives of a row-wise network are lazy by rows") {
       g.update();
     }
   }
+}
+
+TEST_CASE("derivatives through pooling, normalizing and noise are right after row changes") {
+  const Graph<double> g;
+  const auto x = g.input("x", {any, 4, 1});
+  const auto summed = [](const Var<double>& y) { return nn::sum(nn::sin(y), {1, 2}); };
+  const auto pooled = summed(nn::MaxPool1d<double>(2)(x));
+  const auto normalized = summed(nn::LayerNorm<double>({.first_axis = 1})(x));
+  const auto smoothed = summed(nn::Conv1d<double>(2, 3)(x));
+  const auto noisy = summed(nn::Dropout<double>(0.5)(x));
+  const auto scaled = summed(nn::BatchNorm<double>()(x));
+  std::vector<Var<double>> derivatives;
+  for (const auto& u : {pooled, normalized, smoothed, noisy, scaled})
+    derivatives.insert(derivatives.end(),
+                       {grad(nn::sum(u), x), jvp(u, x, x), hessian(u, x, {.batched = true})});
+  Reals values(2000);
+  Random random(1);
+  for (double& value : values) value = random.normal();
+  g.set_training(false);
+  x.set(values, {500, 4, 1});
+  g.update();
+  for (std::size_t i = 0; i < derivatives.size(); ++i) {
+    CAPTURE(i);
+    x.set_rows(30 + i, {1, -1, 0.5, 2});
+    const std::uint64_t before = g.rows_evaluated();
+    const Graph<double> fresh = g.clone();
+    REQUIRE(!fresh.var(derivatives[i]).valid());
+    check_near(derivatives[i].view(), fresh.var(derivatives[i]).view());
+    // Those through dropout and batch norm, which come last, may run whole.
+    if (i < 9) CHECK(g.rows_evaluated() - before < 100);
+    g.update();
+  }
+}
+
+TEST_CASE("column sums, and a row that all share, follow row changes") {
+  const Graph<double> g;
+  const auto x = g.input("x", {any, 3});
+  const auto offset = g.input("offset", {1, 3});
+  const auto means = nn::mean(x + offset, 0);
+  x.set(Reals(3000, 1));
+  offset.set({{0, 1, 2}});
+  g.update();
+  const std::uint64_t before = g.rows_evaluated();
+  x.set_rows({7, 999}, {1001, 1, 1, 1, 2001, -999});
+  CHECK(numbers_in(means.view()) == Reals{2, 4, 2});
+  CHECK(g.rows_evaluated() - before < 10);
+  offset.set_rows(0, {{1, 1, 1}});
+  CHECK(numbers_in(means.view()) == Reals{3, 4, 1});
 }
 
 TEST_CASE("an undone trial leaves everything as it was, and computes nothing") {

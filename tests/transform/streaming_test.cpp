@@ -90,6 +90,25 @@ TEST_CASE("time is followed through transposes and reshapes") {
   check_stream(fixed, convolved(nn::Reshape<double>({2, 30, 2})(rows), 3), {2, 30, 2}, m.random);
 }
 
+TEST_CASE("time is followed through products and reductions, and joined constants are padding") {
+  Sequence m;
+  const Signal matrix = m.g.constant({{1, 2}, {-3, 0.5}});
+  const Signal turned = nn::transpose(m.x, {0, 2, 1});
+  m.checked(convolved(nn::matmul(m.x, matrix), 3));
+  m.checked(convolved(nn::transpose(nn::matmul(matrix, turned), {0, 2, 1}), 3));
+  m.checked(nn::matmul(m.x, m.g.constant({1, -2})));
+  m.checked(nn::sum(turned, 1));
+  check_error([&] { m.checked(nn::matmul(turned, m.x)); }, {"MatMul", "whole sequence"});
+
+  const Signal fixed = m.g.input("fixed", {2, any, 2});
+  const auto padded = [&](const std::vector<double>& start) {
+    const Signal joined = nn::concatenate({m.g.constant({start, {2, 2, 2}}), fixed}, 1);
+    return check_stream(fixed, convolved(joined, 3, {.padding = "valid"}), {2, 30, 2}, m.random);
+  };
+  CHECK(padded(std::vector(8, 0.5)).latency() == 0);
+  check_error([&] { padded({1, 2, 3, 4, 5, 6, 7, 8}); }, {"a constant of one value"});
+}
+
 TEST_CASE("a Scan starts from its initial state, however late its first step comes") {
   Sequence m;
   const Signal start = m.g.constant({{0.5, -1}});

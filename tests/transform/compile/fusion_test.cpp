@@ -26,6 +26,7 @@ TEST_CASE("a residual sum and its activation join every kind of layer") {
       {nn::Linear<double>(4), {3, 4}},
       {nn::Linear<double>(4, {.bias = false, .transposed = true}), {1, 4}},
       {nn::Linear<double>(1), {1, 1}},
+      {nn::Linear<double>(130), {17, 130}},  // Large enough to keep its weight packed.
       {nn::Conv1d<double>(4, 3, {.padding = "causal"}), {2, 5, 4}},
       {nn::Conv2d<double>(4, 3, {.padding = "same", .groups = 4}), {2, 5, 4, 4}},
       {nn::Conv2d<double>(32, 3, {.padding = "same"}), {1, 12, 12, 32}},
